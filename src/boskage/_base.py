@@ -1,0 +1,182 @@
+"""What all estimators share: a fit that is all or nothing, and classifying or regressing."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.exceptions import NotFittedError
+from sklearn.utils import Tags
+
+from ._model import Ensemble
+from ._parameters import check_parameters, parameters
+from ._table import Schema, Table, Target
+from ._table.target import read_weights
+
+
+@dataclass(frozen=True)
+class Data:
+    """A training set, checked and encoded."""
+
+    schema: Schema
+    table: Table
+    target: Target
+    weights: np.ndarray
+
+
+def _is_fitted_attribute(name: str) -> bool:
+    return name.endswith("_") and not name.endswith("__")
+
+
+@parameters
+class Model(BaseEstimator):
+    """Fitted state, private or not, is in attributes whose names end in an underscore."""
+
+    n_jobs: int | None = None
+    random_state: Any = None
+
+    _multi_output = True
+
+    if TYPE_CHECKING:
+        _ensemble_: Ensemble = field(init=False)
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        """Fit the model. If that fails or is interrupted, an earlier fit is kept.
+
+        Parameters
+        ----------
+        X : data frame, array or sparse matrix of shape (n_samples, n_features)
+            Text, categories, times and missing values need no encoding.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        sample_weight : array-like of shape (n_samples,), default=None
+            A weight of zero removes its row.
+        """
+        return self._fit_whole(X, y, sample_weight)
+
+    def _fit_whole(self, *data: Any, **options: Any) -> Self:
+        check_parameters(self)
+        resumes = getattr(self, "warm_start", False)
+        draft = object.__new__(type(self))
+        vars(draft).update(
+            (name, value)
+            for name, value in vars(self).items()
+            if resumes or not _is_fitted_attribute(name)
+        )
+        draft._fit(*data, **options)
+        self.__dict__ = draft.__dict__
+        return self
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any) -> None:
+        raise NotImplementedError
+
+    def _read_target(self, y: Any, n_rows: int) -> Target:
+        """Encode y, by the fitted classes if there are any."""
+        raise NotImplementedError
+
+    def _learn_data(self, X: Any, y: Any, sample_weight: Any, categorical_features: Any) -> Data:
+        """Read the training set and note its columns and classes, unless a warm start has them."""
+        if self.__sklearn_is_fitted__():
+            return self._read_data(X, y, sample_weight)
+        schema, table = Schema.learn(X, categorical_features)
+        target = self._read_target(y, table.n_rows)
+        self._adopt(schema, target.classes, target.values.shape[1])
+        return Data(schema, table, target, read_weights(sample_weight, table.n_rows))
+
+    def _read_data(self, X: Any, y: Any, sample_weight: Any = None) -> Data:
+        table = self._read(X)
+        target = self._read_target(y, table.n_rows)
+        if target.values.shape[1] != self.n_outputs_:
+            raise ValueError(f"y had {self.n_outputs_} outputs at fit, and must have as many.")
+        return Data(self._schema_, table, target, read_weights(sample_weight, table.n_rows))
+
+    def _adopt(self, schema: Schema, classes: list[np.ndarray] | None, n_outputs: int) -> None:
+        self._schema_, self._classes_ = schema, classes
+        self.n_features_in_, self.n_outputs_ = len(schema.fields), n_outputs
+        if classes is not None:
+            self.classes_: Any = classes if n_outputs > 1 else classes[0]
+            self.n_classes_ = list(map(len, classes)) if n_outputs > 1 else len(classes[0])
+
+    @property
+    def feature_names_in_(self) -> np.ndarray:
+        """The names of the columns at fit, if they all were strings."""
+        names = self._fitted()._schema_.names
+        if names is None or not all(isinstance(name, str) for name in names):
+            raise AttributeError("feature_names_in_ needs a fit on columns named by strings.")
+        return np.array(names, object)
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return "_schema_" in vars(self)
+
+    def _fitted(self) -> Self:
+        if "_schema_" not in vars(self):
+            raise NotFittedError(
+                f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first."
+            )
+        return self
+
+    def _read(self, X: Any) -> Table:
+        return self._fitted()._schema_.read(X, type(self).__name__)
+
+    def _predict(self, X: Any, finish: Any) -> np.ndarray:
+        """`finish` of the raw predictions, which are numbers or class shares."""
+        table = self._read(X)
+        return self._ensemble_.predict(table, self.n_jobs, finish)
+
+    def _decide(self, raw: np.ndarray) -> np.ndarray:
+        """What `predict` returns for raw predictions."""
+        raise NotImplementedError
+
+    def predict(self, X: Any) -> np.ndarray:
+        """Predict a number, or the likeliest class, for each row of X and each output.
+
+        Columns are matched by name, in any order, if both X and the training table have names.
+        """
+        return self._predict(X, self._decide)
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = tags.input_tags.allow_nan = True
+        tags.target_tags.multi_output = self._multi_output
+        return tags
+
+
+class Regressor(RegressorMixin, Model):
+    def _read_target(self, y: Any, n_rows: int) -> Target:
+        return Target.of_numbers(y, n_rows, self._multi_output)
+
+    def _decide(self, raw: np.ndarray) -> np.ndarray:
+        return raw if self.n_outputs_ > 1 else raw[:, 0]
+
+
+class Classifier(ClassifierMixin, Model):
+    def _read_target(self, y: Any, n_rows: int) -> Target:
+        return Target.of_labels(y, n_rows, self._multi_output, vars(self).get("_classes_"))
+
+    def _by_output(self, shares: np.ndarray) -> list[np.ndarray]:
+        return np.split(shares, np.cumsum(self.n_classes_)[:-1], axis=1)
+
+    def _decide(self, raw: np.ndarray) -> np.ndarray:
+        if self.n_outputs_ == 1:
+            return self.classes_[raw.argmax(axis=1)]
+        pairs = zip(self.classes_, self._by_output(raw), strict=True)
+        labels = [classes[shares.argmax(axis=1)] for classes, shares in pairs]
+        return np.stack(labels, axis=1, dtype=object if len({a.dtype for a in labels}) > 1 else None)
+
+    def _probabilities(self, raw: np.ndarray) -> np.ndarray:
+        return raw
+
+    def predict_proba(self, X: Any) -> Any:
+        """The probability of each of `classes_` for each row; a list, for several outputs."""
+        shares = self._predict(X, self._probabilities)
+        return shares if self.n_outputs_ == 1 else self._by_output(shares)
+
+    def predict_log_proba(self, X: Any) -> Any:
+        """The natural logarithm of `predict_proba`."""
+        shares = self.predict_proba(X)
+        with np.errstate(divide="ignore"):
+            return np.log(shares) if self.n_outputs_ == 1 else [np.log(part) for part in shares]
+
+    def __sklearn_tags__(self) -> Tags:
+        tags = super().__sklearn_tags__()
+        tags.classifier_tags.multi_label = self._multi_output
+        return tags

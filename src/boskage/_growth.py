@@ -1,0 +1,184 @@
+"""From an estimator's parameters to the kernels' grower."""
+
+import math
+from collections.abc import Callable, Mapping
+from typing import Any
+
+import numpy as np
+
+from ._base import Classifier, Data, Model, Regressor
+from ._kernels.grow import Grower
+from ._kernels.rank import rank_columns
+from ._kernels.sample import Sampler
+from ._kernels.threads import Team
+from ._model import Tree
+from ._model.pruning import Pruning
+from ._parameters import count_of, one_of, parameter, parameters
+from ._table.table import MAX_ROWS
+
+
+@parameters
+class TreeRules(Model):
+    """The parameters that shape any tree."""
+
+    max_depth: int | None = None
+    min_samples_split: float = 2
+    min_samples_leaf: float = 1
+    min_weight_fraction_leaf: float = 0.0
+    max_features: float | str | None = None
+    max_leaf_nodes: int | None = None
+    min_impurity_decrease: float = 0.0
+    monotonic_cst: Any = None
+    categorical_features: Any = None
+
+    def _count_candidates(self, n_features: int) -> int:
+        if self.max_features is None:
+            return n_features
+        if isinstance(self.max_features, str):
+            shrink = math.sqrt if self.max_features == "sqrt" else math.log2
+            return max(int(shrink(n_features)), 1)
+        return min(count_of(self.max_features, n_features), n_features)
+
+    def _kernel_rules(self, n_rows: int, n_features: int) -> dict[str, Any]:
+        random = getattr(self, "splitter", "best") == "random"
+        return {
+            "max_depth": min(self.max_depth or MAX_ROWS, MAX_ROWS),
+            "max_leaves": min(self.max_leaf_nodes or 0, MAX_ROWS),
+            "max_features": self._count_candidates(n_features),
+            "min_split": min(count_of(self.min_samples_split, n_rows, math.ceil), n_rows + 1),
+            "min_leaf": min(count_of(self.min_samples_leaf, n_rows, math.ceil), n_rows),
+            "min_weight": 0.0,
+            "min_weight_fraction": self.min_weight_fraction_leaf,
+            "min_decrease": self.min_impurity_decrease,
+            "l2": 0.0,
+            "random_thresholds": random,
+            "shuffle": random or self._count_candidates(n_features) < n_features,
+        }
+
+    def _directions(self, data: Data) -> np.ndarray | None:
+        """The monotonic constraint on each column, or None if there is none."""
+        if self.monotonic_cst is None:
+            return None
+        schema, given = data.schema, self.monotonic_cst
+        if hasattr(given, "items") and not isinstance(given, Mapping):
+            given = dict(given.items())
+        by_name = isinstance(given, Mapping)
+        columns = schema.find(given, "monotonic_cst") if by_name else range(len(schema.fields))
+        signs = list(given.values() if by_name else given)
+        if len(signs) != len(columns) or not all(sign in (-1, 0, 1) for sign in signs):
+            raise ValueError(
+                f"monotonic_cst must give -1, 0 or 1 for each of {len(columns)} columns. "
+                f"Got {given!r}."
+            )
+        directions = np.zeros(len(schema.fields), np.int8)
+        directions[list(columns)] = signs
+        for column in np.flatnonzero(directions * np.array(schema.n_levels)):
+            raise ValueError(f"monotonic_cst names column {schema.label(column)}, a category.")
+        if not directions.any():
+            return None
+        if len(data.target.n_classes) > 1 or data.target.n_classes[0] > 2:
+            raise ValueError("monotonic_cst needs one output, of numbers or of two classes.")
+        return directions
+
+
+@parameters
+class ClassRules(Classifier, TreeRules):
+    criterion: str = "gini"
+    class_weight: Any = None
+
+    _glossary = {
+        "criterion": parameter(
+            one_of("gini", "entropy", "log_loss"),
+            means="The impurity that splits reduce. 'log_loss' is entropy, which is in bits.",
+        )
+    }
+
+
+@parameters
+class NumberRules(Regressor, TreeRules):
+    criterion: str = "squared_error"
+
+    _glossary = {
+        "criterion": parameter(
+            one_of("squared_error", "friedman_mse", "absolute_error", "poisson"),
+            means="The loss that splits reduce. A leaf predicts its mean or, for "
+            "'absolute_error', its median. 'friedman_mse' is squared error.",
+        )
+    }
+
+
+class Nursery:
+    """A ranked table, on which any number of trees can be grown under an estimator's rules."""
+
+    def __init__(
+        self,
+        rules: TreeRules,
+        data: Data,
+        n_threads: int,
+        *,
+        n_features: int | None = None,
+        progress: Callable[[int], None] | None = None,
+        rebalance: bool = False,
+        **overrides: Any,
+    ) -> None:
+        """`n_features` is how many each tree may use. `rebalance` replaces the class weights by
+        ones that balance each tree's draw. `overrides` replace kernel rules.
+        """
+        self.data = data
+        self.ccp_alpha = getattr(rules, "ccp_alpha", 0.0)
+        self.n_columns = len(data.schema.fields)
+        criterion = getattr(rules, "criterion", "squared_error")
+        if criterion == "poisson":
+            _check_counts(data)
+        class_weight = None if rebalance else getattr(rules, "class_weight", None)
+        self.rebalance = rebalance
+        self.weights = data.target.class_weights(class_weight, data.weights)
+        settings = rules._kernel_rules(np.count_nonzero(self.weights), n_features or self.n_columns)
+        settings |= overrides
+        directions = rules._directions(data)
+
+        columns = data.table.columns(data.schema.n_levels)
+        rank_columns(columns, Team(n_threads), numbers=not settings["random_thresholds"])
+        self.n_classes = np.maximum(data.target.n_classes, 1)
+        self.grower = Grower(
+            columns, Team(n_threads, progress), criterion, settings, data.target.n_classes,
+            directions,
+        )
+
+    def grow_forest(
+        self, seeds: np.ndarray, sampler: Sampler | None, features: np.ndarray | None = None
+    ) -> list[Tree]:
+        """A tree for each seed, one to a thread, on the rows and the `features` drawn for it."""
+        return self._grow(self.weights, seeds, features, sampler, with_team=False)
+
+    def grow_tree(self, seed: np.uint64, weights: np.ndarray | None = None) -> Tree:
+        """One tree, with all threads."""
+        weights = self.weights if weights is None else weights
+        return self._grow(weights, np.array([seed], np.uint64), None, None, with_team=True)[0]
+
+    def _grow(
+        self,
+        weights: np.ndarray,
+        seeds: np.ndarray,
+        features: np.ndarray | None,
+        sampler: Sampler | None,
+        with_team: bool,
+    ) -> list[Tree]:
+        if features is None:
+            every = np.arange(self.n_columns, dtype=np.uint32)
+            features = np.broadcast_to(every, (len(seeds), self.n_columns))
+        grown = self.grower.grow(
+            self.data.target.values, weights, seeds, features, sampler, self.rebalance, with_team
+        )
+        trees = [Tree(self.n_columns, self.n_classes, **arrays) for arrays in grown]
+        if self.ccp_alpha:
+            return [Pruning.of(tree).at_alpha(self.ccp_alpha) for tree in trees]
+        return trees
+
+
+def _check_counts(data: Data) -> None:
+    y = data.target.values
+    if y.min() < 0:
+        raise ValueError("Some value(s) of y are negative, which Poisson regression cannot fit.")
+    if not (data.weights @ y).all():
+        raise ValueError("Sum of y is not positive, which Poisson regression needs.")

@@ -1,0 +1,26 @@
+from .base cimport Status, intp, u32, u64
+from .nodes cimport Node, Share
+
+ctypedef struct Builder:
+    # The arrays of one growing tree.
+    intp n_nodes, node_room
+    Node* nodes
+    double* weights
+    double* impurities
+    u32* n_samples
+    intp n_values  # for each node; 0 in a tree of classes
+    double* values
+    intp n_shares, share_room
+    Share* shares
+    intp n_levels, level_room
+    u32* levels
+
+
+cdef Status start_tree(Builder* tree, intp n_values, intp n_classes) noexcept nogil
+cdef Status add_children(Builder* tree, intp parent, Node split) noexcept nogil
+cdef Status add_share(Builder* tree, double value, u32 column) noexcept nogil
+cdef Status add_levels(Builder* tree, const u64* codes, intp n, Node* split) noexcept nogil
+cdef Status graft(Builder* tree, intp root, const Builder* subtree, intp n_classes) noexcept nogil
+cdef void finish_tree(Builder* tree) noexcept nogil
+cdef dict export_tree(Builder* tree)
+cdef void free_tree(Builder* tree) noexcept nogil

@@ -1,0 +1,60 @@
+from .base cimport i64, intp, u8, u16, u32
+
+cdef enum Storage:
+    FLOAT64
+    FLOAT32
+    UINT8
+
+ctypedef struct Column:
+    # The values as the caller holds them. Thresholds are read from here, so they are exact.
+    const char* data
+    intp stride
+    Storage storage
+    intp length
+    # Sparse columns only: the row of each value. One extra value, the last, stands for all zeros.
+    const u32* rows
+    # Dense ranks, `width` bytes each. Missing values, if there are any, have rank 0.
+    void* ranks
+    int width
+    intp n_ranks
+    bint has_missing
+    bint categorical  # then a level's rank is its code + 1
+
+ctypedef struct KeyRange:
+    u32 low
+    u32 high
+
+ctypedef struct Table:
+    Column* columns
+    intp n_rows
+    intp n_columns
+    intp most_levels
+    # Sparse tables only: the columns that each row stores.
+    const i64* row_starts
+    const u32* row_columns
+
+
+cdef class Columns:
+    cdef Table table
+    cdef object arena, owners
+
+
+cdef KeyRange gather_ranks(const Column* column, const u32* at, intp n, u32* keys) noexcept nogil
+cdef void gather_values(const Column* column, const u32* at, intp n, double* values) noexcept nogil
+
+
+cdef inline double value_at(const Column* column, intp at) noexcept nogil:
+    cdef const char* address = column.data + at * column.stride
+    if column.storage == FLOAT32:
+        return (<const float*>address)[0]
+    if column.storage == FLOAT64:
+        return (<const double*>address)[0]
+    return (<const u8*>address)[0]
+
+
+cdef inline u32 rank_at(const Column* column, intp at) noexcept nogil:
+    if column.width == 1:
+        return (<const u8*>column.ranks)[at]
+    if column.width == 2:
+        return (<const u16*>column.ranks)[at]
+    return (<const u32*>column.ranks)[at]

@@ -1,0 +1,102 @@
+"""The training table as the kernels see it: a description of each column's memory."""
+
+from libc.stdlib cimport free
+
+import numpy as np
+
+from .base cimport i64, intp, u32, vectorised
+from .memory cimport Arena, address_of
+
+STORAGES = {np.dtype("f8"): FLOAT64, np.dtype("f4"): FLOAT32, np.dtype("u1"): UINT8}
+
+
+cdef class Columns:
+    """Columns that borrow the caller's arrays, which must be aligned and of a type in STORAGES."""
+
+    def __cinit__(self, intp n_rows, intp n_columns):
+        cdef Arena arena = Arena()
+        self.arena = arena
+        self.table.columns = <Column*>arena.take(n_columns, sizeof(Column))
+        self.table.n_rows = n_rows
+        self.table.n_columns = n_columns
+
+    def __dealloc__(self):
+        cdef intp j
+        for j in range(self.table.n_columns):
+            free(self.table.columns[j].ranks)
+
+    @staticmethod
+    def dense(blocks, n_levels):
+        """From 2-d arrays side by side. Where `n_levels` is positive, values are level codes."""
+        cdef Columns self = Columns(len(blocks[0]), len(n_levels))
+        cdef Column* column = self.table.columns
+        cdef Column first = column[0]
+        cdef intp j, step
+        self.owners = blocks
+        self.table.most_levels = max(n_levels)
+        for block in blocks:
+            first.data = <const char*>address_of(block)
+            first.stride, step = block.strides
+            first.storage = STORAGES[block.dtype]
+            first.length = self.table.n_rows
+            for j in range(block.shape[1]):
+                column[0] = first
+                column.data += j * step
+                column += 1
+        for j in np.flatnonzero(n_levels):
+            self.table.columns[j].categorical = True
+            self.table.columns[j].n_ranks = n_levels[j] + 1
+        return self
+
+    @staticmethod
+    def sparse(csr):
+        """From a CSR matrix without duplicate entries."""
+        cdef Columns self = Columns(*csr.shape)
+        csc = csr.tocsc()
+        data = np.insert(csc.data, csc.indptr[1:], 0)
+        rows = np.insert(csc.indices.astype(np.uint32), csc.indptr[1:], csr.shape[0])
+        row_starts, row_columns = csr.indptr.astype(np.int64), csr.indices.astype(np.uint32)
+        self.owners = data, rows, row_starts, row_columns
+        self.table.row_starts = <const i64*>address_of(row_starts)
+        self.table.row_columns = <const u32*>address_of(row_columns)
+
+        cdef const i64[::1] lengths = np.diff(csc.indptr).astype(np.int64) + 1
+        cdef Column column = self.table.columns[0]
+        cdef intp j
+        column.data = <const char*>address_of(data)
+        column.rows = <const u32*>address_of(rows)
+        column.stride = data.itemsize
+        column.storage = STORAGES[data.dtype]
+        for j in range(self.table.n_columns):
+            column.length = lengths[j]
+            self.table.columns[j] = column
+            column.data += column.length * column.stride
+            column.rows += column.length
+        return self
+
+
+cdef vectorised gather_and_bracket(
+    Column column, const u32* at, intp n, u32* keys, KeyRange* found
+) noexcept nogil:
+    cdef u32 key, low = 0xFFFFFFFFU, high = 0
+    cdef intp i
+    for i in range(n):
+        key = rank_at(&column, at[i])
+        keys[i] = key
+        low = min(low, key)
+        high = max(high, key)
+    found.low = low
+    found.high = high
+
+
+cdef KeyRange gather_ranks(const Column* column, const u32* at, intp n, u32* keys) noexcept nogil:
+    cdef KeyRange found
+    gather_and_bracket(column[0], at, n, keys, &found)
+    return found
+
+
+cdef void gather_values(const Column* column, const u32* at, intp n, double* values) noexcept nogil:
+    cdef Column source = column[0]  # a local copy lets the compiler hoist the storage test
+    cdef intp i
+    for i in range(n):
+        values[i] = value_at(&source, at[i])

@@ -1,0 +1,10 @@
+from .base cimport intp
+
+
+cdef class Arena:
+    cdef list blocks
+    cdef void* take(self, intp count, intp size) except NULL
+
+
+cdef object adopt(void** pointer, intp count, object dtype)
+cdef void* address_of(array) except? NULL

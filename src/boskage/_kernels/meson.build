@@ -1,0 +1,36 @@
+openmp = dependency('openmp', language: 'c', required: get_option('openmp'))
+
+# No contraction, so that every instruction set rounds alike. No traps, so that loops with
+# conditions vectorise. Neither changes a result.
+c_args = meson.get_compiler('c').get_supported_arguments('-ffp-contract=off', '-fno-trapping-math')
+c_args += get_option('dispatch') ? [] : ['-DNO_DISPATCH']
+
+# Directives are given here because a .pxd file ignores those of the module that imports it.
+cython_args = [
+  '-Xboundscheck=' + get_option('checked').to_string('True', 'False'),
+  '-Xwraparound=False',
+  '-Xcdivision=True',
+  '-Xinitializedcheck=False',
+  '-Xauto_pickle=False',
+]
+
+foreach name : [
+  'absolute', 'builder', 'columns', 'entropy', 'gini', 'grow', 'levels', 'memory', 'order',
+  'partition', 'poisson', 'predict', 'prune', 'rank', 'sample', 'scan', 'search', 'sort', 'sparse', 'split',
+  'squared', 'threads', 'walk',
+]
+  py.extension_module(
+    name,
+    name + '.pyx',
+    c_args: c_args,
+    cython_args: cython_args,
+    dependencies: name == 'threads' ? openmp : [],
+    install: true,
+    subdir: 'boskage/_kernels',
+  )
+endforeach
+
+py.install_sources(
+  '__init__.py',
+  subdir: 'boskage/_kernels',
+)

@@ -1,0 +1,278 @@
+"""Send rows down trees.
+
+A step down a tree is a chain of dependent loads, so many (row, tree) pairs step in turn, without
+branches, and the processor overlaps them. Many rows go through one tree while it is in cache;
+a few rows go through many trees at once.
+"""
+
+from libc.string cimport memset
+
+import numpy as np
+
+from .base cimport INTERRUPTED, OK, Status, i64, intp, prefetch, u32
+from .memory cimport Arena, address_of
+from .nodes cimport FEATURE_MASK, MISSING_RIGHT_BIT, Node, Share, goes_right, position_in
+from .threads cimport Team
+
+cdef enum:
+    MAX_LANES = 256
+    STEPS = 4  # between two looks for the lanes that have reached a leaf
+
+ctypedef fused Number:
+    float
+    double
+
+ctypedef struct Lane:
+    const Node* node
+    const char* row
+
+ctypedef struct Batch:
+    const TreeView* trees
+    intp n_trees
+    bint has_levels
+    intp n_rows
+    intp n_columns
+    intp block  # rows to a task
+    bint single  # float32 rather than float64
+    # Dense rows, of which `picks` may select some.
+    const char* rows
+    const i64* picks
+    # Or sparse rows, which each thread spreads over a few dense ones.
+    const i64* starts
+    const i64* columns
+    const double* stored
+    double* spread
+    intp n_spread
+    # The results: sums[row, width] or leaves[row, tree].
+    double* sums
+    intp width
+    i64* leaves
+    void* team  # or NULL
+
+
+cdef class Predictor:
+    """Borrows the arrays of some trees. Immutable, so any number of threads may share one."""
+
+    def __init__(self, trees, weights, columns):
+        cdef Arena arena = Arena()
+        cdef intp t
+        self.owners = arena, trees
+        self.n_trees = len(trees)
+        self.trees = <TreeView*>arena.take(self.n_trees, sizeof(TreeView))
+        for t, tree in enumerate(trees):
+            self.trees[t] = TreeView(
+                <const Node*>address_of(tree.nodes), len(tree.nodes),
+                <const u32*>address_of(tree.levels),
+                <const double*>address_of(tree.values), tree.values.shape[1],
+                <const Share*>address_of(tree.shares), weights[t], columns[t],
+            )
+            self.n_nodes += len(tree.nodes)
+            self.has_levels |= len(tree.levels) > 0
+
+    def add(self, X, double[:, ::1] sums, Team team, intp first=0, last=None, picks=None):
+        """Add the weighted values of trees `first:last` to `sums`, for all rows or those picked."""
+        cdef Batch batch = start_batch(self, first, last)
+        cdef const i64[::1] picked = picks
+        batch.sums, batch.width = &sums[0, 0], sums.shape[1]
+        if picks is not None:
+            batch.picks = &picked[0]
+        run(self, &batch, X, sums.shape[0] if picks is None else len(picks), team)
+
+    def apply(self, X, i64[:, ::1] leaves, Team team):
+        """Fill `leaves` with the leaf that each row reaches in each tree."""
+        cdef Batch batch = start_batch(self, 0, None)
+        batch.leaves = &leaves[0, 0]
+        run(self, &batch, X, leaves.shape[0], team)
+
+
+cdef Batch start_batch(Predictor predictor, intp first, last) except *:
+    cdef Batch batch
+    memset(&batch, 0, sizeof(Batch))
+    batch.trees = predictor.trees + first
+    batch.n_trees = (predictor.n_trees if last is None else last) - first
+    batch.has_levels = predictor.has_levels
+    return batch
+
+
+cdef int run(Predictor predictor, Batch* batch, X, intp n_rows, Team team) except -1:
+    """X is a C-ordered float array or a CSR matrix. Without a team, one thread does the work."""
+    cdef const float[:, ::1] singles
+    cdef const double[:, ::1] doubles
+    cdef Status status = OK
+    cdef intp n_tasks, n_threads = 1 if team is None else team.size
+    batch.n_rows, batch.n_columns = n_rows, X.shape[1]
+    batch.team = NULL if team is None else <void*>team
+    if not isinstance(X, np.ndarray):
+        batch.n_spread = max(1, min(<intp>MAX_LANES, n_rows, (1 << 15) // batch.n_columns))
+        spread = np.zeros((n_threads, batch.n_spread, batch.n_columns))
+        starts, columns = X.indptr.astype(np.int64), X.indices.astype(np.int64)
+        stored = X.data.astype(np.float64)
+        batch.spread, batch.stored = <double*>address_of(spread), <double*>address_of(stored)
+        batch.starts, batch.columns = <i64*>address_of(starts), <i64*>address_of(columns)
+    elif X.itemsize == 4:
+        singles = X
+        batch.rows, batch.single = <const char*>&singles[0, 0], True
+    else:
+        doubles = X
+        batch.rows = <const char*>&doubles[0, 0]
+
+    # A block of rows and one tree should share the cache, unless reloading the tree costs more.
+    batch.block = max(
+        <intp>MAX_LANES, (1 << 18) // (batch.n_columns * (4 if batch.single else 8)),
+        min(predictor.n_nodes // predictor.n_trees // 2, 1 << 15),
+    )
+    n_tasks = ((n_rows - 1) // (batch.block * n_threads) + 1) * n_threads
+    batch.block = (n_rows - 1) // n_tasks + 1
+    with nogil:
+        if team is None:
+            batch.block = n_rows
+            predict_block(batch, 0, 0)
+        else:
+            status = team.run(predict_block, batch, n_tasks)
+    return 0 if team is None else team.check(status)
+
+
+cdef Status predict_block(void* context, intp task, int thread) noexcept nogil:
+    cdef Batch* batch = <Batch*>context
+    cdef intp start = task * batch.block, end = min(start + batch.block, batch.n_rows), stop
+    cdef double* spread = batch.spread + thread * batch.n_spread * batch.n_columns
+    if batch.spread == NULL:
+        return predict_rows(batch, start, end, NULL, thread)
+    while start < end:
+        stop = min(start + batch.n_spread, end)
+        spread_rows(batch, start, stop, spread, False)
+        if predict_rows(batch, start, stop, spread, thread) != OK:
+            return INTERRUPTED
+        spread_rows(batch, start, stop, spread, True)
+        start = stop
+    return OK
+
+
+cdef inline intp row_number(const Batch* batch, intp i) noexcept nogil:
+    return batch.picks[i] if batch.picks != NULL else i
+
+
+cdef void spread_rows(
+    const Batch* batch, intp start, intp end, double* dense, bint clear
+) noexcept nogil:
+    cdef intp i, row
+    cdef i64 j
+    for i in range(start, end):
+        row = row_number(batch, i)
+        for j in range(batch.starts[row], batch.starts[row + 1]):
+            dense[batch.columns[j]] = 0 if clear else batch.stored[j]
+        dense += batch.n_columns
+
+
+cdef Status predict_rows(
+    const Batch* batch, intp start, intp end, double* spread, int thread
+) noexcept nogil:
+    """Work through tiles of rows and trees. Each row meets the trees in order, on any thread."""
+    cdef Lane lanes[MAX_LANES]
+    cdef const Node* reached[MAX_LANES]
+    cdef const char* rows[MAX_LANES]
+    cdef intp pitch = batch.n_columns * (4 if batch.single else 8)
+    cdef intp i, t, n_rows, n_trees, first_row, first_tree = 0
+    cdef const TreeView* trees
+    while first_tree < batch.n_trees and start < end:
+        trees = batch.trees + first_tree
+        n_trees = min(max(MAX_LANES // (end - start), 1), batch.n_trees - first_tree)
+        if n_trees == 1 and 16 * (end - start) > trees.n_nodes:
+            stream(trees.nodes, trees.n_nodes * sizeof(Node))
+        first_row = start
+        while first_row < end:
+            n_rows = min(<intp>MAX_LANES, end - first_row)
+            for i in range(n_rows):
+                if spread != NULL:
+                    rows[i] = <const char*>spread + (first_row - start + i) * pitch
+                else:
+                    rows[i] = batch.rows + row_number(batch, first_row + i) * pitch
+            for t in range(n_trees):
+                for i in range(n_rows):
+                    lanes[t * n_rows + i] = Lane(trees[t].nodes, rows[i])
+            if batch.single:
+                descend(<float>0, lanes, n_rows, trees, n_trees, batch.has_levels, reached)
+            else:
+                descend(<double>0, lanes, n_rows, trees, n_trees, batch.has_levels, reached)
+            for t in range(n_trees):
+                deliver(batch, first_tree + t, first_row, n_rows, reached + t * n_rows)
+            first_row += n_rows
+        first_tree += n_trees
+        if batch.team != NULL and (<Team>batch.team).stopped(thread):
+            return INTERRUPTED
+    return OK
+
+
+cdef inline void stream(const void* address, intp size) noexcept nogil:
+    """Reading an array in order is far cheaper than missing on each of its lines."""
+    cdef intp line
+    for line in range(size // 64):
+        prefetch(<const char*>address + 64 * line)
+
+
+cdef inline const Node* step(const Node* node, const Number* row) noexcept nogil:
+    cdef double value = row[node.feature & FEATURE_MASK]
+    if value != value:
+        return node + node.jump + (node.feature >> MISSING_RIGHT_BIT)
+    return node + node.jump + (value > node.threshold)
+
+
+cdef void descend(
+    Number kind, Lane* lanes, intp n_rows, const TreeView* trees, intp n_trees, bint has_levels,
+    const Node** reached,
+) noexcept nogil:
+    """Step each lane down to a leaf, dropping lanes as they arrive."""
+    cdef u32 slots[MAX_LANES]
+    cdef const u32* levels[MAX_LANES]
+    cdef intp i, t, kept, n = n_rows * n_trees
+    cdef const Node* node
+    cdef Lane lane
+    for i in range(n):
+        slots[i] = i
+    for t in range(n_trees if has_levels else 0):
+        for i in range(n_rows):
+            levels[t * n_rows + i] = trees[t].levels
+    while n:
+        for _ in range(STEPS):
+            if has_levels:
+                for i in range(n):
+                    node = lanes[i].node
+                    lanes[i].node += node.jump + goes_right(
+                        node, levels[slots[i]],
+                        (<const Number*>lanes[i].row)[node.feature & FEATURE_MASK],
+                    )
+            else:
+                for i in range(n):
+                    lanes[i].node = step(lanes[i].node, <const Number*>lanes[i].row)
+        kept = 0
+        for i in range(n):
+            lane = lanes[i]
+            reached[slots[i]] = lane.node
+            lanes[kept], slots[kept] = lane, slots[i]
+            kept += lane.node.jump != 0
+        n = kept
+
+
+cdef inline void deliver(
+    const Batch* batch, intp t, intp first_row, intp n_rows, const Node** leaves
+) noexcept nogil:
+    cdef TreeView tree = batch.trees[t]
+    cdef const Share* share
+    cdef double* sums
+    cdef intp i, k
+    for i in range(n_rows):
+        if batch.leaves != NULL:
+            batch.leaves[(first_row + i) * batch.n_trees + t] = leaves[i] - tree.nodes
+            continue
+        sums = batch.sums + row_number(batch, first_row + i) * batch.width + tree.column
+        if tree.n_values == 1:
+            sums[0] += tree.weight * tree.values[leaves[i] - tree.nodes]
+        elif tree.n_values:
+            for k in range(tree.n_values):
+                sums[k] += tree.weight * tree.values[(leaves[i] - tree.nodes) * tree.n_values + k]
+        else:
+            share = tree.shares + position_in(leaves[i])
+            sums[share.column] += tree.weight * share.value
+            while not share.last:
+                share += 1
+                sums[share.column] += tree.weight * share.value

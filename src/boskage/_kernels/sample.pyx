@@ -1,0 +1,53 @@
+"""How often each row is drawn for a tree. The same seed always gives the same draw."""
+
+from libc.string cimport memset
+
+import numpy as np
+
+from .base cimport intp, random_below, u32, u64
+
+
+cdef class Sampler:
+    """Draws `draws[s]` units from each stratum `members[starts[s]:starts[s + 1]]`.
+
+    A unit is a row or, with `unit_of_row`, a group of rows, numbered no higher than its first row.
+    """
+
+    def __init__(self, n_rows, members, starts, draws, replace, unit_of_row=None):
+        self.n_rows = n_rows
+        self.members = members
+        self.starts = starts
+        self.draws = draws
+        self.replace = replace
+        self.grouped = unit_of_row is not None
+        self.unit_of_row = unit_of_row
+
+    def counts(self, u64 seed):
+        """The number of times that each row is drawn."""
+        counts = np.empty(self.n_rows, np.uint32)
+        cdef u32[::1] view = counts
+        with nogil:
+            self.draw(seed, &view[0])
+        return counts
+
+    cdef void draw(self, u64 seed, u32* counts) noexcept nogil:
+        cdef intp stratum, i, size, wanted
+        cdef const u32* members
+        cdef bint taken
+        memset(counts, 0, self.n_rows * sizeof(u32))
+        for stratum in range(self.draws.shape[0]):
+            members = &self.members[0] + self.starts[stratum]
+            size = self.starts[stratum + 1] - self.starts[stratum]
+            wanted = self.draws[stratum]
+            if self.replace:
+                for i in range(wanted):
+                    counts[members[random_below(&seed, size)]] += 1
+            else:
+                for i in range(size):
+                    taken = random_below(&seed, size - i) < wanted
+                    counts[members[i]] = taken
+                    wanted -= taken
+        if self.grouped:
+            # Backwards, so that no group's count is overwritten before its last use.
+            for i in reversed(range(self.n_rows)):
+                counts[i] = counts[self.unit_of_row[i]]

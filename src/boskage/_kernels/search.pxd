@@ -1,0 +1,59 @@
+from .base cimport intp, u32, u64
+from .columns cimport Table
+from .levels cimport Levels
+from .memory cimport Arena
+from .response cimport View
+from .scan cimport Scanner
+from .sparse cimport Selector
+
+cdef enum Missing:
+    NONE_MISSING
+    MISSING_GO_LEFT
+    MISSING_GO_RIGHT
+
+ctypedef struct Split:
+    double merit  # what splits compete on: the gain, less any handicap. Negative if none is found.
+    double gain
+    intp priority  # the lowest wins a tie
+    intp feature
+    Missing missing
+    u32 rank  # best splits of numbers: ranks up to this one go left
+    double threshold  # random splits of numbers
+    u32* right_ranks  # splits of categories
+    intp n_right
+
+ctypedef struct Searcher:
+    # One thread's means of trying features on a node, and the best split that it has found.
+    const Table* table
+    const signed char* directions  # of monotonic constraints, or NULL
+    bint random
+    u32* keys
+    double* values
+    Scanner scanner
+    Levels levels
+    Selector selector
+    Split best
+
+
+cdef int init_searcher(
+    Searcher* searcher, Arena arena, const Table* table, intp n_outputs, intp n_classes
+) except -1
+cdef bint try_feature(
+    Searcher* searcher, const View* view, const u32* positions, intp feature, intp priority,
+    u64 seed,
+) noexcept nogil
+
+
+cdef inline bint beats(double merit, intp priority, const Split* rival) noexcept nogil:
+    return merit > rival.merit or (merit == rival.merit and merit >= 0 and priority < rival.priority)
+
+
+cdef inline void mark_right(
+    const double* values, intp n, const Split* split, u32* keys
+) noexcept nogil:
+    """Key 1 for the values that a random split sends right, and 0 for the others."""
+    cdef double threshold = split.threshold
+    cdef bint missing_right = split.missing == MISSING_GO_RIGHT
+    cdef intp i
+    for i in range(n):
+        keys[i] = (values[i] > threshold) | (missing_right & (values[i] != values[i]))

@@ -1,0 +1,25 @@
+from .base cimport bits_of, intp, u32, u64
+
+# Sorts work on entries: a 32-bit key above a 32-bit index.
+
+cdef void sort_entries(u64* entries, intp n, u64* spare) noexcept nogil
+cdef void sort_wide(const u64* keys, intp n, u64* entries, u64* spare) noexcept nogil
+
+
+cdef inline u64 entry(u32 key, intp index) noexcept nogil:
+    return (<u64>key << 32) | <u64>index
+
+
+cdef inline u32 key_of(u64 entry) noexcept nogil:
+    return <u32>(entry >> 32)
+
+
+cdef inline intp index_of(u64 entry) noexcept nogil:
+    return <u32>entry
+
+
+cdef inline u64 wide_key(double value) noexcept nogil:
+    """An integer that orders as the value does, with NaN first and -0.0 equal to 0.0."""
+    cdef u64 bits = bits_of(value + 0.0)
+    bits ^= (0 - (bits >> 63)) | (1ULL << 63)
+    return bits if value == value else 0

@@ -1,0 +1,25 @@
+from .base cimport intp, u8, u32
+from .columns cimport Column, Table
+from .memory cimport Arena
+from .response cimport Response, View
+
+ctypedef struct Selector:
+    u32* at  # which of the column's values each row of the view has
+    u32* members  # the node's rows that the column stores, by position in the node
+    u8* marks  # one for each column; zeroed between uses
+    View view
+    Response* responses
+
+
+cdef int init_selector(
+    Selector* selector, Arena arena, const Table* table, intp n_rows, intp n_outputs
+) except -1
+cdef const View* select_stored(
+    Selector* selector, const Column* column, const View* view, const u32* positions
+) noexcept nogil
+cdef const u32* locate_rows(
+    Selector* selector, const Column* column, const View* view, const u32* positions
+) noexcept nogil
+cdef intp drop_unstored(
+    Selector* selector, const Table* table, const View* view, u32* pool, intp pool_size
+) noexcept nogil

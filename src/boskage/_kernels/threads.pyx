@@ -1,0 +1,128 @@
+"""The one parallel loop, with Ctrl-C and progress reports."""
+
+from cpython.exc cimport PyErr_CheckSignals
+from cpython.time cimport monotonic
+from cython.parallel cimport prange, threadid
+
+import mmap
+import time
+
+from .base cimport INTERRUPTED, OK, OUT_OF_MEMORY, Status, intp
+
+cdef extern from *:
+    """
+    #ifndef _OPENMP
+    #define omp_get_max_threads() 1
+    #endif
+    #if !defined(_OPENMP) || defined(_WIN32)
+    #define omp_pause_resource_all(kind)
+    #endif
+    #define fresh(address) (*(volatile Py_ssize_t*)(address))
+    static Py_ssize_t count_up(Py_ssize_t* counter) {
+        Py_ssize_t before;
+        #pragma omp critical(boskage)
+        before = (*counter)++;
+        return before;
+    }
+    """
+    int omp_get_max_threads()
+    void omp_pause_resource_all(int kind)
+    int omp_pause_soft
+    intp fresh(intp*) nogil
+    intp count_up(intp*) nogil
+
+cdef double POLL_SECONDS = 0.1
+cdef intp STACK_BYTES = 1 << 24
+cdef int n_threads_started = 1
+
+
+def default_threads():
+    """OpenMP's own limit, which OMP_NUM_THREADS, threadpoolctl and joblib's workers set."""
+    return omp_get_max_threads()
+
+
+def release_threads():
+    """End OpenMP's idle threads; a child forked while they exist would wait for them for ever."""
+    global n_threads_started
+    omp_pause_resource_all(omp_pause_soft)
+    n_threads_started = 1
+
+
+cdef Status do_nothing(void* context, intp task, int thread) noexcept nogil:
+    return OK
+
+
+cdef class Team:
+    """Threads for one call from Python. `progress` is told the number of finished tasks."""
+
+    def __init__(self, int size, progress=None):
+        global n_threads_started
+        self.size = size
+        self.next_poll = monotonic() + POLL_SECONDS
+        if size > n_threads_started:
+            # OpenMP ends the process if it cannot start a thread, so see first that there is room.
+            try:
+                mmap.mmap(-1, (size - n_threads_started) * STACK_BYTES).close()
+            except OSError as error:
+                raise MemoryError(f"Not enough memory to start {size} threads.") from error
+            with nogil:
+                self.run(do_nothing, NULL, size)
+            n_threads_started = size
+        self.progress = progress
+
+    cdef Status run(self, Job job, void* context, intp n_tasks) noexcept nogil:
+        """Call `job` for each task, in any order, until one fails."""
+        cdef int _, size = self.size if n_tasks > 1 else 1
+        self.n_started = self.n_finished = 0
+        for _ in prange(size, num_threads=size, schedule="static"):
+            self.work(job, context, n_tasks, threadid())
+        return self.status
+
+    cdef void work(self, Job job, void* context, intp n_tasks, int thread) noexcept nogil:
+        cdef Status status
+        cdef intp task = count_up(&self.n_started)
+        while task < n_tasks and not self.stopped(thread):
+            status = job(context, task, thread)
+            if status != OK and count_up(&self.stopping) == 0:
+                self.status = status
+            count_up(&self.n_finished)
+            task = count_up(&self.n_started)
+        # Only the calling thread can see signals, so it must not sleep at the barrier.
+        cdef double patience = monotonic() + 0.002
+        while thread == 0 and fresh(&self.n_finished) < n_tasks and not self.stopped(0):
+            if monotonic() > patience:
+                with gil:
+                    self.poll()
+
+    cdef bint stopped(self, int thread) noexcept nogil:
+        """Whether to give up. Long jobs ask every few milliseconds."""
+        if thread == 0 and monotonic() > self.next_poll:
+            with gil:
+                self.poll()
+        return fresh(&self.stopping) != 0
+
+    cdef void poll(self) noexcept:
+        """Run signal handlers, and report progress when it is due, or else idle briefly."""
+        try:
+            PyErr_CheckSignals()
+            if monotonic() < self.next_poll:
+                time.sleep(1e-4)
+                return
+            self.next_poll = monotonic() + POLL_SECONDS
+            if self.progress is not None:
+                self.progress(fresh(&self.n_finished))
+        except BaseException as error:
+            self.error = error
+            self.status = INTERRUPTED
+            count_up(&self.stopping)
+
+    cdef int check(self, Status status) except -1:
+        """Raise whatever stopped the work."""
+        if self.error is not None:
+            try:
+                raise self.error
+            finally:
+                self.error = None
+        if status == OUT_OF_MEMORY:
+            raise MemoryError("Ran out of memory while fitting.")
+        return 0

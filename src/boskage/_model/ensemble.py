@@ -1,0 +1,91 @@
+"""Any tree model: (offset + the weighted sum of its trees) / divisor."""
+
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .._kernels.predict import Predictor
+from .._kernels.threads import Team
+from .._table import Table
+from .._threads import count_threads
+from .tree import Tree
+
+_PAIRS_FOR_THREADS = 2000  # fewer pairs of row and tree do not repay waking a team
+_CHUNK_CELLS = 1 << 23
+
+
+@dataclass(frozen=True, eq=False)
+class Ensemble:
+    trees: tuple[Tree, ...]
+    weights: np.ndarray
+    columns: np.ndarray  # of the sum, at which each tree's values are added
+    offset: np.ndarray
+    divisor: float = 1.0
+
+    @classmethod
+    def mean_of(cls, trees: Iterable[Tree]) -> "Ensemble":
+        trees = tuple(trees)
+        n = len(trees)
+        return cls(trees, np.ones(n), np.zeros(n, np.intp), np.zeros(trees[0].n_classes.sum()), n)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Ensemble, tuple(getattr(self, field.name) for field in fields(self))
+
+    @cached_property
+    def predictor(self) -> Predictor:
+        return Predictor(self.trees, self.weights, self.columns)
+
+    def _team(self, n_rows: int, n_jobs: int | None) -> Team | None:
+        small = n_rows * len(self.trees) < _PAIRS_FOR_THREADS
+        return None if small else Team(count_threads(n_jobs))
+
+    def predict(
+        self, table: Table, n_jobs: int | None, finish: Callable[[np.ndarray], np.ndarray]
+    ) -> np.ndarray:
+        """`finish` of the raw predictions, a chunk at a time, as they may be far the larger."""
+        team = self._team(table.n_rows, n_jobs)
+        results = []
+        for rows in table.chunks(_CHUNK_CELLS, len(self.offset)):
+            sums = np.empty((rows.shape[0], len(self.offset)))
+            sums[:] = self.offset
+            self.predictor.add(rows, sums, team)
+            sums /= self.divisor
+            results.append(finish(sums))
+        return results[0] if len(results) == 1 else np.concatenate(results)
+
+    def apply(self, table: Table, n_jobs: int | None) -> np.ndarray:
+        """The leaf that each row reaches in each tree."""
+        team = self._team(table.n_rows, n_jobs)
+        leaves = np.empty((table.n_rows, len(self.trees)), np.int64)
+        start = 0
+        for rows in table.chunks(_CHUNK_CELLS):
+            self.predictor.apply(rows, leaves[start : start + rows.shape[0]], team)
+            start += rows.shape[0]
+        return leaves
+
+    def running_sums(
+        self, table: Table, n_jobs: int | None, stages: Iterable[tuple[int, np.ndarray | None]]
+    ) -> Iterator[np.ndarray]:
+        """Update one array of sums in stages: so many more trees, for these rows or else all."""
+        team, rows, first = self._team(table.n_rows, n_jobs), table.rows(), 0
+        sums = np.tile(self.offset, (table.n_rows, 1))
+        for n_trees, picks in stages:
+            if picks is None or len(picks):
+                self.predictor.add(rows, sums, team, first, first + n_trees, picks)
+            first += n_trees
+            yield sums
+
+    def importances(self, equal_say: bool = True) -> np.ndarray:
+        """Shares of the impurity decrease. With `equal_say`, a tree counts by its weight alone."""
+        total = np.zeros(self.trees[0].n_features)
+        for tree, weight in zip(self.trees, self.weights, strict=True):
+            decreases = tree.impurity_decreases()
+            total += weight * (_as_shares(decreases) if equal_say else decreases)
+        return _as_shares(total)
+
+
+def _as_shares(amounts: np.ndarray) -> np.ndarray:
+    return amounts / (amounts.sum() or 1)

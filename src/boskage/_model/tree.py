@@ -1,0 +1,192 @@
+"""One tree: the arrays that the kernels read, and scikit-learn's view of them."""
+
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._kernels.builder import LEVEL_FLAGS, LEVELS_AS_BITS, MISSING_RIGHT, NO_FLAGS
+from .._kernels.walk import sum_from_leaves, sum_from_root, trace_paths
+
+NO_CHILD = -1
+UNDEFINED = -2
+
+
+def _frozen(array: np.ndarray) -> np.ndarray:
+    array.flags.writeable = False
+    return array
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Tree:
+    """A binary tree as read-only arrays with one element for each node. The root is node 0.
+
+    Attributes
+    ----------
+    node_count, n_leaves, max_depth : int
+    children_left, children_right : ndarray
+        -1 for a leaf. Children come after their parent, the right one just after the left.
+    feature : ndarray
+        The column that a node splits on; -2 for a leaf.
+    threshold : ndarray
+        Values up to this go left. -2 for a leaf, NaN for a split of categories (see
+        `right_levels`), and inf for a split of the missing values from all others.
+    missing_go_to_left, is_categorical : ndarray of bool
+    value : ndarray of shape (node_count, n_outputs, max_n_classes)
+        The prediction: class shares, or a number.
+    impurity, n_node_samples, weighted_n_node_samples : ndarray
+    """
+
+    n_features: int
+    n_classes: np.ndarray  # of each output; 1 for a number
+    weighted_n_node_samples: np.ndarray
+    impurity: np.ndarray
+    counts: np.ndarray
+    # `_kernels/nodes.pxd` gives the layout of these.
+    nodes: np.ndarray
+    values: np.ndarray  # [node, output]; no columns in a tree of classes
+    shares: np.ndarray  # the leaves' classes
+    levels: np.ndarray  # the sets of the categorical splits
+
+    def __post_init__(self) -> None:
+        for value in vars(self).values():
+            if isinstance(value, np.ndarray):
+                _frozen(value)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Tree, tuple(getattr(self, field.name) for field in fields(self))
+
+    def __repr__(self) -> str:
+        return f"<Tree of {self.node_count} nodes>"
+
+    @property
+    def node_count(self) -> int:
+        return len(self.nodes)
+
+    @property
+    def n_leaves(self) -> int:
+        return (self.node_count + 1) // 2
+
+    @property
+    def n_outputs(self) -> int:
+        return len(self.n_classes)
+
+    @property
+    def max_n_classes(self) -> int:
+        return int(self.n_classes.max())
+
+    @property
+    def max_depth(self) -> int:
+        return int(self.depths.max())
+
+    @property
+    def is_leaf(self) -> np.ndarray:
+        return self.nodes["jump"] == 0
+
+    @cached_property
+    def children_left(self) -> np.ndarray:
+        children = np.arange(self.node_count) + self.nodes["jump"]
+        return _frozen(np.where(self.is_leaf, NO_CHILD, children))
+
+    @cached_property
+    def children_right(self) -> np.ndarray:
+        return _frozen(np.where(self.is_leaf, NO_CHILD, self.children_left + 1))
+
+    @cached_property
+    def feature(self) -> np.ndarray:
+        columns = (self.nodes["feature"] & NO_FLAGS).astype(np.intp)
+        return _frozen(np.where(self.is_leaf, UNDEFINED, columns))
+
+    @cached_property
+    def threshold(self) -> np.ndarray:
+        thresholds = np.where(self.is_categorical, np.nan, self.nodes["threshold"])
+        return _frozen(np.where(self.is_leaf, UNDEFINED, thresholds))
+
+    @cached_property
+    def is_categorical(self) -> np.ndarray:
+        return _frozen(self.nodes["feature"] & LEVEL_FLAGS != 0)
+
+    @cached_property
+    def missing_go_to_left(self) -> np.ndarray:
+        return _frozen((self.nodes["feature"] & MISSING_RIGHT == 0) & ~self.is_leaf)
+
+    @cached_property
+    def n_node_samples(self) -> np.ndarray:
+        return _frozen(self.counts.astype(np.intp))
+
+    @property
+    def splits(self) -> tuple[np.ndarray, np.ndarray]:
+        """The nodes that are split, and their left children."""
+        inner = np.flatnonzero(self.nodes["jump"])
+        return inner, inner + self.nodes["jump"][inner]
+
+    @property
+    def parents(self) -> np.ndarray:
+        inner, left = self.splits
+        parents = np.full(self.node_count, NO_CHILD)
+        parents[left] = parents[left + 1] = inner
+        return parents
+
+    @property
+    def depths(self) -> np.ndarray:
+        return sum_from_root(self.parents, np.ones(self.node_count, np.int64)) - 1
+
+    def right_levels(self, node: int) -> np.ndarray:
+        """The codes of the levels that a categorical split sends right. All others go left."""
+        if not self.is_categorical[node]:
+            raise ValueError(f"Node {node} is not a split of categories.")
+        size, start = divmod(int(self.nodes["threshold"][node].view(np.uint64)), 1 << 32)
+        words = self.levels[start : start + size]
+        if self.nodes["feature"][node] & LEVELS_AS_BITS:
+            return np.flatnonzero(words[:, None] >> np.arange(32) & 1)
+        return words.astype(np.intp)
+
+    def leaf_shares(self) -> sparse.csr_array:
+        """The class shares of each leaf, as a matrix of nodes by the classes of all outputs."""
+        leaves = np.flatnonzero(self.is_leaf)
+        starts = self.nodes["threshold"][leaves].view(np.uint64).astype(np.uint32).astype(np.intp)
+        ends = np.flatnonzero(self.shares["last"]) + 1
+        lengths = ends[np.searchsorted(ends, starts, side="right")] - starts
+        at = np.arange(lengths.sum()) + np.repeat(starts + lengths - lengths.cumsum(), lengths)
+        cells = np.repeat(leaves, lengths), self.shares["column"][at]
+        shape = self.node_count, self.n_classes.sum()
+        return sparse.csr_array((self.shares["value"][at], cells), shape=shape)
+
+    def node_values(self) -> np.ndarray:
+        """What each node would predict: a number for each output, or a share for each class."""
+        if self.values.size:
+            return self.values
+        weights = self.weighted_n_node_samples[:, None]
+        values = self.leaf_shares().toarray() * weights
+        sum_from_leaves(self.parents, values)
+        return values / weights
+
+    @cached_property
+    def value(self) -> np.ndarray:
+        value = np.zeros((self.node_count, self.n_outputs, self.max_n_classes))
+        value[:, np.arange(self.max_n_classes) < self.n_classes[:, None]] = self.node_values()
+        return _frozen(value)
+
+    def impurity_decreases(self) -> np.ndarray:
+        """For each feature, the weighted impurity that its splits remove."""
+        inner, left = self.splits
+        costs = self.weighted_n_node_samples * self.impurity
+        decreases = np.maximum(costs[inner] - costs[left] - costs[left + 1], 0)
+        features = self.nodes["feature"][inner] & NO_FLAGS
+        return np.bincount(features, decreases, self.n_features).astype(float)
+
+    def paths_to(self, leaves: np.ndarray) -> sparse.csr_matrix:
+        """An indicator matrix of the nodes above each leaf, and the leaf."""
+        ends = np.cumsum(self.depths[leaves] + 1)
+        nodes = trace_paths(self.parents, leaves, ends)
+        parts = np.ones(len(nodes), np.intp), nodes, np.append(0, ends)
+        return sparse.csr_matrix(parts, shape=(len(leaves), self.node_count))
+
+    def on_columns(self, columns: np.ndarray) -> "Tree":
+        """The same tree for a table of only these columns, which are sorted."""
+        nodes = self.nodes.copy()
+        features = nodes["feature"] & NO_FLAGS
+        nodes["feature"] += np.searchsorted(columns, features).astype(np.uint32) - features
+        return replace(self, nodes=nodes, n_features=len(columns))

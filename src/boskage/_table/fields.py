@@ -1,0 +1,138 @@
+"""How one column becomes numbers: learned at fit, and applied to every later table."""
+
+from dataclasses import dataclass, fields
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from .text import refuse_numbers_as_text
+from .values import (
+    NANOS,
+    Labels,
+    Numbers,
+    Times,
+    Values,
+    interpret,
+    is_missing,
+    kind_of,
+    sort_labels,
+    to_labels,
+)
+
+_EXACT_INTEGERS = 2**53
+_DESCRIPTIONS = {
+    "number": "numbers",
+    "text": "text",
+    "datetime": "dates or times without a zone",
+    "instant": "times with a zone",
+    "duration": "durations",
+    "time": "times of day",
+    "other": "other objects",
+}
+
+
+@dataclass(frozen=True)
+class Field:
+    """A column's kind: "number", "category", "ordered", "empty", or a kind of `Times`.
+
+    Categories are coded by their position in `levels`, and times as seconds. `origin` is
+    subtracted from numbers and seconds that float64 could not tell apart otherwise.
+    """
+
+    kind: str = "number"
+    levels: tuple[Any, ...] = ()
+    origin: int = 0
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Field, tuple(getattr(self, field.name) for field in fields(self))
+
+    @classmethod
+    def learn(cls, values: Values, categorical: bool) -> "Field":
+        if values.all_missing():
+            return cls("empty")
+        if isinstance(values, Labels) or categorical:
+            labels = _as_labels(values)
+            if labels.ordered:
+                return cls("ordered", tuple(labels.levels))
+            used = np.flatnonzero(np.bincount(labels.codes.astype(np.intp) + 1)[1:])
+            levels = sort_labels({labels.levels[code] for code in used.tolist()} - {None})
+            if not (categorical or labels.declared):
+                refuse_numbers_as_text(levels)
+            return cls("category", tuple(level for level in levels if not is_missing(level)))
+        if isinstance(values, Times):
+            seconds, nanos = (part[~np.isnat(values.ticks)] for part in values.seconds_and_nanos())
+            return cls(values.kind, origin=int(seconds.min()) if (nanos % 1000).any() else 0)
+        present = values.values if values.missing is None else values.values[~values.missing]
+        return cls(origin=int(present.min())) if exceeds_float(present) else NUMBER
+
+    @cached_property
+    def _code_of(self) -> dict[Any, int]:
+        return {level: code for code, level in enumerate(self.levels)}
+
+    def encode(self, values: Values, n_rows: int) -> np.ndarray:
+        if self.kind == "number" and isinstance(values, Numbers):
+            return self._encode_numbers(values)
+        if self.kind == "empty" or values.all_missing():
+            return np.full(n_rows, np.nan, np.float32)
+        if self.levels:
+            return self._encode_labels(_as_labels(values))
+        if isinstance(values, Labels):
+            values = interpret(values)
+        if self.kind == "number" and isinstance(values, Numbers):
+            return self._encode_numbers(values)
+        if isinstance(values, Times) and values.kind == self.kind:
+            seconds, nanos = values.seconds_and_nanos()
+            encoded = (seconds - float(self.origin)) + nanos / NANOS
+            return np.where(np.isnat(values.ticks), np.nan, encoded)
+        levels = _as_labels(values).levels
+        example = next((level for level in levels if kind_of(level) != self.kind), levels[0])
+        raise _mismatch(self.kind, example, getattr(values, "kind", kind_of(example)))
+
+    def _encode_numbers(self, numbers: Numbers) -> np.ndarray:
+        values = numbers.values
+        if self.origin and values.dtype.kind in "iu" and values.itemsize == 8:
+            # In halves, so that nothing overflows or is rounded before the subtraction.
+            high, low = divmod(self.origin, 2**32)
+            values = ((values >> 32) - float(high)) * 2**32 + ((values & 2**32 - 1) - float(low))
+        elif self.origin:
+            values = values.astype(np.float64) - self.origin
+        if numbers.missing is None:
+            return values
+        return np.where(numbers.missing, np.nan, values.astype(np.float64))
+
+    def _encode_labels(self, labels: Labels) -> np.ndarray:
+        lookup = self._code_of.get
+        exact = np.float32 if len(self.levels) < 2**24 else np.float64
+        codes = np.array([*(lookup(level, np.nan) for level in labels.levels), np.nan], exact)
+        # Levels of another kind altogether are a mistake, not new levels.
+        found = kind_of(labels.levels[0])
+        if np.isnan(codes).all() and not any(kind_of(level) == found for level in self.levels):
+            raise _mismatch(kind_of(self.levels[0]), labels.levels[0], found)
+        return codes[labels.codes]
+
+
+NUMBER = Field()
+
+
+def exceeds_float(values: np.ndarray) -> bool:
+    """Whether these are integers that float64 would round."""
+    wide = values.dtype.kind in "iu" and values.itemsize == 8 and values.size > 0
+    return wide and max(int(values.max()), -int(values.min())) > _EXACT_INTEGERS
+
+
+def _mismatch(fitted: str, example: Any, found: str) -> ValueError:
+    return ValueError(
+        f"It held {_DESCRIPTIONS[fitted]} at fit, but now holds {_DESCRIPTIONS[found]}, "
+        f"such as {example!r}."
+    )
+
+
+def _as_labels(values: Values) -> Labels:
+    if isinstance(values, Labels):
+        return values
+    if isinstance(values, Times):
+        return to_labels(values.ticks.astype(f"{values.ticks.dtype.kind}8[us]").tolist())
+    levels, codes = np.unique(values.values, return_inverse=True)
+    missing = values.values != values.values if values.missing is None else values.missing
+    return Labels(np.where(missing, -1, codes), levels.tolist())

@@ -1,0 +1,75 @@
+"""Encoded data, borrowed from the caller wherever the kernels can read it as it is."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy import sparse
+
+from .._kernels.columns import STORAGES, Columns
+
+MAX_ROWS = 2**31 - 1
+MAX_COLUMNS = 2**28 - 1
+
+
+def _exact_float(*dtypes: np.dtype) -> np.dtype:
+    """The narrower float type if it holds every value."""
+    narrow = all(np.can_cast(dtype, np.float32) for dtype in dtypes)
+    return np.dtype(np.float32 if narrow else np.float64)
+
+
+def _storable(values: Any) -> Any:
+    if values.dtype == bool:
+        return values.astype(np.uint8)
+    if values.dtype in STORAGES and (sparse.issparse(values) or values.flags.aligned):
+        return values
+    return values.astype(_exact_float(values.dtype))
+
+
+@dataclass(frozen=True)
+class Table:
+    """Numbers, with NaN for missing values, as 2-d arrays side by side or as one CSR matrix."""
+
+    blocks: list[Any]
+
+    @property
+    def n_rows(self) -> int:
+        return self.blocks[0].shape[0]
+
+    @property
+    def is_sparse(self) -> bool:
+        return not isinstance(self.blocks[0], np.ndarray)
+
+    def columns(self, n_levels: list[int]) -> Columns:
+        """The table as training wants it."""
+        blocks = [_storable(block) for block in self.blocks]
+        return Columns.sparse(blocks[0]) if self.is_sparse else Columns.dense(blocks, n_levels)
+
+    def rows(self) -> Any:
+        """The table as prediction wants it: a C-ordered float array, or a CSR matrix."""
+        first = self.blocks[0]
+        if self.is_sparse:
+            return first
+        dtype = _exact_float(*{block.dtype for block in self.blocks})
+        if len(self.blocks) == 1:
+            return np.require(first, dtype, ["C", "A"])
+        rows = np.empty((self.n_rows, len(self.blocks)), dtype)
+        for start in range(0, self.n_rows, 2048):  # few enough to stay in cache
+            part = slice(start, start + 2048)
+            np.concatenate([block[part] for block in self.blocks], axis=1, out=rows[part])
+        return rows
+
+    def take(self, rows: slice | np.ndarray) -> "Table":
+        return Table([block[rows] for block in self.blocks])
+
+    def chunks(self, n_cells: int, n_result_columns: int = 1) -> Iterator[Any]:
+        """`rows` in parts, so that neither a copy of one nor its results far exceed `n_cells`."""
+        n_columns = 1 if self.is_sparse else sum(block.shape[1] for block in self.blocks)
+        size = max(n_cells // max(n_columns, n_result_columns), 256)
+        if self.n_rows <= size:
+            yield self.rows()
+            return
+        size = -(self.n_rows // (self.n_rows // -size))
+        for start in range(0, self.n_rows, size):
+            yield self.take(slice(start, start + size)).rows()

@@ -1,0 +1,135 @@
+"""A column's values in one of three forms, whichever library held them."""
+
+import datetime as dt
+import numbers
+from collections.abc import Sequence
+from dataclasses import dataclass
+from decimal import Decimal
+from typing import Any
+
+import numpy as np
+
+NANOS = 10**9
+_TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": NANOS}
+
+
+@dataclass(frozen=True)
+class Numbers:
+    values: np.ndarray
+    missing: np.ndarray | None = None  # for integers, which have no NaN
+
+    def all_missing(self) -> bool:
+        if self.missing is not None:
+            return bool(self.missing.all())
+        return self.values[0] != self.values[0] and bool(np.isnan(self.values).all())
+
+
+@dataclass(frozen=True)
+class Labels:
+    codes: np.ndarray  # -1 for missing
+    levels: Sequence[Any]
+    declared: bool = False  # by a categorical type
+    ordered: bool = False
+
+    def all_missing(self) -> bool:
+        return self.codes[0] < 0 and bool((self.codes < 0).all())
+
+
+@dataclass(frozen=True)
+class Times:
+    ticks: np.ndarray  # datetime64, in UTC if there is a zone, or timedelta64
+    kind: str  # "datetime", "instant" (a datetime with a zone), "duration" or "time" (of day)
+
+    def all_missing(self) -> bool:
+        return bool(np.isnat(self.ticks).all())
+
+    def seconds_and_nanos(self) -> tuple[np.ndarray, np.ndarray]:
+        """The same pair for the same time, whatever its unit."""
+        ticks = self.ticks
+        unit, step = np.datetime_data(ticks.dtype)
+        if unit not in _TICKS_PER_SECOND or step != 1 or not ticks.dtype.isnative:
+            unit = "ns" if unit in ("ms", "us", "ns", "ps", "fs", "as") else "s"
+            ticks = ticks.astype(f"{ticks.dtype.kind}8[{unit}]")
+        seconds, rest = np.divmod(ticks.view(np.int64), _TICKS_PER_SECOND[unit])
+        return seconds, rest * (NANOS // _TICKS_PER_SECOND[unit])
+
+
+Values = Numbers | Labels | Times
+
+
+def is_missing(value: Any) -> bool:
+    # pandas' NA has no truth value, and pandas may not be installed.
+    return value is None or type(value).__name__ == "NAType" or bool(value != value)
+
+
+def kind_of(value: Any) -> str:
+    if isinstance(value, str | bytes):
+        return "text"
+    if isinstance(value, dt.timedelta | np.timedelta64):
+        return "duration"
+    if isinstance(value, numbers.Real | Decimal | np.bool_):
+        return "number"
+    if isinstance(value, dt.date | np.datetime64):
+        return "instant" if getattr(value, "tzinfo", None) else "datetime"
+    return "time" if isinstance(value, dt.time) else "other"
+
+
+def sort_labels(labels: Any) -> list[Any]:
+    """In their own order where they have one, so that the library that held them has no say."""
+    try:
+        return sorted(labels)
+    except TypeError:
+        return sorted(labels, key=lambda label: (kind_of(label), str(label)))
+
+
+def from_array(column: np.ndarray) -> Values:
+    kind = column.dtype.kind
+    if kind in "biuf":
+        return Numbers(column)
+    if kind in "Mm":
+        return Times(column, "datetime" if kind == "M" else "duration")
+    if kind == "c":
+        raise ValueError("Complex data not supported.")
+    objects = column.tolist()
+    types = set(map(type, objects))
+    if float in types and types <= {float, int, bool, type(None)}:
+        return Numbers(column.astype(np.float64))
+    return interpret(to_labels(objects))
+
+
+def to_labels(objects: list[Any]) -> Labels:
+    try:
+        code_of: dict[Any, int] = dict.fromkeys(objects, -1)
+    except TypeError as error:
+        raise TypeError(
+            f"Each value of the argument must be a string, a number or a time ({error})."
+        ) from None
+    levels = [value for value in code_of if not is_missing(value)]
+    code_of.update((level, code) for code, level in enumerate(levels))
+    return Labels(np.fromiter(map(code_of.__getitem__, objects), np.intp, len(objects)), levels)
+
+
+def interpret(labels: Labels) -> Values:
+    """Read labels that are all numbers, or all times of one kind, as such."""
+    kinds = set(map(kind_of, labels.levels))
+    if kinds == {"instant", "datetime"}:
+        raise ValueError("It mixes times with and without a zone. Give them all a zone.")
+    if len(kinds) != 1 or (kind := kinds.pop()) in ("text", "other"):
+        return labels
+    if kind != "number":
+        ticks = np.array([*(_to_ticks(level, kind) for level in labels.levels)])
+        return Times(np.append(ticks, np.array("NaT", ticks.dtype))[labels.codes], kind)
+    values = np.array([*labels.levels, labels.levels[0]])
+    if values.dtype.kind in "biu":
+        return Numbers(values[labels.codes], labels.codes < 0)
+    return Numbers(np.append(values[:-1].astype(np.float64), np.nan)[labels.codes])
+
+
+def _to_ticks(value: Any, kind: str) -> Any:
+    if hasattr(value, "to_numpy"):  # pandas' types, which hold nanoseconds
+        return value.to_numpy()
+    if kind == "time":
+        value = dt.datetime.combine(dt.date.min, value, None) - dt.datetime.min
+    if kind == "instant":
+        value = value.astimezone(dt.UTC).replace(tzinfo=None)
+    return np.timedelta64(value) if kind in ("time", "duration") else np.datetime64(value)

@@ -1,0 +1,46 @@
+"""How many threads a call may use, and its progress bar."""
+
+import functools
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import joblib
+from joblib.parallel import get_active_backend
+
+from ._kernels.threads import default_threads, release_threads
+
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=release_threads)
+
+# joblib counts affinity masks and container quotas, by reading files.
+_count_cores = functools.cache(joblib.cpu_count)
+
+
+def count_threads(n_jobs: int | None) -> int:
+    """None and -1 mean every usable core, -2 all but one, and so on."""
+    if n_jobs is not None and n_jobs > 0:
+        # Each thread takes working memory, and threads far beyond the cores do no work.
+        return min(int(n_jobs), 4 * _count_cores())
+    usable = min(default_threads(), _count_cores())
+    # joblib's process workers get a share of the cores in this variable; its other workers do not.
+    if get_active_backend()[0].nesting_level and "OMP_NUM_THREADS" not in os.environ:
+        usable = 1
+    return max(usable + 1 + int(n_jobs or -1), 1)
+
+
+@contextmanager
+def progress_bar(total: int, unit: str, verbose: int) -> Iterator[Callable[..., None] | None]:
+    """Yield a function that takes the number done and figures to show, or None if not verbose."""
+    if not verbose:
+        yield None
+        return
+    from tqdm.auto import tqdm
+
+    with tqdm(total=total, unit=unit) as bar:
+
+        def report(done: int, **figures: float) -> None:
+            bar.set_postfix(figures, refresh=False)
+            bar.update(done - bar.n)
+
+        yield report

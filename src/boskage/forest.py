@@ -1,0 +1,203 @@
+"""Random forests and extremely randomised trees."""
+
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+
+from ._bagged import Bagged
+from ._growth import ClassRules, NumberRules, Nursery, TreeRules
+from ._model import Ensemble
+from ._parameters import GLOSSARY, one_of, parameter, parameters, positional
+from ._sampling import Plan
+from ._table.target import read_groups
+from ._threads import count_threads, progress_bar
+from .tree import (
+    DecisionTree,
+    DecisionTreeClassifier,
+    DecisionTreeRegressor,
+    ExtraTreeClassifier,
+    ExtraTreeRegressor,
+)
+
+__all__ = [
+    "ExtraTreesClassifier",
+    "ExtraTreesRegressor",
+    "RandomForestClassifier",
+    "RandomForestRegressor",
+]
+
+
+@parameters
+class Forest(Bagged, TreeRules):
+    n_estimators: int = positional(100)
+    ccp_alpha: float = 0.0
+
+    _member = DecisionTree
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
+        """Grow the trees. If that fails or is interrupted, an earlier fit is kept.
+
+        Parameters
+        ----------
+        X : data frame, array or sparse matrix of shape (n_samples, n_features)
+            Text, categories, times and missing values need no encoding.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weights enter the criterion, not the draws. A weight of zero removes its row.
+        groups : array-like of shape (n_samples,), default=None
+            Rows with the same label are drawn together, so that no row's out-of-bag prediction
+            comes from a tree that saw its group.
+        """
+        return self._fit_whole(X, y, sample_weight, groups=groups)
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> None:
+        data = self._learn_data(X, y, sample_weight, self.categorical_features)
+        self.estimator_ = self._member._like(self)
+        earlier = self._ensemble_.trees if "_ensemble_" in vars(self) else ()
+        n_new = max(self.n_estimators - len(earlier), 1)
+        sampling = getattr(self, "sampling", "uniform")
+        if groups is not None:
+            groups = read_groups(groups, len(data.weights))
+        with progress_bar(n_new, "tree", self.verbose) as progress:
+            nursery = Nursery(
+                self.estimator_,
+                data,
+                min(count_threads(self.n_jobs), n_new),
+                progress=progress,
+                rebalance=getattr(self, "class_weight", None) == "balanced_subsample",
+                shuffle=True,
+            )
+            plan = Plan.make(
+                nursery.weights, self.max_samples, self.bootstrap, sampling, data.target.values, groups
+            )
+            trees = nursery.grow_forest(self._enlist(plan), plan.sampler())
+            if progress:
+                progress(n_new)
+        del nursery
+        self._ensemble_ = Ensemble.mean_of([*earlier, *trees])
+        vars(self).pop("estimators_", None)
+        self._record_oob(X, data)
+
+    @cached_property
+    def estimators_(self) -> list[Any]:
+        """The trees, as fitted estimators. Changing the list does not change the forest."""
+        trees = self._fitted()._ensemble_.trees
+        return [self.estimator_._holding(tree, self._schema_, self._classes_) for tree in trees]
+
+    def __len__(self) -> int:
+        return len(self._fitted()._ensemble_.trees)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.estimators_[index]
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each feature's share of the decrease in impurity, averaged over the trees."""
+        return self._fitted()._ensemble_.importances()
+
+    def apply(self, X: Any) -> np.ndarray:
+        """The leaf that each row reaches in each tree, of shape (n_samples, n_estimators)."""
+        table = self._read(X)
+        return self._ensemble_.apply(table, self.n_jobs)
+
+    def decision_path(self, X: Any) -> tuple[sparse.csr_matrix, np.ndarray]:
+        """The trees' decision paths side by side, and the column at which each one starts."""
+        leaves, trees = self.apply(X), self._ensemble_.trees
+        paths = [tree.paths_to(column) for tree, column in zip(trees, leaves.T, strict=True)]
+        return sparse.hstack(paths, "csr"), np.cumsum([0, *(tree.node_count for tree in trees)])
+
+
+@parameters
+class ClassForest(ClassRules, Forest):
+    max_features: float | str | None = "sqrt"
+    sampling: str = "uniform"
+
+    _glossary = {
+        "class_weight": parameter(
+            one_of("balanced_subsample"),
+            *GLOSSARY["class_weight"].choices,
+            means=GLOSSARY["class_weight"].meaning
+            + " 'balanced_subsample' does so within each tree's draw.",
+        )
+    }
+
+
+@parameters
+class RandomForestClassifier(ClassForest):
+    """The mean class shares of exact trees, each grown on a bootstrap sample.
+
+    {parameters}
+
+    Attributes
+    ----------
+    estimators_ : list of DecisionTreeClassifier
+    classes_, n_classes_, n_outputs_, n_features_in_, feature_names_in_
+    feature_importances_, estimators_samples_
+    oob_score_, oob_decision_function_
+        With `oob_score`. A row that every tree drew is NaN, and is left out of the score.
+
+    Examples
+    --------
+    >>> from sklearn.datasets import load_wine
+    >>> forest = RandomForestClassifier(oob_score=True, random_state=0)
+    >>> forest.fit(*load_wine(return_X_y=True)).oob_score_ > 0.95
+    True
+    """
+
+    _member = DecisionTreeClassifier
+
+
+@parameters
+class RandomForestRegressor(NumberRules, Forest):
+    """The mean of exact regression trees, each grown on a bootstrap sample.
+
+    By default every feature is a candidate at every split, which makes this bagging. Set
+    `max_features="sqrt"` for less alike trees and a faster fit.
+
+    {parameters}
+
+    Attributes
+    ----------
+    estimators_ : list of DecisionTreeRegressor
+    n_outputs_, n_features_in_, feature_names_in_, feature_importances_, estimators_samples_
+    oob_score_, oob_prediction_
+        With `oob_score`. A row that every tree drew is NaN, and is left out of the score.
+    """
+
+    max_features: float | str | None = 1.0
+
+    _member = DecisionTreeRegressor
+
+
+@parameters
+class ExtraTreesClassifier(ClassForest):
+    """A forest whose thresholds are drawn uniformly in value, by default on all rows.
+
+    Its attributes are those of `RandomForestClassifier`.
+
+    {parameters}
+    """
+
+    bootstrap: bool = False
+
+    _member = ExtraTreeClassifier
+
+
+@parameters
+class ExtraTreesRegressor(NumberRules, Forest):
+    """A forest whose thresholds are drawn uniformly in value, by default on all rows.
+
+    Its attributes are those of `RandomForestRegressor`.
+
+    {parameters}
+    """
+
+    max_features: float | str | None = 1.0
+    bootstrap: bool = False
+
+    _member = ExtraTreeRegressor

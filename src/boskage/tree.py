@@ -1,0 +1,185 @@
+"""Decision trees."""
+
+import copy
+import dataclasses
+from typing import Any, Self
+
+import numpy as np
+from scipy import sparse
+from sklearn.base import clone
+from sklearn.utils import Bunch
+
+from ._growth import ClassRules, NumberRules, Nursery, TreeRules
+from ._model import Ensemble, Tree
+from ._model.pruning import Pruning
+from ._parameters import GLOSSARY, at_least, draw_entropy, member_seeds, parameter, parameters
+from ._table import Schema
+from ._threads import count_threads
+
+__all__ = [
+    "DecisionTreeClassifier",
+    "DecisionTreeRegressor",
+    "ExtraTreeClassifier",
+    "ExtraTreeRegressor",
+]
+
+
+@parameters
+class SingleTree(TreeRules):
+    """What a fitted tree can do, however it was chosen."""
+
+    splitter: str = "best"
+
+    def _seed(self) -> np.uint64:
+        return member_seeds(draw_entropy(self.random_state), 1)[0]
+
+    def _set_tree(self, tree: Tree) -> None:
+        self._ensemble_ = Ensemble.mean_of([tree])
+        self.max_features_ = self._count_candidates(tree.n_features)
+
+    @property
+    def tree_(self) -> Tree:
+        """The nodes, as read-only arrays."""
+        return self._fitted()._ensemble_.trees[0]
+
+    @property
+    def feature_importances_(self) -> np.ndarray:
+        """Each feature's share of the total decrease in impurity."""
+        return self._fitted()._ensemble_.importances()
+
+    def get_depth(self) -> int:
+        """The greatest number of splits between the root and a leaf."""
+        return self.tree_.max_depth
+
+    def get_n_leaves(self) -> int:
+        """The number of leaves."""
+        return self.tree_.n_leaves
+
+    def apply(self, X: Any) -> np.ndarray:
+        """The node number of the leaf that each row reaches."""
+        table = self._read(X)
+        return self._ensemble_.apply(table, self.n_jobs)[:, 0]
+
+    def decision_path(self, X: Any) -> sparse.csr_matrix:
+        """A sparse matrix of rows by nodes, with ones where the row passes the node."""
+        return self.tree_.paths_to(self.apply(X))
+
+    def prune(self, *, alpha: float | None = None, n_leaves: int | None = None) -> Self:
+        """Return a new fitted tree, cut back by cost-complexity pruning without refitting.
+
+        Parameters
+        ----------
+        alpha : float, default=None
+            The cost of a leaf, as in `ccp_alpha`.
+        n_leaves : int, default=None
+            Instead, the number of leaves to keep. The weakest splits go first.
+        """
+        if (alpha is None) == (n_leaves is None):
+            raise ValueError("Give exactly one of alpha and n_leaves.")
+        pruning, pruned = Pruning.of(self.tree_), copy.copy(self)
+        if alpha is not None:
+            GLOSSARY["ccp_alpha"].check("alpha", alpha)
+            pruned._set_tree(pruning.at_alpha(alpha))
+        elif n_leaves is not None:
+            parameter(at_least(1), means="").check("n_leaves", n_leaves)
+            pruned._set_tree(pruning.to_leaves(n_leaves))
+            alpha = float(np.append(np.sort(pruning.alphas)[::-1], 0)[:n_leaves][-1])
+        name = "ccp_alpha" if hasattr(self, "ccp_alpha") else "ccp_alpha_"
+        setattr(pruned, name, max(alpha, getattr(self, name)))
+        return pruned
+
+
+@parameters
+class DecisionTree(SingleTree):
+    ccp_alpha: float = 0.0
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any) -> None:
+        data = self._learn_data(X, y, sample_weight, self.categorical_features)
+        self._set_tree(Nursery(self, data, count_threads(self.n_jobs)).grow_tree(self._seed()))
+
+    def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
+        """Grow an unpruned copy, and list its pruned forms.
+
+        Returns
+        -------
+        path : Bunch
+            `ccp_alphas`, ascending, at which splits go, and the total `impurities` of the leaves.
+        """
+        pruning = Pruning.of(clone(self).set_params(ccp_alpha=0.0).fit(X, y, sample_weight).tree_)
+        return Bunch(ccp_alphas=pruning.path_alphas, impurities=pruning.path_impurities)
+
+    @classmethod
+    def _like(cls, owner: Any) -> Self:
+        """An unfitted tree with those of an ensemble's parameters that shape its trees."""
+        names = {field.name for field in dataclasses.fields(cls)} - {"random_state"}
+        shared = {name: getattr(owner, name) for name in names if hasattr(owner, name)}
+        if shared.get("class_weight") == "balanced_subsample":
+            shared["class_weight"] = "balanced"
+        return cls(**shared)
+
+    def _holding(self, tree: Tree, schema: Schema, classes: list[np.ndarray] | None) -> Self:
+        """A fitted copy of this unfitted estimator."""
+        member = copy.copy(self)
+        member._adopt(schema, classes, tree.n_outputs)
+        member._set_tree(tree)
+        return member
+
+
+@parameters
+class DecisionTreeClassifier(ClassRules, DecisionTree):
+    """A classification tree with exact splits. A leaf predicts its class shares.
+
+    {parameters}
+
+    Attributes
+    ----------
+    tree_ : Tree
+    classes_, n_classes_, n_outputs_, n_features_in_, feature_names_in_, max_features_
+    feature_importances_ : ndarray of shape (n_features,)
+
+    Examples
+    --------
+    >>> DecisionTreeClassifier().fit([[1], [2], [3]], ["a", "a", "b"]).predict([[2.6]]).tolist()
+    ['b']
+    """
+
+
+@parameters
+class DecisionTreeRegressor(NumberRules, DecisionTree):
+    """A regression tree with exact splits.
+
+    {parameters}
+
+    Attributes
+    ----------
+    tree_ : Tree
+    n_outputs_, n_features_in_, feature_names_in_, max_features_
+    feature_importances_ : ndarray of shape (n_features,)
+
+    Examples
+    --------
+    >>> DecisionTreeRegressor(max_depth=1).fit([[1], [2], [9]], [1, 2, 9]).predict([[0]]).tolist()
+    [1.5]
+    """
+
+
+@parameters
+class ExtraTreeClassifier(DecisionTreeClassifier):
+    """A `DecisionTreeClassifier` with random thresholds on sqrt(p) candidate features.
+
+    {parameters}
+    """
+
+    splitter: str = "random"
+    max_features: float | str | None = "sqrt"
+
+
+@parameters
+class ExtraTreeRegressor(DecisionTreeRegressor):
+    """A `DecisionTreeRegressor` with random thresholds.
+
+    {parameters}
+    """
+
+    splitter: str = "random"
+    max_features: float | str | None = 1.0
