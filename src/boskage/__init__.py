@@ -1,5 +1,6 @@
 """Exact decision trees, forests and boosting for large tables, with scikit-learn's interface."""
 
+from .bagging import BaggingClassifier, BaggingRegressor
 from .forest import (
     ExtraTreesClassifier,
     ExtraTreesRegressor,
@@ -12,3 +13,19 @@ from .tree import (
     ExtraTreeClassifier,
     ExtraTreeRegressor,
 )
+from .tree_cv import DecisionTreeClassifierCV, DecisionTreeRegressorCV
+
+__all__ = [
+    "BaggingClassifier",
+    "BaggingRegressor",
+    "DecisionTreeClassifier",
+    "DecisionTreeClassifierCV",
+    "DecisionTreeRegressor",
+    "DecisionTreeRegressorCV",
+    "ExtraTreeClassifier",
+    "ExtraTreeRegressor",
+    "ExtraTreesClassifier",
+    "ExtraTreesRegressor",
+    "RandomForestClassifier",
+    "RandomForestRegressor",
+]

@@ -3,14 +3,19 @@
 import inspect
 import warnings
 from collections import deque
-from collections.abc import Iterator
-from typing import Any
+from collections.abc import Callable, Iterator
+from dataclasses import field
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
 from ._base import Data, Model
+from ._growth import Nursery
+from ._model import Ensemble
 from ._parameters import draw_entropy, is_int, member_seeds, parameters
 from ._sampling import Plan
+from ._table.target import read_groups
+from ._threads import count_threads, progress_bar
 
 
 @parameters
@@ -21,6 +26,72 @@ class Bagged(Model):
     oob_score: Any = False
     warm_start: bool = False
     verbose: int = 0
+
+    if TYPE_CHECKING:
+        estimator_: Any = field(init=False)
+
+        @property
+        def estimators_(self) -> list[Any]: ...
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
+        """Fit the members. If that fails or is interrupted, an earlier fit is kept.
+
+        Parameters
+        ----------
+        X : data frame, array or sparse matrix of shape (n_samples, n_features)
+            Text, categories, times and missing values need no encoding.
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weights enter the criterion, not the draws. A weight of zero removes its row.
+        groups : array-like of shape (n_samples,), default=None
+            Rows with the same label are drawn together, so that no row's out-of-bag prediction
+            comes from a member that saw its group.
+        """
+        return self._fit_whole(X, y, sample_weight, groups=groups)
+
+    def __len__(self) -> int:
+        return sum(len(seeds) for _, seeds in self._fitted()._batches_)
+
+    def __bool__(self) -> bool:
+        return True
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.estimators_[index]
+
+    def _plan(self, data: Data, weights: np.ndarray, groups: Any) -> Plan:
+        codes = None if groups is None else read_groups(groups, len(weights))
+        sampling = getattr(self, "sampling", "uniform")
+        return Plan.make(weights, self.max_samples, self.bootstrap, sampling, data.target.values, codes)
+
+    def _add_trees(
+        self,
+        data: Data,
+        groups: Any,
+        rebalance: bool,
+        n_features: int | None = None,
+        draw_features: Callable[[np.ndarray], np.ndarray] | None = None,
+    ) -> None:
+        """Grow copies of `estimator_` up to `n_estimators`, on one ranking of the table."""
+        earlier = self._ensemble_.trees if "_ensemble_" in vars(self) else ()
+        n_new = max(self.n_estimators - len(earlier), 1)
+        with progress_bar(n_new, "tree", self.verbose) as progress:
+            nursery = Nursery(
+                self.estimator_,
+                data,
+                count_threads(self.n_jobs),
+                n_features=n_features,
+                progress=progress,
+                rebalance=rebalance,
+                shuffle=True,  # ties between features are broken differently in each tree
+            )
+            plan = self._plan(data, nursery.weights, groups)
+            seeds = self._enlist(plan)
+            features = None if draw_features is None else draw_features(seeds).astype(np.uint32)
+            trees = nursery.grow_forest(seeds, plan.sampler(), features)
+            if progress:
+                progress(n_new)
+        self._ensemble_ = Ensemble.mean_of([*earlier, *trees])
+        vars(self).pop("estimators_", None)
 
     def _enlist(self, plan: Plan) -> np.ndarray:
         """Note how the members yet to be fitted are drawn, and return their seeds."""
@@ -39,7 +110,7 @@ class Bagged(Model):
                 "fitted when warm_start=True."
             )
         if self.n_estimators == n_fitted:
-            warnings.warn("A warm start adds nothing unless n_estimators grows.", stacklevel=5)
+            warnings.warn("A warm start adds nothing unless n_estimators grows.", stacklevel=6)
         seeds = member_seeds(self._entropy_, self.n_estimators)[n_fitted:]
         self._batches_ = [*earlier, (plan, seeds)]
         return seeds
@@ -62,21 +133,17 @@ class Bagged(Model):
             )
         return (np.flatnonzero(counts == 0) for counts in self._row_counts())
 
-    def _running_sums(self, X: Any, data: Data, left_out: Any) -> Iterator[np.ndarray]:
+    def _running_sums(self, data: Data) -> Iterator[np.ndarray]:
         """Add each member's predictions in turn, for the rows that it left out."""
-        stages = ((1, rows) for rows in left_out)
+        stages = ((1, rows) for rows in self._left_out(len(data.weights)))
         return self._ensemble_.running_sums(data.table, self.n_jobs, stages)
 
-    def _oob_stages(self, X: Any, data: Data) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    def _oob_stages(self, data: Data) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The sums of the predictions so far, and their number, updated in place."""
         counts = np.zeros(len(data.weights))
-
-        def counted() -> Iterator[np.ndarray]:
-            for rows in self._left_out(len(counts)):
-                counts[rows] += 1
-                yield rows
-
-        return ((sums, counts) for sums in self._running_sums(X, data, counted()))
+        for sums, rows in zip(self._running_sums(data), self._left_out(len(counts)), strict=True):
+            counts[rows] += 1
+            yield sums, counts
 
     def _score_oob(self, sums: np.ndarray, counts: np.ndarray, data: Data) -> float:
         from sklearn.metrics import r2_score
@@ -101,12 +168,12 @@ class Bagged(Model):
         right = (truth == predicted).reshape(len(rows), -1).all(axis=1)
         return float(np.average(right, weights=weights))
 
-    def _record_oob(self, X: Any, data: Data) -> None:
+    def _record_oob(self, data: Data) -> None:
         for name in ("oob_score_", "oob_prediction_", "oob_decision_function_"):
             vars(self).pop(name, None)
         if not self.oob_score:
             return
-        sums, counts = deque(self._oob_stages(X, data), maxlen=1).pop()
+        sums, counts = deque(self._oob_stages(data), maxlen=1).pop()
         self.oob_score_ = self._score_oob(sums, counts, data)
         means = sums / np.where(counts, counts, np.nan)[:, None]
         if self._classes_ is None:
@@ -125,7 +192,7 @@ class Bagged(Model):
         Each score covers the rows that at least one of those members left out.
         """
         data = self._read_training_data(X, y, sample_weight)
-        return np.array([self._score_oob(*stage, data) for stage in self._oob_stages(X, data)])
+        return np.array([self._score_oob(*stage, data) for stage in self._oob_stages(data)])
 
     def _read_training_data(self, X: Any, y: Any, sample_weight: Any) -> Data:
         if any(plan.exhausts_a_stratum for plan, _ in self._fitted()._batches_):

@@ -19,7 +19,7 @@ class Data:
     """A training set, checked and encoded."""
 
     schema: Schema
-    table: Table
+    table: Any  # a Table, or a RawTable for foreign members
     target: Target
     weights: np.ndarray
 
@@ -103,6 +103,11 @@ class Model(BaseEstimator):
         if names is None or not all(isinstance(name, str) for name in names):
             raise AttributeError("feature_names_in_ needs a fit on columns named by strings.")
         return np.array(names, object)
+
+    @property
+    def categories_(self) -> list[tuple[Any, ...]]:
+        """For each column, its levels in the order of their codes; empty if it has none."""
+        return [column.levels for column in self._fitted()._schema_.fields]
 
     def __sklearn_is_fitted__(self) -> bool:
         return "_schema_" in vars(self)

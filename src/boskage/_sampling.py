@@ -1,6 +1,6 @@
 """Which rows each member of an ensemble gets."""
 
-from dataclasses import dataclass
+import dataclasses
 
 import numpy as np
 from scipy import sparse
@@ -9,7 +9,7 @@ from ._kernels.sample import Sampler
 from ._parameters import count_of, is_int
 
 
-@dataclass(frozen=True)
+@dataclasses.dataclass(frozen=True)
 class Plan:
     """So many draws from each stratum. With a seed, that is enough to redraw a member's rows."""
 
@@ -19,6 +19,7 @@ class Plan:
     draws: np.ndarray
     replace: bool
     groups: np.ndarray | None
+    odds: np.ndarray | None = None  # the members' running total of chances, if these are unequal
 
     @classmethod
     def make(
@@ -57,6 +58,15 @@ class Plan:
             None if groups is None else groups.astype(np.uint32),
         )
 
+    def in_proportion_to(self, weights: np.ndarray) -> "Plan":
+        """Draw rows by weight, for members that cannot be given weights."""
+        if not self.replace or self.groups is not None:
+            raise ValueError(
+                "The estimator's fit has no sample_weight, so weights need bootstrap=True and no "
+                "groups."
+            )
+        return dataclasses.replace(self, odds=weights[weights > 0].cumsum())
+
     @property
     def exhausts_a_stratum(self) -> bool:
         """Whether some class, or the whole table, can never be out of bag."""
@@ -64,7 +74,7 @@ class Plan:
 
     def sampler(self) -> Sampler:
         members = np.arange(self.n_rows, dtype=np.uint32) if self.members is None else self.members
-        return Sampler(self.n_rows, members, self.starts, self.draws, self.replace, self.groups)
+        return Sampler(self.n_rows, members, self.starts, self.draws, self.replace, self.groups, self.odds)
 
 
 def _count_draws(sizes: np.ndarray, amount: float, sampling: str) -> np.ndarray:

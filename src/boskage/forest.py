@@ -1,18 +1,14 @@
 """Random forests and extremely randomised trees."""
 
 from functools import cached_property
-from typing import Any, Self
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from ._bagged import Bagged
-from ._growth import ClassRules, NumberRules, Nursery, TreeRules
-from ._model import Ensemble
+from ._growth import ClassRules, NumberRules, TreeRules
 from ._parameters import GLOSSARY, one_of, parameter, parameters, positional
-from ._sampling import Plan
-from ._table.target import read_groups
-from ._threads import count_threads, progress_bar
 from .tree import (
     DecisionTree,
     DecisionTreeClassifier,
@@ -36,64 +32,17 @@ class Forest(Bagged, TreeRules):
 
     _member = DecisionTree
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
-        """Grow the trees. If that fails or is interrupted, an earlier fit is kept.
-
-        Parameters
-        ----------
-        X : data frame, array or sparse matrix of shape (n_samples, n_features)
-            Text, categories, times and missing values need no encoding.
-        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
-        sample_weight : array-like of shape (n_samples,), default=None
-            Weights enter the criterion, not the draws. A weight of zero removes its row.
-        groups : array-like of shape (n_samples,), default=None
-            Rows with the same label are drawn together, so that no row's out-of-bag prediction
-            comes from a tree that saw its group.
-        """
-        return self._fit_whole(X, y, sample_weight, groups=groups)
-
     def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> None:
         data = self._learn_data(X, y, sample_weight, self.categorical_features)
         self.estimator_ = self._member._like(self)
-        earlier = self._ensemble_.trees if "_ensemble_" in vars(self) else ()
-        n_new = max(self.n_estimators - len(earlier), 1)
-        sampling = getattr(self, "sampling", "uniform")
-        if groups is not None:
-            groups = read_groups(groups, len(data.weights))
-        with progress_bar(n_new, "tree", self.verbose) as progress:
-            nursery = Nursery(
-                self.estimator_,
-                data,
-                min(count_threads(self.n_jobs), n_new),
-                progress=progress,
-                rebalance=getattr(self, "class_weight", None) == "balanced_subsample",
-                shuffle=True,
-            )
-            plan = Plan.make(
-                nursery.weights, self.max_samples, self.bootstrap, sampling, data.target.values, groups
-            )
-            trees = nursery.grow_forest(self._enlist(plan), plan.sampler())
-            if progress:
-                progress(n_new)
-        del nursery
-        self._ensemble_ = Ensemble.mean_of([*earlier, *trees])
-        vars(self).pop("estimators_", None)
-        self._record_oob(X, data)
+        self._add_trees(data, groups, getattr(self, "class_weight", None) == "balanced_subsample")
+        self._record_oob(data)
 
     @cached_property
     def estimators_(self) -> list[Any]:
         """The trees, as fitted estimators. Changing the list does not change the forest."""
         trees = self._fitted()._ensemble_.trees
         return [self.estimator_._holding(tree, self._schema_, self._classes_) for tree in trees]
-
-    def __len__(self) -> int:
-        return len(self._fitted()._ensemble_.trees)
-
-    def __bool__(self) -> bool:
-        return True
-
-    def __getitem__(self, index: Any) -> Any:
-        return self.estimators_[index]
 
     @property
     def feature_importances_(self) -> np.ndarray:

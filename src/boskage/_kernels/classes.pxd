@@ -1,6 +1,8 @@
 # What Gini and entropy share: the classes present in a node, and their totals by bucket.
 
-from .base cimport intp, own_doubles, padded, u32
+from libc.string cimport memcpy, memset
+
+from .base cimport LANES, intp, own_doubles, padded, u32
 from .response cimport Buckets, Item, Response, Sample, reciprocal
 
 
@@ -57,7 +59,7 @@ cdef inline void label_items(Response* response, const Sample* samples, intp n) 
     response.unit = 1
 
 
-cdef inline void sum_classes(Buckets* buckets, intp n_sides) noexcept nogil:
+cdef inline void sum_classes(Buckets* buckets, intp n_sides, double* left_weight) noexcept nogil:
     """The sums are the weight, then the weight of each class."""
     cdef const double* cells
     cdef double* sums
@@ -74,6 +76,20 @@ cdef inline void sum_classes(Buckets* buckets, intp n_sides) noexcept nogil:
             sums[b + 1] = total
     for side in range(n_sides):
         add_to(buckets.sums, buckets.sums + (side + 1) * buckets.stride, buckets.count + 1)
+    memcpy(left_weight, buckets.sums + 1, buckets.count * sizeof(double))
+
+
+cdef inline void sum_panel_classes(
+    own_doubles cells, intp n_sides, intp n, own_doubles left_weight
+) noexcept nogil:
+    """Turn the cells into running totals, in place, and add those up over the classes."""
+    cdef intp i, side
+    memset(left_weight, 0, n * LANES * sizeof(double))
+    for side in range(n_sides):
+        for i in range(LANES, n * LANES):
+            cells[i] += cells[i - LANES]
+        add_to(left_weight, cells, n * LANES)
+        cells += n * LANES
 
 
 cdef inline void add_to(own_doubles totals, own_doubles terms, intp n) noexcept nogil:

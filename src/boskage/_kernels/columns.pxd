@@ -14,7 +14,8 @@ ctypedef struct Column:
     # Sparse columns only: the row of each value. One extra value, the last, stands for all zeros.
     const u32* rows
     # Dense ranks, `width` bytes each. Missing values, if there are any, have rank 0.
-    void* ranks
+    char* ranks
+    intp rank_stride
     int width
     intp n_ranks
     bint has_missing
@@ -36,11 +37,7 @@ ctypedef struct Table:
 
 cdef class Columns:
     cdef Table table
-    cdef object arena, owners
-
-
-cdef KeyRange gather_ranks(const Column* column, const u32* at, intp n, u32* keys) noexcept nogil
-cdef void gather_values(const Column* column, const u32* at, intp n, double* values) noexcept nogil
+    cdef object arena, owners, slabs
 
 
 cdef inline double value_at(const Column* column, intp at) noexcept nogil:
@@ -53,8 +50,36 @@ cdef inline double value_at(const Column* column, intp at) noexcept nogil:
 
 
 cdef inline u32 rank_at(const Column* column, intp at) noexcept nogil:
+    cdef const char* address = column.ranks + at * column.rank_stride
     if column.width == 1:
-        return (<const u8*>column.ranks)[at]
+        return (<const u8*>address)[0]
     if column.width == 2:
-        return (<const u16*>column.ranks)[at]
-    return (<const u32*>column.ranks)[at]
+        return (<const u16*>address)[0]
+    return (<const u32*>address)[0]
+
+
+cdef inline void gather_ranks(
+    const Column* column, const u32* at, intp n, u32* keys
+) noexcept nogil:
+    cdef Column source = column[0]  # a local copy lets the compiler hoist the test of its type
+    cdef intp i
+    for i in range(n):
+        keys[i] = rank_at(&source, at[i])
+
+
+cdef inline void gather_values(
+    const Column* column, const u32* at, intp n, double* values
+) noexcept nogil:
+    cdef Column source = column[0]
+    cdef intp i
+    for i in range(n):
+        values[i] = value_at(&source, at[i])
+
+
+cdef inline void widen(KeyRange* range_, const u32* keys, intp n) noexcept nogil:
+    cdef u32 low = range_.low, high = range_.high
+    cdef intp i
+    for i in range(n):
+        low = min(low, keys[i])
+        high = max(high, keys[i])
+    range_.low, range_.high = low, high

@@ -1,10 +1,8 @@
 """The training table as the kernels see it: a description of each column's memory."""
 
-from libc.stdlib cimport free
-
 import numpy as np
 
-from .base cimport i64, intp, u32, vectorised
+from .base cimport i64, intp, u32
 from .memory cimport Arena, address_of
 
 STORAGES = {np.dtype("f8"): FLOAT64, np.dtype("f4"): FLOAT32, np.dtype("u1"): UINT8}
@@ -19,11 +17,6 @@ cdef class Columns:
         self.table.columns = <Column*>arena.take(n_columns, sizeof(Column))
         self.table.n_rows = n_rows
         self.table.n_columns = n_columns
-
-    def __dealloc__(self):
-        cdef intp j
-        for j in range(self.table.n_columns):
-            free(self.table.columns[j].ranks)
 
     @staticmethod
     def dense(blocks, n_levels):
@@ -73,30 +66,3 @@ cdef class Columns:
             column.data += column.length * column.stride
             column.rows += column.length
         return self
-
-
-cdef vectorised gather_and_bracket(
-    Column column, const u32* at, intp n, u32* keys, KeyRange* found
-) noexcept nogil:
-    cdef u32 key, low = 0xFFFFFFFFU, high = 0
-    cdef intp i
-    for i in range(n):
-        key = rank_at(&column, at[i])
-        keys[i] = key
-        low = min(low, key)
-        high = max(high, key)
-    found.low = low
-    found.high = high
-
-
-cdef KeyRange gather_ranks(const Column* column, const u32* at, intp n, u32* keys) noexcept nogil:
-    cdef KeyRange found
-    gather_and_bracket(column[0], at, n, keys, &found)
-    return found
-
-
-cdef void gather_values(const Column* column, const u32* at, intp n, double* values) noexcept nogil:
-    cdef Column source = column[0]  # a local copy lets the compiler hoist the storage test
-    cdef intp i
-    for i in range(n):
-        values[i] = value_at(&source, at[i])

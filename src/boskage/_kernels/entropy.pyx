@@ -1,14 +1,15 @@
 """Entropy. Gains are in nats until `scale` turns them into bits."""
 
 from libc.math cimport M_LN2
+from libc.string cimport memcpy, memset
 
-from .base cimport intp, own_doubles, padded, u32, u64, vectorised
-from .classes cimport label_items, sum_classes, tally_classes
+from .base cimport LANES, intp, own_doubles, padded, u32, u64, vectorised
+from .classes cimport label_items, sum_classes, sum_panel_classes, tally_classes
 from .logarithm cimport x_log_x
 from .response cimport Buckets, Cuts, Item, Response, Sample, Scorer
 from .sort cimport index_of
 
-cdef Scorer ENTROPY = Scorer(sweep, score_edges, NULL, True, False)
+cdef Scorer ENTROPY = Scorer(sweep, score_edges, score_panel, True, False)
 
 
 cdef void describe_entropy(
@@ -27,8 +28,13 @@ cdef void describe_entropy(
     response.scale = response.weight / M_LN2
 
 
+cdef inline double remainder(double total, double part) noexcept nogil:
+    """The logarithm would magnify what rounding leaves of an exact zero, and so break ties."""
+    return total - part if total - part > 1e-14 * total else 0
+
+
 cdef inline double both_sides(double left, double total) noexcept nogil:
-    return x_log_x(left) + x_log_x(total - left)
+    return x_log_x(left) + x_log_x(remainder(total, left))
 
 
 cdef vectorised sweep(
@@ -78,26 +84,41 @@ cdef inline void subtract_weight_terms(
         gains[i] = max(gains[i] - both_sides(weights[i], 1), 0.0)
 
 
+cdef vectorised score_panel(
+    const Response* response, double* cells, intp n, Cuts* cuts
+) noexcept nogil:
+    sum_panel_classes(cells, response.n_sides, n, cuts.left_weight)
+    score_sums(response, cells, n * LANES, n * LANES, cuts)
+    memset(cells, 0, response.n_sides * n * LANES * sizeof(double))
+
+
 cdef vectorised score_edges(const Response* response, Buckets* buckets, Cuts* cuts) noexcept nogil:
     """No cut in a bucket leaves less loss than the rows before it and after it have alone."""
+    cdef double* lefts = buckets.sums + buckets.stride + 1
+    cdef double ceiling = response.ceiling + 1e-14
+    cdef intp b, n = buckets.count
+    sum_classes(buckets, response.n_sides, cuts.left_weight)
+    score_sums(response, lefts, buckets.stride, n, cuts)
+    for b in range(padded(n - 1)):
+        cuts.bounds[b + 1] = ceiling - cuts.spare[b] - cuts.left_sum[b + 1]
+    memcpy(cuts.left_sum, lefts + (response.n_sides - 1) * buckets.stride, n * sizeof(double))
+
+
+cdef inline void score_sums(
+    const Response* response, double* lefts, intp stride, intp n, Cuts* cuts
+) noexcept nogil:
+    """Gains from lefts[side, cut]. Leaves the children's losses in `spare` and `left_sum`."""
     cdef double* left_loss = cuts.spare
     cdef double* right_loss = cuts.left_sum
-    cdef double* sums = buckets.sums
     cdef double ceiling = response.ceiling
-    cdef intp b, side, n = buckets.count
-    sum_classes(buckets, response.n_sides)
-    for b in range(padded(n)):
-        left_loss[b] = right_loss[b] = 0
-    add_terms(sums + 1, 1, 1, n, left_loss, right_loss)
+    cdef intp i, side
+    for i in range(padded(n)):
+        left_loss[i] = right_loss[i] = 0
+    add_terms(cuts.left_weight, 1, 1, n, left_loss, right_loss)
     for side in range(response.n_sides):
-        sums += buckets.stride
-        add_terms(sums + 1, response.shares[side], -1, n, left_loss, right_loss)
-    for b in range(padded(n)):
-        cuts.gains[b] = max(ceiling - left_loss[b] - right_loss[b], 0.0)
-    for b in range(padded(n - 1)):
-        cuts.bounds[b + 1] = ceiling - left_loss[b] - right_loss[b + 1] + 1e-14
-    for b in range(padded(n)):
-        cuts.left_weight[b], cuts.left_sum[b] = buckets.sums[b + 1], sums[b + 1]
+        add_terms(lefts + side * stride, response.shares[side], -1, n, left_loss, right_loss)
+    for i in range(padded(n)):
+        cuts.gains[i] = max(ceiling - left_loss[i] - right_loss[i], 0.0)
 
 
 cdef inline void add_terms(
@@ -107,4 +128,4 @@ cdef inline void add_terms(
     cdef intp b
     for b in range(padded(n)):
         left_loss[b] += sign * x_log_x(lefts[b])
-        right_loss[b] += sign * x_log_x(total - lefts[b])
+        right_loss[b] += sign * x_log_x(remainder(total, lefts[b]))

@@ -1,12 +1,14 @@
 """Gini impurity, which is squared error on one-hot targets."""
 
-from .base cimport intp, own_doubles, padded, u32, u64, vectorised
-from .classes cimport label_items, sum_classes, tally_classes
+from libc.string cimport memset
+
+from .base cimport LANES, intp, own_doubles, padded, u32, u64, vectorised
+from .classes cimport label_items, sum_classes, sum_panel_classes, tally_classes
 from .response cimport Buckets, Cuts, Item, Response, Sample, Scorer, balance, peak_gain
 from .sort cimport index_of
 from .squared cimport describe_squared
 
-cdef Scorer GINI = Scorer(sweep, score_edges, NULL, True, False)
+cdef Scorer GINI = Scorer(sweep, score_edges, score_panel, True, False)
 
 
 cdef void describe_gini(
@@ -80,39 +82,56 @@ cdef inline void divide_by_balance(own_doubles norms, own_doubles weights, intp 
         norms[i] = max(norms[i], 0.0) / balance(weights[i], 1)
 
 
+cdef vectorised score_panel(
+    const Response* response, double* cells, intp n, Cuts* cuts
+) noexcept nogil:
+    sum_panel_classes(cells, response.n_sides, n, cuts.left_weight)
+    score_sums(response, cells, n * LANES, n * LANES, cuts)
+    memset(cells, 0, response.n_sides * n * LANES * sizeof(double))
+
+
 cdef vectorised score_edges(const Response* response, Buckets* buckets, Cuts* cuts) noexcept nogil:
     cdef intp side, n = buckets.count
-    cdef double* sums
-    sum_classes(buckets, response.n_sides)
-    start_edges(buckets.sums, n, cuts.left_weight, cuts.spare, cuts.gains, cuts.bounds)
-    for side in range(response.n_sides):
-        sums = buckets.sums + (side + 1) * buckets.stride
-        add_gains(buckets.sums, sums, response.shares[side], n, cuts.spare, cuts.gains)
-        if buckets.bounded:
+    cdef double* sums = buckets.sums
+    sum_classes(buckets, response.n_sides, cuts.left_weight)
+    score_sums(response, sums + buckets.stride + 1, buckets.stride, n, cuts)
+    if buckets.bounded:
+        memset(cuts.bounds, 0, (padded(n) + 1) * sizeof(double))
+        for side in range(response.n_sides):
+            sums += buckets.stride
             add_bounds(buckets.sums, sums, response.shares[side], n, cuts.spare, cuts.bounds)
 
 
-cdef inline void start_edges(
-    own_doubles weights, intp n, own_doubles left_weight, own_doubles per_balance,
-    own_doubles gains, own_doubles bounds,
+cdef inline void score_sums(
+    const Response* response, double* lefts, intp stride, intp n, Cuts* cuts
 ) noexcept nogil:
-    cdef intp b
-    for b in range(padded(n)):
-        left_weight[b] = weights[b + 1]
-        per_balance[b] = 1 / balance(weights[b + 1], 1)
-        gains[b] = 0
-        bounds[b + 1] = 0
+    """Gains from lefts[side, cut]. Leaves 1 / balance in `cuts.spare`."""
+    cdef intp side
+    start_gains(cuts.left_weight, n, cuts.spare, cuts.gains)
+    for side in range(response.n_sides):
+        add_gains(
+            cuts.left_weight, lefts + side * stride, response.shares[side], n, cuts.spare, cuts.gains
+        )
+
+
+cdef inline void start_gains(
+    own_doubles weights, intp n, own_doubles per_balance, own_doubles gains
+) noexcept nogil:
+    cdef intp i
+    for i in range(padded(n)):
+        per_balance[i] = 1 / balance(weights[i], 1)
+        gains[i] = 0
 
 
 cdef inline void add_gains(
-    own_doubles weights, own_doubles sums, double share, intp n, own_doubles per_balance,
+    own_doubles weights, own_doubles lefts, double share, intp n, own_doubles per_balance,
     own_doubles gains,
 ) noexcept nogil:
     cdef double deviation
-    cdef intp b
-    for b in range(padded(n)):
-        deviation = sums[b + 1] - share * weights[b + 1]
-        gains[b] += deviation * deviation * per_balance[b]
+    cdef intp i
+    for i in range(padded(n)):
+        deviation = lefts[i] - share * weights[i]
+        gains[i] += deviation * deviation * per_balance[i]
 
 
 cdef inline void add_bounds(

@@ -134,6 +134,8 @@ cdef class Grower:
         sapling.n_features = self.features.shape[1]
         if sapling.positions != NULL:
             memset(sapling.positions, 0xFF, self.columns.table.n_rows * sizeof(u32))
+            for i in range(root.n):
+                sapling.positions[sapling.lists[0].rows[i]] = i
         cdef Status status = grow_tree(&self.workers[thread], root, &tree, self.with_team)
         self.trees[index] = tree
         return status

@@ -16,7 +16,7 @@ cython_args = [
 
 foreach name : [
   'absolute', 'builder', 'columns', 'entropy', 'gini', 'grow', 'levels', 'memory', 'order',
-  'partition', 'poisson', 'predict', 'prune', 'rank', 'sample', 'scan', 'search', 'sort', 'sparse', 'split',
+  'panel', 'partition', 'poisson', 'predict', 'prune', 'rank', 'sample', 'scan', 'search', 'sort', 'sparse', 'split',
   'squared', 'threads', 'walk',
 ]
   py.extension_module(

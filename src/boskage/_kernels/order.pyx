@@ -5,6 +5,7 @@ from libc.string cimport memcpy
 
 from .base cimport OK, OUT_OF_MEMORY, Status, intp, u32
 from .builder cimport Builder, add_children, finish_tree, free_tree, graft, start_tree
+from .partition cimport read_thresholds
 from .split cimport Branch, Problem, Task, Worker, find_branch, make_leaf, plan_children
 from .threads cimport Team
 
@@ -42,6 +43,8 @@ cdef Status grow_tree(Worker* worker, Task root, Builder* tree, bint with_team) 
     free(waiting.items)
     free(set_aside.items)
     if status == OK:
+        if not problem.rules.random_thresholds:
+            read_thresholds(tree, problem.table)
         finish_tree(tree)
     return status
 
@@ -79,7 +82,7 @@ cdef inline Status open_branch(
 ) noexcept nogil:
     plan_children(worker, branch, children)
     children[0].node, children[1].node = tree.n_nodes, tree.n_nodes + 1
-    return add_children(tree, branch.task.node, branch.node)
+    return add_children(tree, branch.task.node, branch.split.node)
 
 
 cdef Status grow_depth_first(
@@ -90,14 +93,14 @@ cdef Status grow_depth_first(
     cdef Task children[2]
     cdef Status status = OK
     while status == OK:
-        branch.n_left = 0
+        branch.split.n_left = 0
         if task.n <= least:
             status = put_off(set_aside, &task)
         else:
             status = find_branch(worker, &task, tree, set_aside != NULL, &branch)
-            if status == OK and branch.n_left == 0:
-                status = make_leaf(worker, &task, tree)
-        if status == OK and branch.n_left:
+            if status == OK and branch.split.n_left == 0:
+                status = make_leaf(worker, &task, tree, branch.is_pure)
+        if status == OK and branch.split.n_left:
             status = open_branch(worker, &branch, tree, children) or put_off(stack, &children[1])
             task = children[0]
         elif stack.count:
@@ -155,7 +158,7 @@ cdef Status grow_best_first(
                 children[i].pool_size = root.pool_size  # other nodes have shuffled the pool since
             status = status or consider(worker, &children[i], tree, with_team, heap)
     for i in range(heap.count):
-        status = status or make_leaf(worker, &heap.items[i].task, tree)
+        status = status or make_leaf(worker, &heap.items[i].task, tree, False)
     return status
 
 
@@ -165,8 +168,8 @@ cdef Status consider(
     cdef Branch branch
     cdef Status status = find_branch(worker, task, tree, with_team and task.n > TEAM_ROWS, &branch)
     cdef intp at = heap.count
-    if status != OK or branch.n_left == 0:
-        return status or make_leaf(worker, task, tree)
+    if status != OK or branch.split.n_left == 0:
+        return status or make_leaf(worker, task, tree, branch.is_pure)
     if append(heap) == NULL:
         return OUT_OF_MEMORY
     while at and comes_first(&branch, &heap.items[(at - 1) // 2]):

@@ -1,5 +1,6 @@
 from .base cimport Status, intp, u32
 from .builder cimport Builder
+from .columns cimport Table
 from .nodes cimport Node
 from .response cimport Sample, View
 from .search cimport Searcher, Split
@@ -9,8 +10,14 @@ ctypedef struct Rows:
     u32* rows
     Sample* samples
 
+ctypedef struct Outcome:
+    Node node
+    intp n_left
+    bint missing_only  # whether it parts the missing values from all others
+
 
 cdef Status partition(
     Searcher* searcher, const Split* split, const View* view, const u32* positions,
-    Rows source, Rows target, Builder* tree, Node* node, intp* n_left,
+    Rows source, Rows target, Builder* tree, Outcome* outcome,
 ) noexcept nogil
+cdef void read_thresholds(Builder* tree, const Table* table) noexcept nogil

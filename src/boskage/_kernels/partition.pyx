@@ -2,15 +2,18 @@
 
 from libc.math cimport INFINITY
 
-from .base cimport OK, Status, intp, prefetch, u32, u64, vectorised
+from .base cimport OK, Status, bits_of, from_bits, intp, prefetch, u32, u64, vectorised
 from .builder cimport Builder, add_levels
-from .columns cimport Column, gather_ranks, gather_values, value_at
+from .columns cimport Column, Table, gather_ranks, gather_values, value_at
 from .levels cimport Levels
-from .nodes cimport MISSING_RIGHT_BIT, MISSING_UNDECIDED, Node
+from .nodes cimport FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, MISSING_UNDECIDED, Node
 from .response cimport View
 from .search cimport MISSING_GO_RIGHT, NONE_MISSING, Searcher, Split, mark_right
-from .sort cimport entry, index_of, sort_entries
+from .sort cimport entry, index_of, key_of, sort_entries
 from .sparse cimport locate_rows
+
+cdef enum:
+    BATCH = 128
 
 ctypedef struct Gap:
     # Entries for the last row on the left of a cut, and the first on its right.
@@ -21,7 +24,7 @@ ctypedef struct Gap:
 
 cdef Status partition(
     Searcher* searcher, const Split* split, const View* view, const u32* positions,
-    Rows source, Rows target, Builder* tree, Node* node, intp* n_left,
+    Rows source, Rows target, Builder* tree, Outcome* outcome,
 ) noexcept nogil:
     """Copy the view's rows from `source` to `target`, those of the left child first."""
     cdef const Column* column = &searcher.table.columns[split.feature]
@@ -29,35 +32,67 @@ cdef Status partition(
     cdef u32* keys = searcher.keys
     cdef u32 cut = 0, turn = 0
     cdef Status status = OK
+    cdef bint ranks_numbers = not (column.categorical or searcher.random)
+    cdef Node* node = &outcome.node
     cdef Gap gap
     node.feature = split.feature
-    if column.categorical:
+    if split.keys != NULL:
+        keys = split.keys
+    elif column.ranks != NULL:
         gather_ranks(column, at, view.n, keys)
-        status = apply_levels(&searcher.levels, split, keys, view.n, tree, node)
     else:
-        if split.missing == NONE_MISSING:
-            node.feature |= MISSING_UNDECIDED
-        elif split.missing == MISSING_GO_RIGHT:
-            node.feature |= 1U << MISSING_RIGHT_BIT
-        if searcher.random:
-            gather_values(column, at, view.n, searcher.values)
-            mark_right(searcher.values, view.n, split, keys)
-            node.threshold = split.threshold
-        else:
-            gather_ranks(column, at, view.n, keys)
-            turn = split.missing == MISSING_GO_RIGHT  # wraps rank 0 round to the highest key
-            cut = split.rank - turn
+        gather_values(column, at, view.n, searcher.values)
+        mark_right(searcher.values, view.n, split, keys)
+    if column.categorical:
+        status = apply_levels(&searcher.levels, split, keys, view.n, tree, node)
+    elif split.missing == NONE_MISSING:
+        node.feature |= MISSING_UNDECIDED
+    elif split.missing == MISSING_GO_RIGHT:
+        node.feature |= 1U << MISSING_RIGHT_BIT
+    if ranks_numbers:
+        turn = split.missing == MISSING_GO_RIGHT  # wraps rank 0 round to the highest key
+        cut = split.rank - turn
 
     find_gap(keys, at, view.n, turn, cut, &gap)
-    prefetch(column.data + index_of(gap.below) * column.stride)
-    prefetch(column.data + index_of(gap.above) * column.stride)
     move_rows(keys, view.n, turn, cut, gap.n_left, source, target)
-    if not (column.categorical or searcher.random):
-        node.threshold = midpoint(
-            value_at(column, index_of(gap.below)), value_at(column, index_of(gap.above))
-        )
-    n_left[0] = gap.n_left
+    if ranks_numbers:
+        node.threshold = from_bits(entry(index_of(gap.above), index_of(gap.below)))
+        outcome.missing_only = key_of(gap.above) == 0xFFFFFFFFU
+    elif not column.categorical:
+        node.threshold = split.threshold
+        outcome.missing_only = split.threshold == INFINITY
+    outcome.n_left = gap.n_left
     return status
+
+
+cdef void read_thresholds(Builder* tree, const Table* table) noexcept nogil:
+    """Replace the pair of rows that `partition` leaves in each split by their midpoint.
+
+    The caller's table is not in cache, and here the waits for it overlap.
+    """
+    cdef const Column* column
+    cdef Node* node
+    cdef u32 waiting[BATCH + 1]
+    cdef intp i, n, first = 0
+    while first < tree.n_nodes:
+        n = 0
+        while n < BATCH and first < tree.n_nodes:
+            waiting[n] = first
+            node = &tree.nodes[first]
+            n += (node.jump != 0) & (node.feature & (LEVEL_BITS | LEVEL_LIST) == 0)
+            first += 1
+        for i in range(n):
+            node = &tree.nodes[waiting[i]]
+            column = &table.columns[node.feature & FEATURE_MASK]
+            prefetch(column.data + index_of(bits_of(node.threshold)) * column.stride)
+            prefetch(column.data + key_of(bits_of(node.threshold)) * column.stride)
+        for i in range(n):
+            node = &tree.nodes[waiting[i]]
+            column = &table.columns[node.feature & FEATURE_MASK]
+            node.threshold = midpoint(
+                value_at(column, index_of(bits_of(node.threshold))),
+                value_at(column, key_of(bits_of(node.threshold))),
+            )
 
 
 cdef inline double midpoint(double below, double above) noexcept nogil:

@@ -1,13 +1,14 @@
 """Half the Poisson deviance. An item's value is its share of the node's weighted target."""
 
-from .base cimport intp, own_doubles, padded, u64, vectorised
+from .base cimport LANES, intp, own_doubles, padded, u64, vectorised
 from .logarithm cimport fast_log, x_log_x
 from .response cimport (
-    Buckets, Cuts, Item, Response, Sample, Scorer, at_least_tiny, reciprocal, run_totals
+    Buckets, Cuts, Item, Response, Sample, Scorer, at_least_tiny, reciprocal, run_panel_totals,
+    run_totals,
 )
 from .squared cimport describe_squared
 
-cdef Scorer POISSON = Scorer(sweep, score_edges, NULL, False, False)
+cdef Scorer POISSON = Scorer(sweep, score_edges, score_panel, False, False)
 
 
 cdef void describe_poisson(
@@ -59,6 +60,13 @@ cdef vectorised sweep(
         left = Item(sums[0], sums[stride])
     run_totals(response.items, order, n, left, cuts)
     score(cuts.left_weight, cuts.left_sum, n, cuts.gains)
+
+
+cdef vectorised score_panel(
+    const Response* response, double* cells, intp n, Cuts* cuts
+) noexcept nogil:
+    run_panel_totals(cells, n, Item(0, 0), cuts.left_weight, cuts.left_sum)
+    score(cuts.left_weight, cuts.left_sum, n * LANES, cuts.gains)
 
 
 cdef vectorised score_edges(const Response* response, Buckets* buckets, Cuts* cuts) noexcept nogil:

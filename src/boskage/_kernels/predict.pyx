@@ -205,9 +205,11 @@ cdef Status predict_rows(
 
 cdef inline void stream(const void* address, intp size) noexcept nogil:
     """Reading an array in order is far cheaper than missing on each of its lines."""
+    cdef const volatile char* lines = <const volatile char*>address
     cdef intp line
+    cdef char _
     for line in range(size // 64):
-        prefetch(<const char*>address + 64 * line)
+        _ = lines[64 * line]
 
 
 cdef inline const Node* step(const Node* node, const Number* row) noexcept nogil:

@@ -1,11 +1,16 @@
-"""Replace each column by dense ranks, once per fit."""
+"""Replace each column by dense ranks, once per fit.
 
-from libc.stdlib cimport malloc
+Most nodes hold a thin scatter of rows, and want several features of each. So neighbouring dense
+columns are packed into slabs, row by row, where one cache line serves them all.
+"""
+
 from libc.string cimport memset
 
-from .base cimport OK, OUT_OF_MEMORY, Status, bit_length, intp, u8, u16, u32, u64, vectorised
-from .columns cimport Column, Columns, value_at
-from .memory cimport Arena
+import numpy as np
+
+from .base cimport OK, Status, bit_length, intp, u8, u16, u32, u64, vectorised
+from .columns cimport UINT8, Column, Columns, rank_at, value_at
+from .memory cimport Arena, address_of
 from .sort cimport index_of, key_of, sort_wide, wide_key
 from .threads cimport Team
 
@@ -13,6 +18,8 @@ cdef enum:
     SLOT_BITS = 15  # of the hash table, which stays at most a quarter full
     MAX_GROUP = 16
     GROUP_CELLS = 1 << 18
+    LINE = 64
+    PACK_ROWS = 4096
 
 ctypedef struct Scratch:
     u64* keys
@@ -23,89 +30,170 @@ ctypedef struct Scratch:
     u32* rank_by_id
 
 ctypedef struct Ranking:
-    Column* columns
+    Column** columns  # to work on now
     intp n_columns
     intp group  # neighbouring columns are read together, so a row-major table is read once
     intp pitch
-    bint numbers
     Scratch* scratch
+    Column* packed  # where the columns move to
 
 
 def rank_columns(Columns columns, Team team, bint numbers=True):
     """Rank the categorical columns, and the others too if `numbers`."""
     cdef Arena arena = Arena()
     cdef Ranking ranking
+    cdef Column* column
+    cdef intp j, n_columns = 0, longest = 1, n_bytes = 0
+    ranking.columns = <Column**>arena.take(columns.table.n_columns, sizeof(Column*))
+    for j in range(columns.table.n_columns):
+        column = &columns.table.columns[j]
+        if numbers or column.categorical:
+            ranking.columns[n_columns] = column
+            n_columns += 1
+            longest = max(longest, column.length)
+            n_bytes += most_bytes(column)
+    # Pages that stay untouched cost nothing, and NumPy asks for large ones, which save lookups.
+    columns.slabs = np.empty(n_bytes + (3 * longest + LINE) * (n_columns // 4 + 2), np.uint8)
+    if n_columns == 0:
+        return
+    prepare(&ranking, arena, team.size, longest, n_columns)
+    if columns.table.row_starts == NULL:
+        rank_into_slabs(&ranking, arena, team, n_columns, <char*>address_of(columns.slabs))
+    else:
+        rank_apart(&ranking, team, n_columns, <char*>address_of(columns.slabs))
+
+
+cdef intp most_bytes(const Column* column) noexcept:
+    cdef intp n_ranks = 256 if column.storage == UINT8 else column.length
+    return (column.length * width_for(column.n_ranks or n_ranks) + 3) & ~3
+
+
+cdef inline int width_for(intp n_ranks) noexcept nogil:
+    return 1 if n_ranks <= 1 << 8 else 2 if n_ranks <= 1 << 16 else 4
+
+
+cdef int prepare(Ranking* ranking, Arena arena, int n_threads, intp length, intp n) except -1:
     cdef Scratch* scratch
-    cdef Status status
-    cdef intp j, length = 1
-    ranking.columns = columns.table.columns
-    ranking.n_columns = columns.table.n_columns
-    ranking.numbers = numbers
-    for j in range(ranking.n_columns):
-        length = max(length, ranking.columns[j].length)
     ranking.pitch = length | 8  # never a multiple of the cache's set size
-    ranking.group = max(1, min(MAX_GROUP, GROUP_CELLS // length, ranking.n_columns // team.size))
-    ranking.scratch = <Scratch*>arena.take(team.size, sizeof(Scratch))
-    for j in range(team.size):
-        scratch = &ranking.scratch[j]
+    ranking.group = max(1, min(MAX_GROUP, GROUP_CELLS // length, n // (2 * n_threads)))
+    ranking.scratch = <Scratch*>arena.take(n_threads, sizeof(Scratch))
+    for thread in range(n_threads):
+        scratch = &ranking.scratch[thread]
         scratch.keys = <u64*>arena.take(ranking.pitch * ranking.group, sizeof(u64))
         scratch.entries = <u64*>arena.take(length, sizeof(u64))
         scratch.spare = <u64*>arena.take(length, sizeof(u64))
         scratch.slots = <u16*>arena.take(1 << SLOT_BITS, sizeof(u16))
         scratch.distinct = <u64*>arena.take(1 << SLOT_BITS, sizeof(u64))
         scratch.rank_by_id = <u32*>arena.take(1 << SLOT_BITS, sizeof(u32))
-    with nogil:
-        status = team.run(rank_group, &ranking, (ranking.n_columns - 1) // ranking.group + 1)
-    team.check(status)
+    return 0
+
+
+cdef int rank_apart(Ranking* ranking, Team team, intp n, char* memory) except -1:
+    """Rank the first n columns into arrays of their own, one after another in `memory`."""
+    cdef intp j
+    for j in range(n):
+        ranking.columns[j].ranks = memory
+        memory += most_bytes(ranking.columns[j])
+    ranking.n_columns = n
+    return team.finish(rank_group, ranking, (n - 1) // ranking.group + 1)
+
+
+cdef int rank_into_slabs(Ranking* ranking, Arena arena, Team team, intp n, char* slab) except -1:
+    """A wave of columns at a time, so that the table's ranks never exist twice."""
+    cdef intp length = ranking.columns[0].length
+    cdef intp j, size = min(n, max(LINE if length < 1 << 20 else 8, ranking.group * team.size))
+    cdef char* apart = <char*>arena.take(size * length, sizeof(u32))
+    ranking.packed = <Column*>arena.take(size, sizeof(Column))
+    while n:
+        size = min(size, n)
+        rank_apart(ranking, team, size, apart)
+        slab = lay_out(ranking, slab)
+        team.finish(pack_rows, ranking, (length - 1) // PACK_ROWS + 1)
+        for j in range(size):
+            ranking.columns[j][0] = ranking.packed[j]
+        ranking.columns += size
+        n -= size
+    return 0
+
+
+cdef char* lay_out(Ranking* ranking, char* slab) noexcept:
+    """Give each column a place in rows of up to one cache line. Return the end of the slabs."""
+    cdef Column* packed = ranking.packed
+    cdef intp j, stride, offset, end, first = 0
+    cdef int width, widest
+    while first < ranking.n_columns:
+        end, stride, widest = first, 0, 1
+        while end < ranking.n_columns and stride + ranking.columns[end].width <= LINE:
+            packed[end] = ranking.columns[end][0]
+            stride += packed[end].width
+            widest = max(widest, packed[end].width)
+            end += 1
+        slab += -<size_t>slab & (LINE - 1)
+        offset = 0
+        for width in (4, 2, 1):  # the widest first, so that all are aligned
+            for j in range(first, end):
+                if packed[j].width == width:
+                    packed[j].ranks = slab + offset
+                    packed[j].rank_stride = (stride + widest - 1) & -widest
+                    offset += width
+        slab += packed[first].rank_stride * packed[first].length
+        first = end
+    return slab
+
+
+cdef Status pack_rows(void* context, intp task, int thread) noexcept nogil:
+    cdef Ranking* ranking = <Ranking*>context
+    cdef Column source, target
+    cdef intp i, j, part, start
+    for part in range(PACK_ROWS // 256):
+        start = task * PACK_ROWS + part * 256
+        for j in range(ranking.n_columns):
+            source, target = ranking.columns[j][0], ranking.packed[j]
+            source.width = target.width
+            for i in range(start, min(start + 256, source.length)):
+                set_rank(&target, i, rank_at(&source, i))
+    return OK
 
 
 cdef Status rank_group(void* context, intp task, int thread) noexcept nogil:
     cdef Ranking* ranking = <Ranking*>context
     cdef Scratch* scratch = &ranking.scratch[thread]
-    cdef Column* columns = ranking.columns + task * ranking.group
+    cdef Column** columns = ranking.columns + task * ranking.group
     cdef intp j, n = min(ranking.group, ranking.n_columns - task * ranking.group)
     cdef intp start = 0, longest = 0
-    cdef Status status = OK
     for j in range(n):
-        if ranking.numbers and not columns[j].categorical:
-            longest = max(longest, columns[j].length)
+        longest = max(longest, columns[j].length)
     while start < longest:
         for j in range(n):
-            read_keys(columns[j], start, start + 64, scratch.keys + j * ranking.pitch)
+            if not columns[j].categorical:
+                read_keys(columns[j], start, start + 64, scratch.keys + j * ranking.pitch)
         start += 64
     for j in range(n):
         if columns[j].categorical:
-            status = status or rank_levels(&columns[j])
-        elif ranking.numbers:
-            status = status or rank_numbers(&columns[j], scratch.keys + j * ranking.pitch, scratch)
-    return status
+            rank_levels(columns[j])
+        else:
+            rank_numbers(columns[j], scratch.keys + j * ranking.pitch, scratch)
+    return OK
 
 
-cdef vectorised read_keys(Column column, intp start, intp end, u64* keys) noexcept nogil:
+cdef vectorised read_keys(const Column* source, intp start, intp end, u64* keys) noexcept nogil:
+    cdef Column column = source[0]
     cdef intp i
     for i in range(start, min(end, column.length)):
         keys[i] = wide_key(value_at(&column, i))
 
 
-cdef bint allocate_ranks(Column* column) noexcept nogil:
-    column.width = 1 if column.n_ranks <= 1 << 8 else 2 if column.n_ranks <= 1 << 16 else 4
-    column.ranks = malloc(column.length * column.width)
-    return column.ranks != NULL
-
-
-cdef Status rank_levels(Column* column) noexcept nogil:
-    if not allocate_ranks(column):
-        return OUT_OF_MEMORY
+cdef void rank_levels(Column* column) noexcept nogil:
+    column.rank_stride = column.width = width_for(column.n_ranks)
     cdef Column filled = column[0]
     cdef double code
     cdef intp i
     for i in range(filled.length):
         code = value_at(&filled, i)
         set_rank(&filled, i, <u32>(code + 1 if code >= 0 else 0))
-    return OK
 
 
-cdef Status rank_numbers(Column* column, u64* keys, Scratch* scratch) noexcept nogil:
+cdef void rank_numbers(Column* column, u64* keys, Scratch* scratch) noexcept nogil:
     cdef intp i, n = column.length
     cdef u64* entries = scratch.entries
     # The ids stay clear of the sort of the distinct values, at most a quarter as many.
@@ -116,8 +204,7 @@ cdef Status rank_numbers(Column* column, u64* keys, Scratch* scratch) noexcept n
     sort_wide(keys, n_distinct or n, entries, scratch.spare)
     column.has_missing = keys[index_of(entries[0])] == 0
     column.n_ranks = key_of(entries[(n_distinct or n) - 1]) + 1
-    if not allocate_ranks(column):
-        return OUT_OF_MEMORY
+    column.rank_stride = column.width = width_for(column.n_ranks)
 
     cdef Column filled = column[0]
     cdef u32* rank_by_id = scratch.rank_by_id
@@ -129,16 +216,16 @@ cdef Status rank_numbers(Column* column, u64* keys, Scratch* scratch) noexcept n
     else:
         for i in range(n):
             set_rank(&filled, index_of(entries[i]), key_of(entries[i]))
-    return OK
 
 
 cdef inline void set_rank(Column* column, intp at, u32 rank) noexcept nogil:
+    cdef char* address = column.ranks + at * column.rank_stride
     if column.width == 1:
-        (<u8*>column.ranks)[at] = rank
+        (<u8*>address)[0] = rank
     elif column.width == 2:
-        (<u16*>column.ranks)[at] = rank
+        (<u16*>address)[0] = rank
     else:
-        (<u32*>column.ranks)[at] = rank
+        (<u32*>address)[0] = rank
 
 
 cdef intp number_distinct(const u64* keys, intp n, u16* ids, Scratch* scratch) noexcept nogil:

@@ -4,16 +4,17 @@ from libc.string cimport memset
 
 import numpy as np
 
-from .base cimport intp, random_below, u32, u64
+from .base cimport intp, random_below, random_share, u32, u64
 
 
 cdef class Sampler:
     """Draws `draws[s]` units from each stratum `members[starts[s]:starts[s + 1]]`.
 
     A unit is a row or, with `unit_of_row`, a group of rows, numbered no higher than its first row.
+    With `odds`, a running total over one stratum, draws are in proportion to its steps.
     """
 
-    def __init__(self, n_rows, members, starts, draws, replace, unit_of_row=None):
+    def __init__(self, n_rows, members, starts, draws, replace, unit_of_row, odds):
         self.n_rows = n_rows
         self.members = members
         self.starts = starts
@@ -21,6 +22,8 @@ cdef class Sampler:
         self.replace = replace
         self.grouped = unit_of_row is not None
         self.unit_of_row = unit_of_row
+        self.uneven = odds is not None
+        self.odds = odds
 
     def counts(self, u64 seed):
         """The number of times that each row is drawn."""
@@ -39,7 +42,10 @@ cdef class Sampler:
             members = &self.members[0] + self.starts[stratum]
             size = self.starts[stratum + 1] - self.starts[stratum]
             wanted = self.draws[stratum]
-            if self.replace:
+            if self.uneven:
+                for i in range(wanted):
+                    counts[members[draw_by_odds(&seed, &self.odds[0], size)]] += 1
+            elif self.replace:
                 for i in range(wanted):
                     counts[members[random_below(&seed, size)]] += 1
             else:
@@ -51,3 +57,12 @@ cdef class Sampler:
             # Backwards, so that no group's count is overwritten before its last use.
             for i in reversed(range(self.n_rows)):
                 counts[i] = counts[self.unit_of_row[i]]
+
+
+cdef inline intp draw_by_odds(u64* seed, const double* odds, intp n) noexcept nogil:
+    cdef double mark = random_share(seed) * odds[n - 1]
+    cdef intp first = 0
+    while n > 1:
+        first += (n // 2) * (odds[first + n // 2 - 1] <= mark)
+        n -= n // 2
+    return first

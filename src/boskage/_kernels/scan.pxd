@@ -1,4 +1,4 @@
-from .base cimport intp, u8, u32, u64
+from .base cimport intp, u8, u16, u32, u64
 from .columns cimport KeyRange
 from .memory cimport Arena
 from .response cimport Buckets, Cuts, View
@@ -24,8 +24,10 @@ ctypedef struct Scanner:
     Cuts more_cuts  # for outputs after the first
     double* cells
     double* sums
+    double* panel_cells  # zeroed between uses
     u64* order
     u64* spare
+    u16* columns  # of each row's cell
     u8* alive
     Keys keys  # for callers to fill
 

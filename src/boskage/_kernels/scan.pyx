@@ -1,25 +1,19 @@
-"""The best cut of one list of keys: exact, and by the cheapest of three routes.
+"""The best cut of one list of keys.
 
-Few rows are compared pairwise. Most nodes are summed into buckets of keys; the buckets' edges
-are scored, and only the buckets that might hide a better cut are sorted. The rest are sorted whole.
+The rows are summed into buckets of keys, and the buckets' edges are scored. Only the buckets that
+might hide a better cut are sorted, so the result is exact at about the cost of a histogram.
 """
 
 from libc.string cimport memset
 
-from .base cimport (
-    bit_length, bits_of, from_bits, i64, intp, own_doubles, own_u32s, padded, u8, u32, u64,
-    vectorised,
-)
-from .classes cimport add_to
+from .base cimport LANES, bit_length, i64, intp, own_u32s, padded, u8, u16, u32, u64, vectorised
+from .cuts cimport TICKET_BITS, apply_limits, best_ticket, gain_of, merge_output, position_of
 from .memory cimport Arena
-from .response cimport Buckets, Cuts, Item, Response, View, at_least_tiny
+from .response cimport Buckets, Cuts, Item, Response, View
 from .sort cimport entry, index_of, key_of, sort_entries
 
 cdef enum:
-    MAX_PAIRWISE = 32
     BLOCK = 256  # rows handled at a time, in the first-level cache
-    TICKET_BITS = 16
-    TICKET_MASK = (1 << TICKET_BITS) - 1
 
 
 cdef int init_cuts(Cuts* cuts, Arena arena, intp n_rows, intp n_classes) except -1:
@@ -38,9 +32,11 @@ cdef int init_scanner(Scanner* scanner, Arena arena, intp n_rows, intp n_classes
     init_cuts(&scanner.cuts, arena, n_rows, n_classes)
     init_cuts(&scanner.more_cuts, arena, n_rows, n_classes)
     scanner.cells = <double*>arena.take(MAX_CELLS, sizeof(double))
+    scanner.panel_cells = <double*>arena.take(64 * 64 * LANES, sizeof(double))
     scanner.sums = <double*>arena.take(MAX_CELLS, sizeof(double))
     scanner.order = <u64*>arena.take(n_rows, sizeof(u64))
     scanner.spare = <u64*>arena.take(n_rows, sizeof(u64))
+    scanner.columns = <u16*>arena.take(n_rows, sizeof(u16))
     scanner.alive = <u8*>arena.take(MAX_BUCKETS, sizeof(u8))
     return 0
 
@@ -56,11 +52,7 @@ cdef vectorised scan_into(
     Scanner* scanner, const View* view, const Keys* keys, double floor, Cut* best
 ) noexcept nogil:
     cdef intp i, n = view.n
-    cdef int shift
-    if n <= MAX_PAIRWISE and view.n_responses == 1 and view.responses.scorer.score_unsorted:
-        scan_pairwise(scanner, view, keys, best)
-        return
-    shift = choose_shift(view, keys.range.high - keys.range.low)
+    cdef int shift = choose_shift(view, keys.range.high - keys.range.low)
     if shift >= 0:
         scan_buckets(scanner, view, keys, shift, floor, best)
         return
@@ -89,93 +81,10 @@ cdef inline u32 bucket_of(u32 key, u32 low, int shift) noexcept nogil:
     return (key - low + (1U << shift) - 1) >> shift
 
 
-cdef inline i64 ticket(double gain, i64 position) noexcept nogil:
-    """Orders cuts by gain, rounded so that equal gains tie, and then by lowest position."""
-    return ((<i64>bits_of(gain) + (1 << (TICKET_BITS - 1))) | TICKET_MASK) - position
-
-
-cdef inline double gain_of(i64 ticket) noexcept nogil:
-    return from_bits(ticket & ~<i64>TICKET_MASK) if ticket >= 0 else -1
-
-
-cdef inline intp position_of(i64 ticket) noexcept nogil:
-    return ~ticket & TICKET_MASK
-
-
 cdef inline void keep_better(Cut* best, double gain, u32 key) noexcept nogil:
     if gain > best.gain or (gain == best.gain and key < best.key):
         best.gain = gain
         best.key = key
-
-
-cdef inline void apply_limits(const View* view, Cuts* cuts, intp n, int direction) noexcept nogil:
-    """Bar the cuts that leave a child too light, or break a monotonic constraint."""
-    cdef const Response* response = view.responses
-    cdef double* gains = cuts.gains
-    cdef const double* weights = cuts.left_weight
-    cdef double least, most, left, right
-    cdef intp i
-    if view.min_weight > 0:
-        least = response.phantom.weight + view.min_weight
-        most = response.total.weight - least
-        for i in range(padded(n)):
-            gains[i] = gains[i] if (weights[i] >= least) & (weights[i] <= most) else -1
-    if view.monotonic:
-        for i in range(n):
-            left, right = cuts.left_sum[i], cuts.spare[i]
-            if not response.scorer.medians:
-                right = (response.total.value - left) / at_least_tiny(
-                    response.total.weight - weights[i]
-                )
-                right = response.centre + response.unit * right
-                left = response.centre + response.unit * left / at_least_tiny(weights[i])
-            if (
-                (min(left, right) < view.lower) | (max(left, right) > view.upper)
-                | (direction * (right - left) < 0)
-            ):
-                gains[i] = -1
-
-
-cdef inline i64 best_ticket(const double* gains, intp n) noexcept nogil:
-    cdef i64 best = -1
-    cdef intp i
-    for i in range(padded(n)):
-        best = max(best, ticket(gains[i], i) | ((n - 1 - i) >> 63))
-    return best
-
-
-cdef inline void merge_output(
-    double* total, const double* more, const View* view, intp response, intp n
-) noexcept nogil:
-    """Fold one output's gains or bounds into the node's."""
-    cdef double share = view.responses[response].share
-    cdef intp i
-    if view.n_responses > 1:
-        for i in range(padded(n)):
-            total[i] = (total[i] if response else 0) + share * more[i]
-
-
-cdef inline void scan_pairwise(
-    Scanner* scanner, const View* view, const Keys* keys, Cut* best
-) noexcept nogil:
-    cdef Cuts* cuts = &scanner.cuts
-    cdef double* real_keys = cuts.bounds
-    cdef const double* gains = cuts.gains
-    cdef const double* left_rows = cuts.left_rows
-    cdef intp i, n = view.n
-    cdef i64 rows, fewest = view.min_rows, most = n - view.min_rows, winner = -1
-    for i in range(n):
-        real_keys[i] = <int>keys.keys[i]
-    view.responses.scorer.score_unsorted(view.responses, real_keys, n, cuts)
-    apply_limits(view, cuts, n, keys.direction)
-    for i in range(padded(n)):
-        rows = bits_of(left_rows[i] + 4503599627370496.0) & 0xFF  # to an integer, in any vector
-        winner = max(
-            winner,
-            ticket(gains[i], (rows << 8) + i)
-            | (((rows - fewest) | (most - rows) | (n - 1 - i)) >> 63),
-        )
-    best[0] = Cut(gain_of(winner), keys.keys[position_of(winner) & 0xFF])
 
 
 cdef inline void scan_sorted(
@@ -233,7 +142,7 @@ cdef void fill_buckets(
 cdef inline void fill(
     Scanner* scanner, const View* view, const Keys* keys, int shift, const Buckets* buckets
 ) noexcept nogil:
-    cdef u32 columns[BLOCK + 16]
+    cdef u16* columns
     cdef u32 counts[MAX_BUCKETS + COPIES]
     cdef double* cells = buckets.cells
     cdef const Response* response
@@ -243,6 +152,7 @@ cdef inline void fill(
         memset(counts, 0, (buckets.count + COPIES) * sizeof(u32))
     while start < view.n:
         size = min(<intp>BLOCK, view.n - start)
+        columns = scanner.columns + start
         find_columns(keys.keys + start, size, keys.range.low, shift, columns)
         cells = buckets.cells
         for k in range(view.n_responses):
@@ -269,23 +179,23 @@ cdef inline void fill(
 
 
 cdef inline void find_columns(
-    own_u32s keys, intp n, u32 low, int shift, own_u32s columns
+    own_u32s keys, intp n, u32 low, int shift, u16* columns
 ) noexcept nogil:
     cdef u32 i, bucket
-    for i in range(<u32>(n + 15) & ~15U):
+    for i in range(<u32>(n + 31) & ~31U):
         bucket = bucket_of(keys[i], low, shift)
         columns[i] = bucket + COPIES - 1 if bucket else i & (COPIES - 1)
 
 
 cdef inline void add_rows(
-    const Response* response, intp start, intp n, const u32* columns, u32 stride, double* cells
+    const Response* response, intp start, intp n, const u16* columns, u32 stride, double* cells
 ) noexcept nogil:
-    cdef u32 places[BLOCK + 16]
+    cdef u32 places[BLOCK]
     cdef const Item* items = response.items + start
     cdef const u32* sides = response.sides + start
     cdef Item item, cell
     cdef intp i
-    for i in range((n + 15) & ~15):
+    for i in range((n + 31) & ~31):
         places[i] = sides[i] * stride + columns[i]
     if response.scorer.by_class:
         for i in range(n):
@@ -344,7 +254,7 @@ cdef inline void refine(
     double to_beat, Cut* best,
 ) noexcept nogil:
     """Sort and scan the buckets whose bounds reach `to_beat`."""
-    cdef u8* alive = scanner.alive
+    cdef u8* alive = scanner.alive + COPIES - 1
     cdef u64* order = scanner.order
     cdef const double* bounds = scanner.cuts.bounds
     cdef const double* left_rows = scanner.cuts.left_rows
@@ -363,7 +273,7 @@ cdef inline void refine(
     if view.min_rows > 1:
         for b in range(1, buckets.count):
             alive[b] &= (left_rows[b] > view.min_rows) & (left_rows[b - 1] < view.n - view.min_rows)
-    n = collect(keys.keys, view.n, low, shift, alive, order)
+    n = collect(keys.keys, scanner.columns, view.n, scanner.alive, order)
     sort_entries(order, n, scanner.spare)
     while start < n:
         b = last = bucket_of(key_of(order[start]), low, shift)
@@ -382,10 +292,16 @@ cdef inline void refine(
 
 
 cdef inline intp collect(
-    const u32* keys, intp n, u32 low, int shift, const u8* alive, u64* order
+    const u32* keys, const u16* columns, intp n, const u8* alive, u64* order
 ) noexcept nogil:
-    cdef intp i, count = 0
-    for i in range(n):
-        order[count] = entry(keys[i], i)
-        count += alive[bucket_of(keys[i], low, shift)]
+    cdef intp i, j, count = 0
+    for i in range(0, n & ~3, 4):
+        for j in range(4):
+            order[count] = i + j
+            count += alive[columns[i + j]]
+    for i in range(n & ~3, n):
+        order[count] = i
+        count += alive[columns[i]]
+    for i in range(count):
+        order[i] = entry(keys[order[i]], order[i])
     return count

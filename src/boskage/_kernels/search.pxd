@@ -1,10 +1,14 @@
-from .base cimport intp, u32, u64
+from .base cimport LANES, intp, u8, u32, u64
 from .columns cimport Table
 from .levels cimport Levels
 from .memory cimport Arena
+from .panel cimport Panel
 from .response cimport View
 from .scan cimport Scanner
 from .sparse cimport Selector
+
+cdef enum:
+    MAX_BATCH = 32
 
 cdef enum Missing:
     NONE_MISSING
@@ -19,17 +23,28 @@ ctypedef struct Split:
     Missing missing
     u32 rank  # best splits of numbers: ranks up to this one go left
     double threshold  # random splits of numbers
+    u32* keys  # the node's keys, if they are still as gathered; or NULL
     u32* right_ranks  # splits of categories
     intp n_right
+
+ctypedef struct Candidates:
+    const u32* features
+    u8* varies  # the result, for each
+    intp count
+    intp priority  # of the first, the others following; or -1 to prefer the lowest feature
+    u64 seed
 
 ctypedef struct Searcher:
     # One thread's means of trying features on a node, and the best split that it has found.
     const Table* table
     const signed char* directions  # of monotonic constraints, or NULL
     bint random
+    intp room  # in keys and in values
     u32* keys
     double* values
     Scanner scanner
+    Panel panel
+    Split lanes[LANES]  # the feature, priority and side for missing values of each
     Levels levels
     Selector selector
     Split best
@@ -38,10 +53,18 @@ ctypedef struct Searcher:
 cdef int init_searcher(
     Searcher* searcher, Arena arena, const Table* table, intp n_outputs, intp n_classes
 ) except -1
-cdef bint try_feature(
-    Searcher* searcher, const View* view, const u32* positions, intp feature, intp priority,
-    u64 seed,
+cdef void try_features(
+    Searcher* searcher, const View* view, const u32* positions, const Candidates* candidates
 ) noexcept nogil
+
+
+cdef inline intp pitch_for(intp n) noexcept nogil:
+    """The room that one feature's keys take: enough for whole vectors, and a second order."""
+    return ((n + 15) & ~15) + 80
+
+
+cdef inline intp batch_size(const Searcher* searcher, intp n) noexcept nogil:
+    return MAX_BATCH if MAX_BATCH * pitch_for(n) <= searcher.room else searcher.room // pitch_for(n)
 
 
 cdef inline bint beats(double merit, intp priority, const Split* rival) noexcept nogil:

@@ -2,8 +2,7 @@ from .base cimport Status, i64, intp, u8, u32, u64
 from .builder cimport Builder
 from .columns cimport Table
 from .memory cimport Arena
-from .nodes cimport Node
-from .partition cimport Rows
+from .partition cimport Outcome, Rows
 from .response cimport Describe, Response, Sample, View
 from .search cimport Searcher
 
@@ -54,9 +53,9 @@ ctypedef struct Task:
 ctypedef struct Branch:
     # A node's split. Its rows have been moved already.
     Task task
-    Node node
-    intp n_left  # 0 if the node is to be a leaf
+    Outcome split  # n_left is 0 if the node is to be a leaf
     double decrease
+    bint is_pure  # in its first output
 
 ctypedef struct Worker:
     const Problem* problem
@@ -76,4 +75,4 @@ cdef Status find_branch(
     Worker* worker, Task* task, Builder* tree, bint with_team, Branch* branch
 ) noexcept nogil
 cdef void plan_children(Worker* worker, const Branch* branch, Task* children) noexcept nogil
-cdef Status make_leaf(Worker* worker, const Task* task, Builder* tree) noexcept nogil
+cdef Status make_leaf(Worker* worker, const Task* task, Builder* tree, bint is_pure) noexcept nogil

@@ -8,7 +8,7 @@ from .memory cimport Arena
 from .nodes cimport FEATURE_MASK, leaf
 from .partition cimport Rows, partition
 from .response cimport Item, Response, Sample, View, reciprocal
-from .search cimport Split, beats, init_searcher, try_feature
+from .search cimport Candidates, Split, batch_size, beats, init_searcher, try_features
 from .sparse cimport drop_unstored
 from .threads cimport Team
 
@@ -16,9 +16,11 @@ cdef enum:
     EFFORT_BETWEEN_POLLS = 1 << 18  # in rows visited
 
 ctypedef struct Round:
-    # Candidates that a team tries at once. The workers follow each other in memory.
+    # A range of the pool to try. A team's workers follow their leader in memory.
     Worker* leader
     intp first
+    intp end
+    intp batch  # candidates to a thread at a time
     intp n_tried
     u64 seed
 
@@ -128,13 +130,12 @@ cdef Status find_branch(
     cdef View* view = &worker.view
     cdef const Split* best = NULL
     cdef intp i
-    branch.n_left = 0
+    branch.split.n_left = 0
     describe_node(worker, task, tree)
+    branch.is_pure = worker.responses.scorer == NULL
     if not open_view(worker, task):
         return OK
     if sapling.positions != NULL:
-        for i in range(task.n):
-            sapling.positions[view.rows[i]] = task.start + i
         task.pool_size = drop_unstored(
             &worker.searcher.selector, problem.table, view, worker.pool, task.pool_size
         )
@@ -146,49 +147,48 @@ cdef Status find_branch(
     branch.decrease = best.gain * view.scale / problem.n_outputs - view.responses.toll
     if branch.decrease * (1 + 1e-10) < problem.rules.min_decrease * sapling.weight:
         return OK
-    return partition(
-        &worker.searcher, best, view, sapling.positions,
-        rows_of(worker, task.depth, task.start), rows_of(worker, task.depth + 1, task.start),
-        tree, &branch.node, &branch.n_left,
+    cdef Rows moved = rows_of(worker, task.depth + 1, task.start)
+    cdef Status status = partition(
+        &worker.searcher, best, view, sapling.positions, rows_of(worker, task.depth, task.start),
+        moved, tree, &branch.split,
     )
+    for i in range(task.n if sapling.positions != NULL else 0):
+        sapling.positions[moved.rows[i]] = task.start + i
+    return status
 
 
 cdef inline Status search(
     Worker* worker, Task* task, bint with_team, const Split** best
 ) noexcept nogil:
-    """Try features from the pool until enough of them have varied."""
+    """Try features from the pool, in rounds, until enough of them have varied."""
     cdef const Rules* rules = &worker.problem.rules
-    cdef Round round = Round(worker, 0, 0, task.seed)
+    cdef Round round = Round(worker, 0, 0, batch_size(&worker.searcher, task.n), 0, task.seed)
     cdef u32* pool = worker.pool
-    cdef intp i, other, end, n_workers = (<Team>worker.problem.team).size if with_team else 1
+    cdef intp i, other, n_workers = (<Team>worker.problem.team).size if with_team else 1
     cdef Status status = OK
     cdef u64 seed = task.seed
-    cdef double perfect = worker.view.ceiling * (1 - 1e-12)
     for i in range(n_workers):
         worker[i].searcher.best.merit = -1
+    if with_team:
+        round.batch = min(round.batch, max(min(rules.max_features, task.pool_size) // n_workers, 1))
+    elif task.n == 2 and rules.shuffle and not rules.random_thresholds:
+        round.batch = 1  # any feature that varies splits two rows perfectly
     while status == OK and round.first < min(rules.max_features, task.pool_size):
-        end = min(rules.max_features, task.pool_size) if with_team else round.first + 1
-        for i in range(round.first, end if rules.shuffle else 0):
+        round.end = min(rules.max_features, task.pool_size)
+        if not with_team:
+            round.end = min(round.end, round.first + round.batch)
+        for i in range(round.first, round.end if rules.shuffle else 0):
             other = i + random_below(&seed, task.pool_size - i)
             pool[i], pool[other] = pool[other], pool[i]
         if with_team:
-            status = (<Team>worker.problem.team).run(try_candidate, &round, end - round.first)
-        elif worker.searcher.best.merit < perfect:
-            status = try_candidate(&round, 0, 0)
-        elif rules.shuffle:
-            break
-        elif pool[round.first] < worker.searcher.best.feature:
-            status = try_candidate(&round, 0, 0)
+            i = (round.end - round.first - 1) // round.batch + 1
+            status = (<Team>worker.problem.team).run(try_batch, &round, i)
         else:
-            worker.varies[round.first] = True  # it could only tie, and lose
-        round.n_tried += end - round.first
-        for i in reversed(range(round.first, end)):
-            if not worker.varies[i]:
-                end -= 1
-                task.pool_size -= 1
-                pool[i], pool[end] = pool[end], pool[i]
-                pool[end], pool[task.pool_size] = pool[task.pool_size], pool[end]
-        round.first = end
+            status = try_batch(&round, 0, 0)
+        round.n_tried += round.end - round.first
+        round.first = retire_constants(worker, task, round.first, round.end)
+        if rules.shuffle and not with_team and is_perfect(&worker.searcher.best, &worker.view):
+            break
     best[0] = &worker.searcher.best
     for i in range(1, n_workers):
         if beats(worker[i].searcher.best.merit, worker[i].searcher.best.priority, best[0]):
@@ -196,17 +196,34 @@ cdef inline Status search(
     return status
 
 
-cdef inline Status try_candidate(void* context, intp index, int helper) noexcept nogil:
+cdef inline bint is_perfect(const Split* split, const View* view) noexcept nogil:
+    return split.merit >= view.ceiling * (1 - 1e-11)
+
+
+cdef inline intp retire_constants(Worker* worker, Task* task, intp first, intp end) noexcept nogil:
+    """Move the features that did not vary out of the pool. Return where the others now end."""
+    cdef u32* pool = worker.pool
+    cdef intp i
+    for i in reversed(range(first, end)):
+        if not worker.varies[i]:
+            end -= 1
+            task.pool_size -= 1
+            pool[i], pool[end] = pool[end], pool[i]
+            pool[end], pool[task.pool_size] = pool[task.pool_size], pool[end]
+    return end
+
+
+cdef inline Status try_batch(void* context, intp index, int helper) noexcept nogil:
     cdef Round* round = <Round*>context
     cdef Worker* leader = round.leader
     cdef Worker* worker = leader + helper
-    cdef intp feature = leader.pool[round.first + index]
-    cdef intp priority = round.n_tried + index if leader.problem.rules.shuffle else feature
-    leader.varies[round.first + index] = try_feature(
-        &worker.searcher, &leader.view, leader.sapling.positions, feature, priority,
-        round.seed ^ (<u64>(priority + 1) << 32),
+    cdef intp first = round.first + index * round.batch
+    cdef Candidates candidates = Candidates(
+        leader.pool + first, leader.varies + first, min(round.batch, round.end - first),
+        round.n_tried + index * round.batch if leader.problem.rules.shuffle else -1, round.seed,
     )
-    worker.effort += leader.view.n + 32
+    try_features(&worker.searcher, &leader.view, leader.sapling.positions, &candidates)
+    worker.effort += (leader.view.n + 32) * candidates.count
     if worker.effort > EFFORT_BETWEEN_POLLS:
         worker.effort = 0
         if (<Team>worker.problem.team).stopped(worker.thread):
@@ -224,10 +241,13 @@ cdef void plan_children(Worker* worker, const Branch* branch, Task* children) no
         children[side] = branch.task
         children[side].depth += 1
         children[side].seed = next_random(&seed)
-    children[0].n = branch.n_left
-    children[1].n -= branch.n_left
-    children[1].start += branch.n_left
-    if problem.directions != NULL and problem.directions[branch.node.feature & FEATURE_MASK]:
+    children[0].n = branch.split.n_left
+    children[1].n -= branch.split.n_left
+    children[1].start += branch.split.n_left
+    if problem.directions == NULL:
+        return
+    cdef int direction = problem.directions[branch.split.node.feature & FEATURE_MASK]
+    if direction and not branch.split.missing_only:
         # A wall midway between the children keeps all their descendants in order.
         for side in range(2):
             problem.describe(
@@ -235,13 +255,11 @@ cdef void plan_children(Worker* worker, const Branch* branch, Task* children) no
                 problem.rules.l2,
             )
             values[side] = clip(worker.responses.value, &branch.task)
-        side = problem.directions[branch.node.feature & FEATURE_MASK] < 0
-        if branch.node.threshold > 1.7976931348623157e308:
-            side = values[0] > values[1]  # missing values against the rest, in either order
+        side = direction < 0
         children[side].upper = children[1 - side].lower = values[0] / 2 + values[1] / 2
 
 
-cdef Status make_leaf(Worker* worker, const Task* task, Builder* tree) noexcept nogil:
+cdef Status make_leaf(Worker* worker, const Task* task, Builder* tree, bint is_pure) noexcept nogil:
     cdef const Problem* problem = worker.problem
     cdef Response* response
     cdef const Sample* samples
@@ -250,7 +268,7 @@ cdef Status make_leaf(Worker* worker, const Task* task, Builder* tree) noexcept 
     tree.nodes[task.node] = leaf(first)
     if problem.n_classes == 0:
         return OK
-    if problem.n_outputs == 1 and problem.directions == NULL and tree.impurities[task.node] == 0:
+    if problem.n_outputs == 1 and problem.directions == NULL and is_pure:
         tree.nodes[task.node] = leaf(<u32>samples_of(worker, task, 0).target)
         return OK
     for k in range(problem.n_outputs):

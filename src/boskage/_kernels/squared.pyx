@@ -1,26 +1,43 @@
 """Squared error. It also serves Gini between two classes, and Newton boosting."""
 
-from .base cimport intp, own_doubles, own_u32s, padded, u64, vectorised
+from .base cimport LANES, bits_of, intp, own_doubles, own_u32s, padded, u32, u64, vectorised
 from .response cimport (
-    Buckets, Cuts, Item, Response, Sample, Scorer, balance, peak_gain, reciprocal, run_totals
+    Buckets, Cuts, Item, Response, Sample, Scorer, balance, peak_gain, reciprocal,
+    run_panel_totals, run_totals,
 )
 
-cdef Scorer SQUARED = Scorer(sweep, score_edges, score_unsorted, False, False)
+# Long sums run in this many strands: that vectorises, and rounds alike on any processor.
+cdef enum:
+    STRANDS = 32
+
+ctypedef struct Spread:
+    double weight
+    double moment  # about the pivot
+    double low
+    double high
+
+ctypedef struct Centring:
+    double pivot
+    double shift  # of the centre from the pivot
+    double per_weight
+    double per_unit
+
+cdef Scorer SQUARED = Scorer(sweep, score_edges, score_panel, False, False)
 
 
 cdef void describe_squared(
     Response* response, const Sample* samples, intp n, double l2
 ) noexcept nogil:
     # Sums are taken about one of the targets, so a large common offset costs no digits.
-    cdef double pivot = samples[0].target, low = pivot, high = pivot
-    cdef double weight = 0, moment = 0, target
+    cdef double pivot = samples[0].target
+    cdef Spread spread = Spread(0, 0, pivot, pivot)
     cdef intp i
-    for i in range(n):
-        target = samples[i].target
-        weight += samples[i].weight
-        moment += samples[i].weight * (target - pivot)
-        low = min(low, target)
-        high = max(high, target)
+    if n > 2 * STRANDS:
+        measure_strands(samples, n, pivot, &spread)
+    else:
+        for i in range(n):
+            spread = joined(spread, spread_of(samples[i], pivot))
+    cdef double weight = spread.weight, moment = spread.moment, low = spread.low, high = spread.high
     response.weight = weight
     response.value = pivot + (moment - pivot * l2) / (weight + l2)
     response.impurity = 0
@@ -30,11 +47,13 @@ cdef void describe_squared(
 
     cdef double shift = (moment - 2 * pivot * l2) / (weight + 2 * l2)
     cdef double per_weight = reciprocal(weight), per_unit = reciprocal(high - low)
-    cdef double squares
-    centre_items(
-        samples, n, pivot, shift, per_weight, per_unit,
-        <double*>response.items, response.sides, &squares,
-    )
+    cdef Centring centring = Centring(pivot, shift, per_weight, per_unit)
+    cdef double squares = 0
+    if n > 2 * STRANDS:
+        centre_strands(samples, n, &centring, <double*>response.items, response.sides, &squares)
+    else:
+        for i in range(n):
+            squares += centre(samples, i, centring, <double*>response.items, response.sides)
     response.scorer = &SQUARED
     response.n_sides = 2
     response.centre = pivot + shift
@@ -53,20 +72,64 @@ cdef void describe_squared(
         response.toll = response.value * response.centre * l2
 
 
-cdef inline void centre_items(
-    const Sample* samples, intp n, double pivot, double shift, double per_weight,
-    double per_unit, own_doubles items, own_u32s sides, double* squares,
+cdef inline Spread spread_of(Sample sample, double pivot) noexcept nogil:
+    cdef double target = sample.target
+    return Spread(sample.weight, sample.weight * (target - pivot), target, target)
+
+
+cdef inline Spread joined(Spread a, Spread b) noexcept nogil:
+    return Spread(a.weight + b.weight, a.moment + b.moment, min(a.low, b.low), max(a.high, b.high))
+
+
+cdef vectorised measure_strands(
+    const Sample* samples, intp n, double pivot, Spread* total
 ) noexcept nogil:
-    cdef double share, deviation, total = 0
-    cdef intp i
-    for i in range(n):
-        share = samples[i].weight * per_weight
-        deviation = (samples[i].target - pivot - shift) * per_unit
-        items[2 * i] = share
-        items[2 * i + 1] = share * deviation
-        sides[i] = deviation < 0
-        total += share * deviation * deviation
-    squares[0] = total
+    cdef double parts[4][STRANDS]
+    cdef Spread part
+    cdef intp i, start = 0
+    for i in range(STRANDS):
+        parts[0][i], parts[1][i], parts[2][i], parts[3][i] = 0, 0, pivot, pivot
+    while start < n:
+        for i in range(min(n - start, <intp>STRANDS)):
+            part = Spread(parts[0][i], parts[1][i], parts[2][i], parts[3][i])
+            part = joined(part, spread_of(samples[start + i], pivot))
+            parts[0][i], parts[1][i] = part.weight, part.moment
+            parts[2][i], parts[3][i] = part.low, part.high
+        start += STRANDS
+    part = total[0]
+    for i in range(STRANDS):
+        part = joined(part, Spread(parts[0][i], parts[1][i], parts[2][i], parts[3][i]))
+    total[0] = part
+
+
+cdef inline double centre(
+    const Sample* samples, intp i, Centring by, double* items, u32* sides
+) noexcept nogil:
+    """Fill in a row's item and side, and return its weighted square."""
+    cdef double share = samples[i].weight * by.per_weight
+    cdef double deviation = (samples[i].target - by.pivot - by.shift) * by.per_unit
+    items[2 * i], items[2 * i + 1] = share, share * deviation
+    sides[i] = bits_of(deviation) >> 63
+    return share * deviation * deviation
+
+
+cdef vectorised centre_strands(
+    const Sample* samples, intp n, const Centring* centring, own_doubles items, own_u32s sides,
+    double* total,
+) noexcept nogil:
+    cdef double parts[STRANDS]
+    cdef Centring by = centring[0]
+    cdef double squares = 0
+    cdef intp i, start = 0
+    for i in range(STRANDS):
+        parts[i] = 0
+    while start < n:
+        for i in range(min(n - start, <intp>STRANDS)):
+            parts[i] += centre(samples, start + i, by, items, sides)
+        start += STRANDS
+    for i in range(STRANDS):
+        squares += parts[i]
+    total[0] = squares
 
 
 cdef inline void score(
@@ -87,33 +150,11 @@ cdef vectorised sweep(
     score(cuts.left_weight, cuts.left_sum, n, response.total.weight, cuts.gains)
 
 
-cdef vectorised score_unsorted(
-    const Response* response, const double* keys, intp n, Cuts* cuts
+cdef vectorised score_panel(
+    const Response* response, double* cells, intp n, Cuts* cuts
 ) noexcept nogil:
-    sum_up_to_each(
-        keys, response.items, n, response.phantom, cuts.left_weight, cuts.left_sum, cuts.left_rows
-    )
-    score(cuts.left_weight, cuts.left_sum, n, response.total.weight, cuts.gains)
-
-
-cdef inline void sum_up_to_each(
-    const double* keys, const Item* items, intp n, Item start,
-    own_doubles left_weight, own_doubles left_sum, own_doubles left_rows,
-) noexcept nogil:
-    cdef double weight, value, rows, item_weight, item_value
-    cdef bint left
-    cdef intp i, j
-    if n < 1:
-        return
-    for i in range(padded(n)):
-        weight, value, rows = start.weight, start.value, 0
-        for j in range(n):
-            item_weight, item_value = items[j].weight, items[j].value
-            left = keys[j] <= keys[i]
-            weight += item_weight if left else 0.0
-            value += item_value if left else 0.0
-            rows += 1.0 if left else 0.0
-        left_weight[i], left_sum[i], left_rows[i] = weight, value, rows
+    run_panel_totals(cells, n, response.phantom, cuts.left_weight, cuts.left_sum)
+    score(cuts.left_weight, cuts.left_sum, n * LANES, response.total.weight, cuts.gains)
 
 
 cdef vectorised score_edges(const Response* response, Buckets* buckets, Cuts* cuts) noexcept nogil:

@@ -65,8 +65,7 @@ cdef class Team:
                 mmap.mmap(-1, (size - n_threads_started) * STACK_BYTES).close()
             except OSError as error:
                 raise MemoryError(f"Not enough memory to start {size} threads.") from error
-            with nogil:
-                self.run(do_nothing, NULL, size)
+            self.finish(do_nothing, NULL, size)
             n_threads_started = size
         self.progress = progress
 
@@ -77,6 +76,12 @@ cdef class Team:
         for _ in prange(size, num_threads=size, schedule="static"):
             self.work(job, context, n_tasks, threadid())
         return self.status
+
+    cdef int finish(self, Job job, void* context, intp n_tasks) except -1:
+        """`run` from Python: without the GIL, and raising on failure."""
+        with nogil:
+            self.run(job, context, n_tasks)
+        return self.check(self.status)
 
     cdef void work(self, Job job, void* context, intp n_tasks, int thread) noexcept nogil:
         cdef Status status

@@ -15,6 +15,7 @@ from .values import Labels, Numbers, Times, Values, from_array
 
 @dataclass(frozen=True)
 class Source:
+    native: Any  # X itself or, if that cannot be indexed by row, as an array or a CSR matrix
     shape: tuple[int, int]
     names: tuple[Hashable, ...] | None
     column: Callable[[int], Values]
@@ -35,7 +36,7 @@ def open_table(X: Any) -> Source:
         raise TypeError("X is a lazy frame. Collect it first.")
     if isinstance(frame, nw.DataFrame):
         names, shape = tuple(frame.columns), _checked_shape(frame.shape)
-        return Source(shape, names, lambda j: from_series(frame.get_column(names[j])))
+        return Source(X, shape, names, lambda j: from_series(frame.get_column(names[j])))
     return _open_array(_to_array(X))
 
 
@@ -73,9 +74,9 @@ def _checked_names(names: list[Any]) -> tuple[Hashable, ...]:
 
 def _open_array(X: np.ndarray) -> Source:
     if (names := X.dtype.names) and X.ndim == 1:
-        return Source(_checked_shape((len(X), len(names))), names, lambda j: from_array(X[names[j]]))
+        return Source(X, _checked_shape((len(X), len(names))), names, lambda j: from_array(X[names[j]]))
     matrix = X if X.dtype.kind in "biuf" else None
-    return Source(_checked_shape(X.shape), None, lambda j: from_array(X[:, j]), matrix)
+    return Source(X, _checked_shape(X.shape), None, lambda j: from_array(X[:, j]), matrix)
 
 
 def _open_sparse(X: Any) -> Source:
@@ -91,7 +92,7 @@ def _open_sparse(X: Any) -> Source:
     def column(j: int) -> Values:
         raise ValueError("A sparse matrix can only hold plain numbers, not categories or times.")
 
-    return Source(shape, None, column, matrix)
+    return Source(matrix, shape, None, column, matrix)
 
 
 def _open_pandas(X: Any) -> Source:
@@ -105,7 +106,7 @@ def _open_pandas(X: Any) -> Source:
         return from_series(nw.from_native(series, series_only=True))
 
     uniform = isinstance(dtypes[0], np.dtype) and dtypes[0].kind in "biuf" and len(set(dtypes)) == 1
-    return Source(shape, names, column, X.to_numpy() if uniform else None)
+    return Source(X, shape, names, column, X.to_numpy() if uniform else None)
 
 
 def from_series(series: nw.Series[Any]) -> Values:
@@ -145,7 +146,8 @@ def _to_labels(series: nw.Series[Any]) -> Labels:
         codes = text.cast(nw.Enum(levels)).to_native().to_physical().cast(int).fill_null(-1)
         codes = codes.to_numpy()
     else:
-        coded = series.to_arrow().dictionary_encode(null_encoding="mask")
+        coded = series.to_arrow()
+        coded = coded if declared else coded.dictionary_encode()
         codes, levels = coded.indices.cast("int64").fill_null(-1).to_numpy(), coded.dictionary
         levels = levels.to_pylist()
     return Labels(codes, levels, declared, ordered)

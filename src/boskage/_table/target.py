@@ -63,7 +63,7 @@ class Target:
                 totals = np.bincount(codes, weights)
                 factors = weights.sum() / np.count_nonzero(totals) / np.where(totals, totals, 1)
             result = result * factors[codes]
-        return read_weights(result, len(result), "class_weight")
+        return read_weights(result, len(result), "class_weight") if weights.any() else weights
 
 
 def positions_in(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:

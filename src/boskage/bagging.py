@@ -1,0 +1,209 @@
+"""Bagging of any estimator."""
+
+import operator
+import time
+from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property, partial
+from typing import Any
+
+import numpy as np
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.parallel import Parallel, delayed
+
+from ._bagged import Bagged
+from ._base import Classifier, Data, Regressor
+from ._members import RawTable, Wrapper, fit_member, member_values, takes_weights
+from ._parameters import BOOL, SHARE, at_least, count_of, parameter, parameters, positional
+from ._threads import count_threads, progress_bar
+from .tree import DecisionTreeClassifier, DecisionTreeRegressor
+
+__all__ = ["BaggingClassifier", "BaggingRegressor"]
+
+_SECONDS_FOR_PROCESSES = 4  # starting workers takes seconds, which a shorter job cannot repay
+
+
+@parameters
+class Bagging(Bagged, Wrapper):
+    n_estimators: int = positional(10)
+    max_features: float = 1.0
+    bootstrap_features: bool = False
+
+    _glossary = {
+        "max_features": parameter(
+            at_least(1), SHARE, means="The number, or share, of the columns that each member gets."
+        ),
+        "bootstrap_features": parameter(BOOL, means="Whether columns are drawn with replacement."),
+    }
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> None:
+        data = self._learn_members_data(X, y, sample_weight)
+        n_features = count_of(self.max_features, self.n_features_in_)
+        if n_features > self.n_features_in_:
+            raise ValueError(f"max_features is {n_features}, but X has fewer columns.")
+
+        def draw_features(seeds: np.ndarray) -> np.ndarray:
+            features = np.empty((len(seeds), n_features), np.intp)
+            for row, rng in zip(features, map(np.random.default_rng, seeds), strict=True):
+                row[:] = np.sort(rng.choice(self.n_features_in_, n_features, self.bootstrap_features))
+            self.estimators_features_: list[np.ndarray] = [
+                *vars(self).get("estimators_features_", []),
+                *features,
+            ]
+            return features
+
+        if self._is_native:
+            rebalance = getattr(self.estimator_, "class_weight", None) == "balanced"
+            self._add_trees(data, groups, rebalance, n_features, draw_features)
+        else:
+            self._add_foreign(data, groups, draw_features)
+        self._record_oob(data)
+
+    def _add_foreign(
+        self, data: Data, groups: Any, draw_features: Callable[[np.ndarray], np.ndarray]
+    ) -> None:
+        weighted = takes_weights(self.estimator_)
+        plan = self._plan(data, data.weights, groups)
+        if not weighted and len(np.unique(data.weights[data.weights > 0])) > 1:
+            plan = plan.in_proportion_to(data.weights)
+        seeds, sampler = self._enlist(plan), plan.sampler()
+        features = draw_features(seeds)
+
+        def jobs() -> Iterator[Callable[[], Any]]:
+            for seed, columns in zip(seeds, features, strict=True):
+                counts = sampler.counts(seed)
+                rows = np.flatnonzero(counts * data.weights)
+                # Weights cost less than repeated rows, and cannot leak across an inner split.
+                weights = (counts * data.weights)[rows] if weighted else None
+                rows = rows if weighted else np.repeat(rows, counts[rows])
+                yield partial(_fit_on, self.estimator_, seed, data, rows, columns, weights)
+
+        self.estimators_ = list(vars(self).get("estimators_", []))
+        with progress_bar(len(seeds), "member", self.verbose) as progress:
+            for done, member in enumerate(self._run(jobs(), len(seeds)), 1):
+                self.estimators_.append(member)
+                if progress:
+                    progress(done)
+
+    def _run(self, jobs: Iterable[Callable[[], Any]], count: int) -> Iterator[Any]:
+        """The results in order. joblib divides the cores among its workers' own thread pools."""
+        jobs, n_workers = iter(jobs), min(count_threads(self.n_jobs), count)
+        spent = 0.0
+        while count and (n_workers < 2 or self.n_jobs is None):
+            start = time.perf_counter()
+            result = next(jobs)()
+            seconds, count = time.perf_counter() - start, count - 1
+            spent += seconds
+            yield result
+            if n_workers > 1 and spent > 0.5 and seconds * count > _SECONDS_FOR_PROCESSES:
+                break
+        if count:
+            yield from Parallel(n_workers, return_as="generator")(map(delayed(operator.call), jobs))
+
+    @cached_property
+    def estimators_(self) -> list[Any]:
+        """The fitted members. Each takes the columns in `estimators_features_`."""
+        trees, members = self._fitted()._ensemble_.trees, []
+        for tree, columns in zip(trees, self.estimators_features_, strict=True):
+            schema = self._schema_.select(columns.tolist())
+            members.append(self.estimator_._holding(tree.on_columns(columns), schema, self._classes_))
+        return members
+
+    def _member_values(self, table: RawTable, rows: Iterable[Any]) -> Iterator[np.ndarray]:
+        classes = None if self._classes_ is None else self._classes_[0]
+        jobs = (
+            partial(_values_on, member, table, picks, columns, classes)
+            for member, columns, picks in zip(
+                self.estimators_, self.estimators_features_, rows, strict=True
+            )
+        )
+        return self._run(jobs, len(self.estimators_))
+
+    def _predict(self, X: Any, finish: Any) -> np.ndarray:
+        if self._is_native:
+            return super()._predict(X, finish)
+        n_members = len(self.estimators_)
+        return finish(sum(self._member_values(self._read(X), [None] * n_members)) / n_members)
+
+    def _running_sums(self, data: Data) -> Iterator[np.ndarray]:
+        if self._is_native:
+            yield from super()._running_sums(data)
+            return
+        n_rows = len(data.weights)
+        sums = np.zeros((n_rows, sum(max(n, 1) for n in data.target.n_classes)))
+        all_values = self._member_values(data.table, self._left_out(n_rows))
+        for values, rows in zip(all_values, self._left_out(n_rows), strict=True):
+            sums[rows] += values
+            yield sums
+
+
+def _fit_on(
+    template: Any, seed: int, data: Data, rows: np.ndarray, columns: np.ndarray, weights: Any
+) -> Any:
+    return fit_member(template, seed, data.table.part(rows, columns), data.target, rows, weights)
+
+
+def _values_on(member: Any, table: RawTable, rows: Any, columns: np.ndarray, classes: Any) -> Any:
+    if rows is not None and not len(rows):
+        return 0
+    return member_values(member, table.part(rows, columns), classes)
+
+
+@parameters
+class BaggingClassifier(Classifier, Bagging):
+    """The mean probabilities, or votes, of copies of a classifier fitted on bootstrap samples.
+
+    boskage's own trees are grown as a forest is. A bag of one class gets a constant member.
+
+    {parameters}
+
+    Attributes
+    ----------
+    estimator_, estimators_, estimators_features_, estimators_samples_
+    classes_, n_classes_, n_features_in_, feature_names_in_
+    oob_score_, oob_decision_function_
+        With `oob_score`. A row that every member drew is NaN, and is left out of the score.
+    """
+
+    _multi_output = False
+
+    def _default_estimator(self) -> Any:
+        return DecisionTreeClassifier()
+
+    @available_if(lambda self: hasattr(self._template(), "decision_function"))
+    def decision_function(self, X: Any) -> np.ndarray:
+        """The mean decision function of the members whose bags held every class."""
+        table = self._read(X)
+        scores = [
+            member.decision_function(table.part(columns=columns))
+            for member, columns in zip(self.estimators_, self.estimators_features_, strict=True)
+            if len(getattr(member, "classes_", self.classes_)) == self.n_classes_ > 1
+        ]
+        if not scores:
+            raise ValueError("No member saw every class. Use predict_proba.")
+        return np.mean(scores, axis=0)
+
+
+@parameters
+class BaggingRegressor(Regressor, Bagging):
+    """The mean of copies of a regressor fitted on bootstrap samples.
+
+    boskage's own trees are grown as a forest is.
+
+    {parameters}
+
+    Attributes
+    ----------
+    estimator_, estimators_, estimators_features_, estimators_samples_
+    n_features_in_, feature_names_in_
+    oob_score_, oob_prediction_
+        With `oob_score`. A row that every member drew is NaN, and is left out of the score.
+
+    Examples
+    --------
+    >>> bag = BaggingRegressor("sklearn.linear_model.LinearRegression", random_state=0)
+    >>> bag.fit([[x] for x in range(20)], range(0, 40, 2)).predict([[50]]).round(6).tolist()
+    [100.0]
+    """
+
+    def _default_estimator(self) -> Any:
+        return DecisionTreeRegressor()

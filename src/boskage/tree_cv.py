@@ -1,0 +1,144 @@
+"""Trees pruned by cross-validation."""
+
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import is_classifier
+
+from ._base import Data
+from ._growth import ClassRules, NumberRules, Nursery
+from ._model import Ensemble, Tree
+from ._model.pruning import Pruning
+from ._parameters import ANYTHING, one_of, parameter, parameters
+from ._threads import count_threads
+from .tree import SingleTree
+
+__all__ = ["DecisionTreeClassifierCV", "DecisionTreeRegressorCV"]
+
+
+@parameters
+class DecisionTreeCV(SingleTree):
+    cv: Any = 5
+    rule: str = "min"
+
+    _glossary = {
+        "cv": parameter(
+            ANYTHING,
+            means="A number of folds, a scikit-learn splitter, or a list of (train, test) rows. "
+            "A number means consecutive folds, stratified for classes, that keep groups whole.",
+        ),
+        "rule": parameter(
+            one_of("min", "1se"),
+            means="'min' takes the least mean error. '1se' takes the smallest tree within one "
+            "standard error, over the folds, of that.",
+        ),
+    }
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
+        """Grow one tree on all rows and one for each fold, and prune the first.
+
+        Parameters
+        ----------
+        X : data frame, array or sparse matrix of shape (n_samples, n_features)
+        y : array-like of shape (n_samples,) or (n_samples, n_outputs)
+        sample_weight : array-like of shape (n_samples,), default=None
+            Weights for both growing and scoring.
+        groups : array-like of shape (n_samples,), default=None
+            Rows with the same label stay in the same fold.
+        """
+        return self._fit_whole(X, y, sample_weight, groups=groups)
+
+    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> None:
+        data = self._learn_data(X, y, sample_weight, self.categorical_features)
+        nursery, seed = Nursery(self, data, count_threads(self.n_jobs)), self._seed()
+        whole = Pruning.of(nursery.grow_tree(seed))
+        # Each subtree is the best over a range of alpha; its geometric middle stands for it.
+        ends = np.unique(whole.path_alphas)
+        alphas = np.append(np.sqrt(ends[:-1]) * np.sqrt(ends[1:]), 2 * ends[-1])
+        scores = []
+        for train, test in self._folds(data, groups):
+            shares = np.bincount(train, minlength=len(data.weights))
+            weights = data.target.class_weights(
+                getattr(self, "class_weight", None), data.weights * shares
+            )
+            if not weights.any() or not data.weights[test].any():
+                raise ValueError("cv gives a fold whose train or test rows have no weight.")
+            scores.append(self._score_path(nursery.grow_tree(seed, weights), data, test, alphas))
+        if not scores:
+            raise ValueError("cv gives no folds.")
+
+        mean, spread = np.mean(scores, axis=0), np.std(scores, axis=0)
+        best = np.flatnonzero(mean >= mean.max() - 1e-12)[-1]
+        if self.rule == "1se":
+            error = spread[best] / np.sqrt(max(len(scores) - 1, 1))
+            best = np.flatnonzero(mean >= mean[best] - error)[-1]
+        inner = np.sort(whole.alphas[~whole.tree.is_leaf])
+        n_splits = len(inner) - np.searchsorted(inner, alphas, side="right") * (alphas > 0)
+        self.ccp_alpha_ = float(alphas[best])
+        self.cv_results_ = {
+            "ccp_alpha": alphas,
+            "n_leaves": n_splits + 1,
+            "mean_test_score": mean,
+            "std_test_score": spread,
+            **{f"split{fold}_test_score": score for fold, score in enumerate(scores)},
+        }
+        self._set_tree(whole.at_alpha(self.ccp_alpha_))
+
+    def _folds(self, data: Data, groups: Any) -> list[tuple[np.ndarray, np.ndarray]]:
+        from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv
+
+        rows, y = np.arange(len(data.weights)), data.target.values[:, 0]
+        stratify = is_classifier(self) and self.n_outputs_ == 1
+        cv = check_cv(self.cv, y, classifier=stratify)
+        if groups is not None and (self.cv is None or np.isscalar(self.cv)):
+            cv = (StratifiedGroupKFold if stratify else GroupKFold)(cv.n_splits)
+        return [(rows[train], rows[test]) for train, test in cv.split(rows, y, groups)]
+
+    def _score_path(self, tree: Tree, data: Data, test: np.ndarray, alphas: np.ndarray) -> Any:
+        """The accuracy or R² of every pruning, from each node's loss were it a leaf."""
+        leaves = Ensemble.mean_of([tree]).apply(data.table.take(test), self.n_jobs)[:, 0]
+        rows, nodes = tree.paths_to(leaves).tocoo().coords
+        truth, weights = data.target.values[test], data.weights[test]
+        if data.target.classes is None:
+            spreads = weights @ (truth - np.average(truth, axis=0, weights=weights)) ** 2
+            scales = 1 / (np.where(spreads, spreads, weights.sum()) * len(spreads))
+            losses = (tree.values[nodes] - truth[rows]) ** 2 @ scales
+        else:
+            losses = (tree.value.argmax(axis=2)[nodes] != truth[rows]).any(axis=1) / weights.sum()
+        losses = np.bincount(nodes, losses * weights[rows], tree.node_count)
+
+        # Collapsing a node trades its children's losses for its own.
+        inner, left = tree.splits
+        first = np.searchsorted(alphas, np.maximum(Pruning.of(tree).alphas[inner], 1e-320))
+        changes = np.bincount(first, losses[inner] - losses[left] - losses[left + 1], len(alphas) + 1)
+        return 1 - losses[tree.is_leaf].sum() - changes.cumsum()[:-1]
+
+
+@parameters
+class DecisionTreeClassifierCV(ClassRules, DecisionTreeCV):
+    """A classification tree, pruned to the size with the best cross-validated accuracy.
+
+    {parameters}
+
+    Attributes
+    ----------
+    ccp_alpha_ : float
+    cv_results_ : dict of arrays
+        `ccp_alpha`, `n_leaves`, `mean_test_score`, `std_test_score` and `split0_test_score` on.
+    tree_, classes_, feature_importances_ and the others of `DecisionTreeClassifier`
+    """
+
+
+@parameters
+class DecisionTreeRegressorCV(NumberRules, DecisionTreeCV):
+    """A regression tree, pruned to the size with the best cross-validated R².
+
+    {parameters}
+
+    Attributes
+    ----------
+    ccp_alpha_ : float
+    cv_results_ : dict of arrays
+        `ccp_alpha`, `n_leaves`, `mean_test_score`, `std_test_score` and `split0_test_score` on.
+    tree_, feature_importances_ and the others of `DecisionTreeRegressor`
+    """

@@ -1,0 +1,181 @@
+"""Categories, missing values, and finding the columns again."""
+
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+from samples import public
+from sklearn.metrics import roc_auc_score
+from sklearn.model_selection import train_test_split
+
+from boskage import (
+    DecisionTreeClassifier,
+    DecisionTreeRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+
+
+def stump(x, y, **parameters):
+    return DecisionTreeRegressor(max_depth=1, **parameters).fit(pd.DataFrame({"x": x}), y)
+
+
+def predict(model, x):
+    return model.predict(pd.DataFrame({"x": x})).tolist()
+
+
+def test_numbers_can_be_categories():
+    assert predict(stump(pd.Categorical([10, 20, 30]), [0, 1, 0]), [10, 20.0, 30]) == [0, 1, 0]
+    for named in (["x"], [0], [True]):
+        assert predict(stump([10, 20, 30], [0, 1, 0], categorical_features=named), [20, 30]) == [1, 0]
+    with pytest.raises(ValueError, match="'x'.*numbers at fit, but now holds text"):
+        predict(stump(pd.Categorical([10, 20]), [0, 1]), ["10"])
+
+
+def test_ordered_categories_split_by_their_order():
+    order = ["low", "mid", "high"]
+    for frame in (
+        pd.DataFrame({"x": pd.Categorical(order, order, ordered=True)}),
+        pl.DataFrame({"x": pl.Series(order, dtype=pl.Enum(order))}),
+        pa.table({"x": pa.DictionaryArray.from_arrays([0, 1, 2], order, ordered=True)}),
+    ):
+        model = DecisionTreeRegressor(max_depth=1).fit(frame, [0, 10, 2])
+        assert predict(model, order) == [0, 6, 6]
+
+
+def test_levels_match_by_value():
+    model = DecisionTreeRegressor().fit(pd.DataFrame({"x": pd.Categorical(list("abc"))}), [1, 2, 3])
+    chunks = [pa.array(["c"]).dictionary_encode(), pa.array(["a", "b"]).dictionary_encode()]
+    for frame in (
+        pd.DataFrame({"x": pd.Categorical(list("cab"), categories=list("zbca"))}),
+        pl.DataFrame({"x": pl.Series(list("cab"), dtype=pl.Categorical)}),
+        pa.table({"x": pa.chunked_array(chunks)}),
+    ):
+        assert model.predict(frame).tolist() == [3, 1, 2]
+
+
+def test_unseen_levels_go_where_missing_values_go():
+    assert predict(stump(["a", "a", "a", "b", None], [0, 0, 0, 1, 1]), ["new", None]) == [1, 1]
+    assert predict(stump(["a", "a", "b"], [0, 0, 1]), ["new", None]) == [0, 0]
+    assert predict(stump(["a", "b", "b"], [0, 1, 1]), ["new", None]) == [1, 1]
+
+
+def test_thousands_of_levels():
+    rng = np.random.default_rng(0)
+    codes, means = rng.integers(70000, size=150000), rng.integers(3, size=70000)
+    X = pd.DataFrame({"x": pd.Categorical(codes)})
+    model = DecisionTreeRegressor().fit(X, means[codes])
+    assert model.get_n_leaves() == 3 and model.score(X, means[codes]) == 1
+    small = DecisionTreeRegressor().fit(X[:500], codes[:500])
+    assert small.score(X[:500], codes[:500]) == 1
+
+
+@pytest.mark.parametrize("x", [[0, 0, 0, np.nan, np.nan], [0, 1, np.inf, None, pd.NA]])
+def test_a_split_on_missingness_alone(x):
+    assert predict(stump(x, [0, 0, 0, 1, 1]), x) == [0, 0, 0, 1, 1]
+
+
+def test_missing_values_follow_the_heavier_child_if_none_were_seen():
+    for weights, expected in [([1, 1, 1], 0), ([1, 1, 5], 1)]:
+        model = DecisionTreeClassifier().fit([[0], [1], [2]], [0, 0, 1], weights)
+        assert model.predict([[np.nan]]) == expected
+
+
+FRAME = pd.DataFrame(
+    {
+        "number": [1.0, 2, 3, 4],
+        "text": list("abab"),
+        "date": pd.date_range("2020-01-01", periods=4),
+        "nothing": None,
+    }
+)
+MODEL = DecisionTreeRegressor().fit(FRAME, [0, 1, 2, 3])
+
+
+@pytest.mark.parametrize("column", FRAME.columns)
+@pytest.mark.parametrize("dtype", [object, float, "string", "category", "M8[s]", "Int8", "boolean"])
+def test_a_column_of_missing_values_may_have_any_type(column, dtype):
+    row = FRAME[:1].assign(**{column: pd.Series([None], dtype=dtype)})
+    expected = MODEL.predict(FRAME.assign(**{column: FRAME[column].shift()}))[0]
+    assert MODEL.predict(row) == MODEL.predict(pl.from_pandas(row)) == expected
+
+
+def test_columns_match_by_name():
+    shuffled = FRAME[FRAME.columns[::-1]].assign(extra=[[]] * 4, nothing="now text")
+    assert MODEL.predict(shuffled).tolist() == [0, 1, 2, 3]
+    numbered = pd.DataFrame({5: [0, 1], 3: [1, 0]})
+    assert DecisionTreeRegressor().fit(numbered, [0, 1]).predict(numbered[[3, 5]]).tolist() == [0, 1]
+
+
+@pytest.mark.parametrize(
+    ("frame", "message"),
+    [
+        (FRAME.drop(columns="text"), "missing columns.*'text'"),
+        (FRAME[[*FRAME, "date"]], "2 columns named 'date'"),
+        (pa.table([[1], [2]], names=["a", "a"]), "2 columns named 'a'"),
+        (FRAME.assign(number=[1, 2, "many", 4]), "'number'.*now holds text, such as 'many'"),
+        (FRAME.assign(date=5), "'date'.*now holds numbers"),
+        (FRAME.assign(text=0), "'text'.*now holds numbers"),
+    ],
+)
+def test_wrong_columns_are_named(frame, message):
+    with pytest.raises(ValueError, match=message):
+        MODEL.predict(frame)
+
+
+@pytest.mark.parametrize(
+    ("values", "offender"),
+    [
+        ([f"{i},5" for i in range(50)], "0,5"),
+        ([*map(str, range(50)), "?"], r"\?"),
+        (["1", "2", "3", "?"], r"\?"),
+        ([*range(50), "n/a"], "n/a"),
+        ([*(f"{i}.5" for i in range(50)), "about 7"], "about 7"),
+        ([f"${i},000.50" for i in range(1, 50)], r"\$1"),
+        ([f" {i} %" for i in range(50)], " 0 %"),
+        ([str(i * 7) for i in range(50)], "0"),
+    ],
+)
+def test_numbers_held_as_text_are_refused(values, offender):
+    with pytest.raises(ValueError, match=f"'x'.*such as '{offender}.*categorical_features"):
+        stump(values, range(len(values)))
+    assert stump(values, range(len(values)), categorical_features=["x"]).get_n_leaves() == 2
+    assert stump(pd.Categorical(values), range(len(values))).get_n_leaves() == 2
+
+
+@pytest.mark.parametrize(
+    "values",
+    [
+        [f"{i:05}" for i in range(0, 20000, 100)],
+        [str(94000 + i) for i in range(200)],
+        [f"N{i}UA" for i in range(200)],
+        [f"10.0.0.{i}" for i in range(200)],
+        ["2", "3", "4", "5more"],
+        ["1", "2", "3"],
+        [*map(str, range(150)), *(f"PC {i}" for i in range(50))],
+    ],
+)
+def test_codes_are_labels(values):
+    assert len(stump(values, range(len(values))).categories_[0]) == len(values)
+
+
+@pytest.mark.parametrize(
+    ("name", "parameters", "least"),
+    [("flights", {}, 0.74), ("adult", {}, 0.90), ("adult", {"min_samples_leaf": 5}, 0.915), ("ames", {}, 0.86)],
+)
+def test_raw_frames_score_well_even_with_a_column_of_ids(name, parameters, least):
+    X, y = public(name)
+    if name == "flights":
+        X = X.sample(60000, random_state=0)
+        y = y[X.index]
+    scores = []
+    for table in (X, X.assign(id=[f"row {i}" for i in range(len(X))])):
+        train, test, y_train, y_test = train_test_split(table, y, random_state=0)
+        if name == "ames":
+            scores.append(RandomForestRegressor(random_state=0).fit(train, y_train).score(test, y_test))
+        else:
+            forest = RandomForestClassifier(random_state=0, **parameters).fit(train, y_train)
+            scores.append(roc_auc_score(y_test, forest.predict_proba(test)[:, 1]))
+    assert scores[0] >= least
+    assert scores[1] > scores[0] - 0.01

@@ -1,0 +1,89 @@
+"""A scikit-learn script runs with only its import changed."""
+
+import inspect
+import pickle
+
+import numpy as np
+import pytest
+import sklearn.ensemble
+import sklearn.tree
+from sklearn.base import clone, is_classifier
+from sklearn.datasets import load_iris
+from sklearn.decomposition import PCA
+from sklearn.model_selection import GridSearchCV
+from sklearn.pipeline import make_pipeline
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+import boskage
+
+NAMES = [name for name in boskage.__all__ if hasattr(getattr(boskage, name), "fit")]
+THEIRS = vars(sklearn.tree) | vars(sklearn.ensemble)
+
+
+def small(name):
+    model = getattr(boskage, name)()
+    return model.set_params(n_estimators=10) if hasattr(model, "n_estimators") else model
+
+
+def expected_failures(model):
+    reason = None
+    if getattr(model, "bootstrap", False):
+        reason = "a bootstrap draws a repeated row several times over, and a weighted row once"
+    if reason is None:
+        return {}
+    return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")}
+
+
+@pytest.mark.filterwarnings("ignore")
+@parametrize_with_checks(list(map(small, NAMES)), expected_failed_checks=expected_failures)
+def test_estimator_checks(estimator, check):
+    check(estimator)
+
+
+# Each is explained in docs/scikit-learn.md.
+LEFT_OUT = {"check_input", "fit_params", "params"}
+
+
+def public(model):
+    names = (name for name in dir(model) if not name.startswith(("_", "set_")))
+    return {name for name in names if hasattr(model, name)}
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", [n for n in NAMES if n in THEIRS and "Boost" not in n])
+def test_signatures_and_attributes_cover_scikit_learns(name):
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    ours, theirs = getattr(boskage, name)(), THEIRS[name]()
+    assert theirs.get_params().items() <= ours.get_params().items()
+    for model in (ours, theirs):
+        if hasattr(model, "oob_score"):
+            model.set_params(oob_score=True, bootstrap=True)
+        model.fit(X, y)
+    internal = {"class_weight", "estimator", "estimator_params"} - set(theirs.get_params())
+    assert public(theirs) - internal <= public(ours)
+    for method in ["__init__", *filter(lambda n: inspect.ismethod(getattr(theirs, n)), public(theirs))]:
+        wanted, given = (inspect.signature(getattr(m, method)).parameters for m in (theirs, ours))
+        assert set(wanted) - LEFT_OUT <= set(given), method
+        by_place = [n for n, p in wanted.items() if p.kind == p.POSITIONAL_OR_KEYWORD]
+        by_place = [n for n in by_place if n not in LEFT_OUT]
+        assert list(given)[: len(by_place)] == by_place
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_pipeline_search_and_pickle(name):
+    X, y = load_iris(return_X_y=True)
+    order = np.random.default_rng(0).permutation(150)
+    pipeline = make_pipeline(PCA(), small(name).set_params(random_state=0))
+    if hasattr(pipeline[-1], "learning_rate"):
+        pipeline[-1].set_params(learning_rate=0.5)
+    search = GridSearchCV(pipeline, {"pca__n_components": [2, 3]}, cv=3).fit(X[order], y[order])
+    assert search.best_score_ > (0.7 if is_classifier(pipeline) else 0.6)
+    copy = pickle.loads(pickle.dumps(search.best_estimator_))
+    np.testing.assert_array_equal(copy.predict(X), search.predict(X))
+    assert not hasattr(clone(copy[-1]), "n_features_in_")
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_help_shows_every_parameter(name):
+    kind = getattr(boskage, name)
+    assert all(f"    {parameter} : " in kind.__doc__ for parameter in kind().get_params())
