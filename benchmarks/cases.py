@@ -64,7 +64,12 @@ SUITES = {
         Case("friedman", LINES, SKLEARN, "Bagging", note="of lines"),
         Case("casp", trees(32, criterion="poisson"), SKLEARN, note="poisson"),
         Case("casp", trees(8, criterion="absolute_error"), SKLEARN, note="absolute error"),
-        Case("friedman", trees(16, monotonic_cst=[0, 0, 0, 1, 1] + [0] * 15), SKLEARN, note="monotonic"),
+        Case(
+            "friedman",
+            trees(16, monotonic_cst=[0, 0, 0, 1, 1] + [0] * 15),
+            SKLEARN,
+            note="monotonic",
+        ),
         Case("casp", trees(32, ccp_alpha=0.005), SKLEARN, note="pruned"),
         Case("covertype", trees(64, oob_score=True), FORESTS[:2], note="out of bag"),
     ],

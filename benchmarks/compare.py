@@ -93,7 +93,9 @@ def print_table(rows):
             print("|", " | ".join(cells), f"| {result['memory']:,.0f} |")
     if contested := [results for results in rows.values() if len(results) > 1]:
         fit, predict = (geometric_mean(lead(r, f) for r in contested) for f in ("fit", "predict"))
-        print(f"\nGeometric mean of the leads: fit {fit:.1f}x, predict {predict:.1f}x.\n", flush=True)
+        print(
+            f"\nGeometric mean of the leads: fit {fit:.1f}x, predict {predict:.1f}x.\n", flush=True
+        )
 
 
 def draw_chart(rows, path):

@@ -31,7 +31,9 @@ def scikit_learn(kind, split, parameters):
         tree = _build("sklearn.tree", "DecisionTree", split, parameters)
         alphas = split.y.var() * np.geomspace(1e-6, 1e-2, 50)
         return GridSearchCV(tree, {"ccp_alpha": alphas}, n_jobs=THREADS)
-    return _build("sklearn." + ("tree" if kind == "DecisionTree" else "ensemble"), kind, split, parameters)
+    return _build(
+        "sklearn." + ("tree" if kind == "DecisionTree" else "ensemble"), kind, split, parameters
+    )
 
 
 def intelex(kind, split, parameters):

@@ -37,7 +37,9 @@ def random_columns(rng, n):
 
 def random_target(rng, X, criterion, n_classes=3):
     X = np.nan_to_num(X)
-    signal = np.sin(X @ rng.normal(size=X.shape[1])) * rng.choice([0, 1, 3]) + X[:, 0] * rng.random()
+    signal = (
+        np.sin(X @ rng.normal(size=X.shape[1])) * rng.choice([0, 1, 3]) + X[:, 0] * rng.random()
+    )
     y = signal + rng.standard_t(3, len(X))
     if criterion in ("gini", "entropy"):
         return np.digitize(y, np.quantile(y, rng.random(n_classes - 1).cumsum() / n_classes))

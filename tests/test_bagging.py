@@ -11,7 +11,12 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.svm import SVC
 from sklearn.tree import ExtraTreeRegressor
 
-from boskage import BaggingClassifier, BaggingRegressor, DecisionTreeClassifier, RandomForestRegressor
+from boskage import (
+    BaggingClassifier,
+    BaggingRegressor,
+    DecisionTreeClassifier,
+    RandomForestRegressor,
+)
 
 X, y = make_regression(n_samples=100, n_features=4, n_informative=2, random_state=0, shuffle=False)
 
@@ -41,18 +46,26 @@ def test_unknown_estimators(name):
 @pytest.mark.parametrize("repeats", [False, True])
 def test_predictions_are_the_mean_of_the_members(estimator, repeats):
     state = np.random.get_state()[1:3]  # noqa: NPY002
-    bag = BaggingRegressor(estimator, 25, max_features=3, bootstrap_features=repeats, oob_score=True)
+    bag = BaggingRegressor(
+        estimator, 25, max_features=3, bootstrap_features=repeats, oob_score=True
+    )
     bag.fit(X, y)
-    each = [m.predict(X[:, f]) for m, f in zip(bag.estimators_, bag.estimators_features_, strict=True)]
+    each = [
+        m.predict(X[:, f]) for m, f in zip(bag.estimators_, bag.estimators_features_, strict=True)
+    ]
     np.testing.assert_allclose(bag.predict(X), np.mean(each, axis=0))
     out = np.array([~np.isin(np.arange(100), rows) for rows in bag.estimators_samples_])
     seen = out.any(axis=0)
-    np.testing.assert_allclose(bag.oob_prediction_[seen], (out * each).sum(0)[seen] / out.sum(0)[seen])
+    np.testing.assert_allclose(
+        bag.oob_prediction_[seen], (out * each).sum(0)[seen] / out.sum(0)[seen]
+    )
     np.testing.assert_equal(np.random.get_state()[1:3], state)  # noqa: NPY002
 
 
 def test_bagged_trees_are_the_forest():
-    bag, forest = (kind(n_estimators=5, random_state=0) for kind in (BaggingRegressor, RandomForestRegressor))
+    bag, forest = (
+        kind(n_estimators=5, random_state=0) for kind in (BaggingRegressor, RandomForestRegressor)
+    )
     np.testing.assert_array_equal(bag.fit(X, y).predict(X + 1), forest.fit(X, y).predict(X + 1))
 
 
@@ -61,7 +74,9 @@ def test_a_pipeline_selects_columns_by_name(frame):
     table = frame({"colour": ["red", "blue"] * 50, "size": X[:, 0], "other": X[:, 1]})
     target = 3 * X[:, 0] + np.tile([0, 5], 50)
     columns = make_column_transformer((OneHotEncoder(), ["colour"]), ("passthrough", ["size"]))
-    bag = BaggingRegressor(make_pipeline(columns, LinearRegression()), oob_score=True, random_state=0)
+    bag = BaggingRegressor(
+        make_pipeline(columns, LinearRegression()), oob_score=True, random_state=0
+    )
     bag.fit(table, target)
     np.testing.assert_allclose(bag.predict(table[["other", "size", "colour"]]), target)
     assert bag.oob_score_ == pytest.approx(1)
@@ -85,9 +100,13 @@ def test_bags_of_one_class():
 def test_workers_and_warm_starts_change_nothing():
     features, labels = make_classification(n_classes=3, n_informative=4, random_state=0)
     whole = BaggingClassifier(LogisticRegression(), 6, max_features=0.5, random_state=0, n_jobs=2)
-    parts = BaggingClassifier(LogisticRegression(), 3, max_features=0.5, random_state=0, warm_start=True)
+    parts = BaggingClassifier(
+        LogisticRegression(), 3, max_features=0.5, random_state=0, warm_start=True
+    )
     parts.fit(features, labels).set_params(n_estimators=6).fit(features, labels)
-    np.testing.assert_allclose(whole.fit(features, labels).predict_proba(features), parts.predict_proba(features))
+    np.testing.assert_allclose(
+        whole.fit(features, labels).predict_proba(features), parts.predict_proba(features)
+    )
 
 
 def test_weights_steer_the_draws_of_members_that_take_none():

@@ -31,7 +31,9 @@ def expected_failures(model):
         reason = "a bootstrap draws a repeated row several times over, and a weighted row once"
     if reason is None:
         return {}
-    return {f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")}
+    return {
+        f"check_sample_weight_equivalence_on_{kind}_data": reason for kind in ("dense", "sparse")
+    }
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -61,7 +63,10 @@ def test_signatures_and_attributes_cover_scikit_learns(name):
         model.fit(X, y)
     internal = {"class_weight", "estimator", "estimator_params"} - set(theirs.get_params())
     assert public(theirs) - internal <= public(ours)
-    for method in ["__init__", *filter(lambda n: inspect.ismethod(getattr(theirs, n)), public(theirs))]:
+    for method in [
+        "__init__",
+        *filter(lambda n: inspect.ismethod(getattr(theirs, n)), public(theirs)),
+    ]:
         wanted, given = (inspect.signature(getattr(m, method)).parameters for m in (theirs, ours))
         assert set(wanted) - LEFT_OUT <= set(given), method
         by_place = [n for n, p in wanted.items() if p.kind == p.POSITIONAL_OR_KEYWORD]

@@ -17,7 +17,8 @@ from boskage import (
 )
 
 every_forest = pytest.mark.parametrize(
-    "kind", [RandomForestClassifier, RandomForestRegressor, ExtraTreesClassifier, ExtraTreesRegressor]
+    "kind",
+    [RandomForestClassifier, RandomForestRegressor, ExtraTreesClassifier, ExtraTreesRegressor],
 )
 
 
@@ -91,7 +92,9 @@ def test_oob_score_takes_a_metric_of_the_labels():
 
 def test_several_outputs_with_different_classes():
     X = np.random.default_rng(0).normal(size=(400, 3))
-    y = np.column_stack([np.where(X[:, 0] > 0, "a", "b"), np.digitize(X[:, 1], [-1, 1]).astype(str)])
+    y = np.column_stack(
+        [np.where(X[:, 0] > 0, "a", "b"), np.digitize(X[:, 1], [-1, 1]).astype(str)]
+    )
     forest = RandomForestClassifier(40, oob_score=True, random_state=0).fit(X, y)
     assert [shares.shape for shares in forest.predict_proba(X)] == [(400, 2), (400, 3)]
     assert (forest.predict(X) == y).all() and forest.oob_score_ > 0.9
@@ -117,7 +120,10 @@ def test_oob_curve_is_the_score_of_each_prefix():
     X, y = problem(RandomForestClassifier())
     curve = RandomForestClassifier(20, random_state=0).fit(X, y).oob_curve(X, y)
     for n in (1, 7, 20):
-        assert curve[n - 1] == RandomForestClassifier(n, random_state=0, oob_score=True).fit(X, y).oob_score_
+        assert (
+            curve[n - 1]
+            == RandomForestClassifier(n, random_state=0, oob_score=True).fit(X, y).oob_score_
+        )
     with pytest.raises(ValueError, match="X has 50 rows"):
         RandomForestClassifier(2).fit(X, y).oob_curve(X[:50], y[:50])
     with pytest.raises(ValueError, match="bootstrap=True"):
@@ -179,7 +185,10 @@ def test_spam_errors_of_the_book():
     X, y = public("spam")
     forest, bagging = (
         1 - model.fit(X[:3065], y[:3065]).score(X[3065:], y[3065:])
-        for model in (RandomForestClassifier(500, random_state=0), BaggingClassifier(None, 500, random_state=0))
+        for model in (
+            RandomForestClassifier(500, random_state=0),
+            BaggingClassifier(None, 500, random_state=0),
+        )
     )
     assert forest == pytest.approx(0.0488, abs=0.005)
     assert bagging == pytest.approx(0.054, abs=0.007) and bagging > forest

@@ -23,7 +23,9 @@ def memory(field):
 def run(script, **variables):
     inherited = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
     command = [sys.executable, "-c", PRELUDE + textwrap.dedent(script)]
-    done = subprocess.run(command, env=inherited | variables, capture_output=True, text=True, timeout=120)
+    done = subprocess.run(
+        command, env=inherited | variables, capture_output=True, text=True, timeout=120
+    )
     assert done.returncode == 0, done.stderr
     return done.stdout.split()
 
@@ -73,8 +75,9 @@ def test_a_thousand_fits_leak_nothing():
         for count in range(1200):
             if count == 200:
                 start = memory(1)
-            model = [RandomForestClassifier(2, oob_score=True), DecisionTreeRegressor(ccp_alpha=0.001)][count % 2]
-            model.set_params(categorical_features=[0]).fit(X.repeat(2, axis=0), y.repeat(2) > 0).predict(X)
+            forest = RandomForestClassifier(2, oob_score=True, categorical_features=[0])
+            model = forest if count % 2 else DecisionTreeRegressor(ccp_alpha=0.001)
+            model.fit(X.repeat(2, axis=0), y.repeat(2) > 0).predict(X)
         print(memory(1) - start)
     """)
     assert int(growth) < 2e6
@@ -113,6 +116,8 @@ def test_default_threads_respect_every_limit():
             print(max(workers(joblib.delayed(count_threads)(None) for _ in range(4))))
     """
     assert run(script) == ["1"] * 3
-    script = "from boskage._threads import count_threads; print(count_threads(None), count_threads(2))"
+    script = (
+        "from boskage._threads import count_threads; print(count_threads(None), count_threads(2))"
+    )
     assert run(script, OMP_NUM_THREADS="1") == ["1", "2"]
     assert run("os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); " + script) == ["1", "2"]

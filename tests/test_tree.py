@@ -106,7 +106,7 @@ def test_agrees_with_scikit_learn_without_ties(criterion, limits):
         np.testing.assert_allclose(mine, other, atol=1e-9)
     np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_)
     assert ours.get_depth() == theirs.get_depth()
-    assert (ours.decision_path(X).sum(axis=0).A1 == ours.tree_.n_node_samples).all()
+    assert (ours.tree_.n_node_samples == ours.decision_path(X).sum(axis=0).A1).all()
 
 
 def test_all_features_need_no_seed_and_ties_go_to_the_first():
@@ -147,7 +147,9 @@ def test_random_splits_fit_any_column(criterion):
     np.testing.assert_array_equal(model.fit(X, y).predict(X), y)
 
 
-@pytest.mark.parametrize("criterion", ["gini", "entropy", "squared_error", "absolute_error", "poisson"])
+@pytest.mark.parametrize(
+    "criterion", ["gini", "entropy", "squared_error", "absolute_error", "poisson"]
+)
 @pytest.mark.parametrize("splitter", ["best", "random"])
 @pytest.mark.parametrize("seed", range(4))
 def test_monotonic_constraints_hold_everywhere(criterion, splitter, seed):
@@ -156,11 +158,15 @@ def test_monotonic_constraints_hold_everywhere(criterion, splitter, seed):
     y = random_target(rng, X.to_numpy() * [1, -1, 1], criterion, n_classes=2)
     X = X.mask(rng.random(X.shape) < 0.1 * (seed % 2))
     constraint = {"up": 1, "down": -1} if seed < 2 else [1, -1, 0]
-    model = tree_for(criterion, splitter=splitter, monotonic_cst=constraint, random_state=0).fit(X, y)
+    model = tree_for(criterion, splitter=splitter, monotonic_cst=constraint, random_state=0).fit(
+        X, y
+    )
     assert model.get_n_leaves() > 1 or splitter == "random"
     predict = getattr(model, "predict_proba", model.predict)
     for name, sign in (("up", 1), ("down", -1)):
-        grid = [predict(X.assign(**{name: x})).reshape(500, -1)[:, -1] for x in np.linspace(-3, 3, 25)]
+        grid = [
+            predict(X.assign(**{name: x})).reshape(500, -1)[:, -1] for x in np.linspace(-3, 3, 25)
+        ]
         assert (sign * np.diff(grid, axis=0) >= -1e-12).all()
 
 
@@ -203,7 +209,9 @@ def test_the_arrays_are_read_only():
             setattr(tree, name, None)
 
 
-@pytest.mark.parametrize("kind", [DecisionTreeRegressor, DecisionTreeClassifier, RandomForestRegressor])
+@pytest.mark.parametrize(
+    "kind", [DecisionTreeRegressor, DecisionTreeClassifier, RandomForestRegressor]
+)
 @pytest.mark.parametrize(
     ("X", "y", "message"),
     [

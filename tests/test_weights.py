@@ -47,7 +47,12 @@ def test_weights_over_twenty_orders_of_magnitude(criterion):
 
 @pytest.mark.parametrize(
     ("weights", "message"),
-    [([1, -1], "row 1 a negative"), ([1, np.nan], "NaN"), ([0, 0], "all weights zero"), ([1], "shape")],
+    [
+        ([1, -1], "row 1 a negative"),
+        ([1, np.nan], "NaN"),
+        ([0, 0], "all weights zero"),
+        ([1], "shape"),
+    ],
 )
 def test_bad_weights(weights, message):
     with pytest.raises(ValueError, match=f"sample_weight.*{message}"):
@@ -57,7 +62,10 @@ def test_bad_weights(weights, message):
 def test_class_weights_are_row_weights():
     X, codes, _ = problem("gini")
     y = np.array(["a", "b", "c"])[codes]
-    for class_weight, factors in [({"b": 5}, np.array([1, 5, 1])), ("balanced", 1 / np.bincount(codes))]:
+    for class_weight, factors in [
+        ({"b": 5}, np.array([1, 5, 1])),
+        ("balanced", 1 / np.bincount(codes)),
+    ]:
         by_class = DecisionTreeClassifier(class_weight=class_weight).fit(X, y)
         assert_same_trees(by_class, DecisionTreeClassifier().fit(X, y, factors[codes]))
     with pytest.raises(ValueError, match="class_weight has 'z'"):
@@ -76,4 +84,6 @@ def test_out_of_bag_auc_is_honest_with_rare_balanced_classes():
     forest = RandomForestClassifier(class_weight="balanced", oob_score=True, random_state=0)
     forest.fit(X[:15000], y[:15000])
     held_out = roc_auc_score(y[15000:], forest.predict_proba(X[15000:])[:, 1])
-    assert roc_auc_score(y[:15000], forest.oob_decision_function_[:, 1]) == pytest.approx(held_out, abs=0.04)
+    assert roc_auc_score(y[:15000], forest.oob_decision_function_[:, 1]) == pytest.approx(
+        held_out, abs=0.04
+    )

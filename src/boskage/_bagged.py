@@ -61,7 +61,9 @@ class Bagged(Model):
     def _plan(self, data: Data, weights: np.ndarray, groups: Any) -> Plan:
         codes = None if groups is None else read_groups(groups, len(weights))
         sampling = getattr(self, "sampling", "uniform")
-        return Plan.make(weights, self.max_samples, self.bootstrap, sampling, data.target.values, codes)
+        return Plan.make(
+            weights, self.max_samples, self.bootstrap, sampling, data.target.values, codes
+        )
 
     def _add_trees(
         self,
@@ -154,7 +156,9 @@ class Bagged(Model):
             return np.nan
         predicted = self._decide(sums[rows] / counts[rows, None])
         if classes is not None:
-            labels = [known[codes] for known, codes in zip(classes, truth.T.astype(int), strict=True)]
+            labels = [
+                known[codes] for known, codes in zip(classes, truth.T.astype(int), strict=True)
+            ]
             truth = np.stack(labels, axis=1, dtype=predicted.dtype)
         truth = truth.reshape(predicted.shape)
         if callable(self.oob_score):

@@ -165,7 +165,9 @@ class Classifier(ClassifierMixin, Model):
             return self.classes_[raw.argmax(axis=1)]
         pairs = zip(self.classes_, self._by_output(raw), strict=True)
         labels = [classes[shares.argmax(axis=1)] for classes, shares in pairs]
-        return np.stack(labels, axis=1, dtype=object if len({a.dtype for a in labels}) > 1 else None)
+        return np.stack(
+            labels, axis=1, dtype=object if len({a.dtype for a in labels}) > 1 else None
+        )
 
     def _probabilities(self, raw: np.ndarray) -> np.ndarray:
         return raw

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -86,7 +86,7 @@ class ClassRules(Classifier, TreeRules):
     criterion: str = "gini"
     class_weight: Any = None
 
-    _glossary = {
+    _glossary: ClassVar = {
         "criterion": parameter(
             one_of("gini", "entropy", "log_loss"),
             means="The impurity that splits reduce. 'log_loss' is entropy, which is in bits.",
@@ -98,7 +98,7 @@ class ClassRules(Classifier, TreeRules):
 class NumberRules(Regressor, TreeRules):
     criterion: str = "squared_error"
 
-    _glossary = {
+    _glossary: ClassVar = {
         "criterion": parameter(
             one_of("squared_error", "friedman_mse", "absolute_error", "poisson"),
             means="The loss that splits reduce. A leaf predicts its mean or, for "
@@ -141,7 +141,11 @@ class Nursery:
         rank_columns(columns, Team(n_threads), numbers=not settings["random_thresholds"])
         self.n_classes = np.maximum(data.target.n_classes, 1)
         self.grower = Grower(
-            columns, Team(n_threads, progress), criterion, settings, data.target.n_classes,
+            columns,
+            Team(n_threads, progress),
+            criterion,
+            settings,
+            data.target.n_classes,
             directions,
         )
 

@@ -2,7 +2,7 @@
 
 import pkgutil
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.base import clone, is_regressor
@@ -47,7 +47,7 @@ class Wrapper(Model):
 
     estimator: Any = positional(None)
 
-    _glossary = {
+    _glossary: ClassVar = {
         "estimator": parameter(
             ANYTHING,
             means="What each member is a copy of: anything with `fit` and `predict`, as an "

@@ -74,7 +74,9 @@ class Plan:
 
     def sampler(self) -> Sampler:
         members = np.arange(self.n_rows, dtype=np.uint32) if self.members is None else self.members
-        return Sampler(self.n_rows, members, self.starts, self.draws, self.replace, self.groups, self.odds)
+        return Sampler(
+            self.n_rows, members, self.starts, self.draws, self.replace, self.groups, self.odds
+        )
 
 
 def _count_draws(sizes: np.ndarray, amount: float, sampling: str) -> np.ndarray:

@@ -4,7 +4,7 @@ import operator
 import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils.metaestimators import available_if
@@ -28,7 +28,7 @@ class Bagging(Bagged, Wrapper):
     max_features: float = 1.0
     bootstrap_features: bool = False
 
-    _glossary = {
+    _glossary: ClassVar = {
         "max_features": parameter(
             at_least(1), SHARE, means="The number, or share, of the columns that each member gets."
         ),
@@ -44,7 +44,9 @@ class Bagging(Bagged, Wrapper):
         def draw_features(seeds: np.ndarray) -> np.ndarray:
             features = np.empty((len(seeds), n_features), np.intp)
             for row, rng in zip(features, map(np.random.default_rng, seeds), strict=True):
-                row[:] = np.sort(rng.choice(self.n_features_in_, n_features, self.bootstrap_features))
+                row[:] = np.sort(
+                    rng.choice(self.n_features_in_, n_features, self.bootstrap_features)
+                )
             self.estimators_features_: list[np.ndarray] = [
                 *vars(self).get("estimators_features_", []),
                 *features,
@@ -105,7 +107,9 @@ class Bagging(Bagged, Wrapper):
         trees, members = self._fitted()._ensemble_.trees, []
         for tree, columns in zip(trees, self.estimators_features_, strict=True):
             schema = self._schema_.select(columns.tolist())
-            members.append(self.estimator_._holding(tree.on_columns(columns), schema, self._classes_))
+            members.append(
+                self.estimator_._holding(tree.on_columns(columns), schema, self._classes_)
+            )
         return members
 
     def _member_values(self, table: RawTable, rows: Iterable[Any]) -> Iterator[np.ndarray]:

@@ -1,7 +1,7 @@
 """Random forests and extremely randomised trees."""
 
 from functools import cached_property
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
@@ -66,7 +66,7 @@ class ClassForest(ClassRules, Forest):
     max_features: float | str | None = "sqrt"
     sampling: str = "uniform"
 
-    _glossary = {
+    _glossary: ClassVar = {
         "class_weight": parameter(
             one_of("balanced_subsample"),
             *GLOSSARY["class_weight"].choices,

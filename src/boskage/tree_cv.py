@@ -1,6 +1,6 @@
 """Trees pruned by cross-validation."""
 
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.base import is_classifier
@@ -21,7 +21,7 @@ class DecisionTreeCV(SingleTree):
     cv: Any = 5
     rule: str = "min"
 
-    _glossary = {
+    _glossary: ClassVar = {
         "cv": parameter(
             ANYTHING,
             means="A number of folds, a scikit-learn splitter, or a list of (train, test) rows. "
@@ -110,7 +110,9 @@ class DecisionTreeCV(SingleTree):
         # Collapsing a node trades its children's losses for its own.
         inner, left = tree.splits
         first = np.searchsorted(alphas, np.maximum(Pruning.of(tree).alphas[inner], 1e-320))
-        changes = np.bincount(first, losses[inner] - losses[left] - losses[left + 1], len(alphas) + 1)
+        changes = np.bincount(
+            first, losses[inner] - losses[left] - losses[left + 1], len(alphas) + 1
+        )
         return 1 - losses[tree.is_leaf].sum() - changes.cumsum()[:-1]
 
 

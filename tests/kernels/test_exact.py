@@ -47,7 +47,9 @@ def test_limits_on_leaves(criterion, n_classes, seed):
 def test_bounds_hide_no_split(criterion, n_classes):
     """Weak signals and wild weights make the most buckets look promising."""
     for seed in range(12):
-        X, y, w = problem(seed, 150 + 60 * seed, criterion, n_classes, missing=0.1 * (seed % 3 == 0))
+        X, y, w = problem(
+            seed, 150 + 60 * seed, criterion, n_classes, missing=0.1 * (seed % 3 == 0)
+        )
         X = X[:, [[0, 3, 4][seed % 3]]]
         model = tree_for(criterion, max_depth=1, min_samples_leaf=1 + 9 * (seed % 4 == 0))
         assert_exact(model.fit(X, y, w), X, y, w)

@@ -43,7 +43,9 @@ def test_pruning_minimises_cost_and_equals_a_refit(criterion, alpha):
     cost = np.average(pruned.tree_.impurity[leaves], weights=w) + alpha * pruned.get_n_leaves()
     assert cost == pytest.approx(least_cost(0))
     assert full.tree_.node_count == n_nodes and pruned.ccp_alpha == alpha
-    assert_same_trees(pruned, tree_for(criterion, categorical_features=[2], ccp_alpha=alpha).fit(X, y, w))
+    assert_same_trees(
+        pruned, tree_for(criterion, categorical_features=[2], ccp_alpha=alpha).fit(X, y, w)
+    )
     if hasattr(pruned, "classes_"):
         rows = leaves == leaves[0]
         shares = [w[rows & (y == label)].sum() / w[rows].sum() for label in pruned.classes_]
@@ -63,14 +65,17 @@ def test_pruning_to_any_number_of_leaves():
 
 def test_forests_prune_each_tree():
     X, y, _ = problem("squared_error")
-    full, pruned = (RandomForestRegressor(3, ccp_alpha=a, random_state=0).fit(X, y) for a in (0, 0.05))
+    full, pruned = (
+        RandomForestRegressor(3, ccp_alpha=a, random_state=0).fit(X, y) for a in (0, 0.05)
+    )
     for before, after in zip(full, pruned, strict=True):
         assert_same_trees(before.prune(alpha=0.05), after)
         assert after.get_n_leaves() < before.get_n_leaves()
 
 
 @pytest.mark.parametrize(
-    ("kind", "criterion"), [(DecisionTreeClassifierCV, "gini"), (DecisionTreeRegressorCV, "squared_error")]
+    ("kind", "criterion"),
+    [(DecisionTreeClassifierCV, "gini"), (DecisionTreeRegressorCV, "squared_error")],
 )
 def test_cross_validation_equals_a_grid_search(kind, criterion):
     X, y, w = problem(criterion, 150)
@@ -92,4 +97,6 @@ def test_groups_stop_copies_from_flattering_the_tree():
     X, y = rng.normal(size=(61, 2))[groups], rng.normal(size=61)[groups]
     assert DecisionTreeRegressorCV().fit(X, y).get_n_leaves() == 61
     for cv in (5, GroupKFold(4)):
-        assert DecisionTreeRegressorCV(cv=cv, rule="1se").fit(X, y, groups=groups).get_n_leaves() < 5
+        assert (
+            DecisionTreeRegressorCV(cv=cv, rule="1se").fit(X, y, groups=groups).get_n_leaves() < 5
+        )

@@ -28,7 +28,10 @@ def predict(model, x):
 def test_numbers_can_be_categories():
     assert predict(stump(pd.Categorical([10, 20, 30]), [0, 1, 0]), [10, 20.0, 30]) == [0, 1, 0]
     for named in (["x"], [0], [True]):
-        assert predict(stump([10, 20, 30], [0, 1, 0], categorical_features=named), [20, 30]) == [1, 0]
+        assert predict(stump([10, 20, 30], [0, 1, 0], categorical_features=named), [20, 30]) == [
+            1,
+            0,
+        ]
     with pytest.raises(ValueError, match="'x'.*numbers at fit, but now holds text"):
         predict(stump(pd.Categorical([10, 20]), [0, 1]), ["10"])
 
@@ -105,7 +108,10 @@ def test_columns_match_by_name():
     shuffled = FRAME[FRAME.columns[::-1]].assign(extra=[[]] * 4, nothing="now text")
     assert MODEL.predict(shuffled).tolist() == [0, 1, 2, 3]
     numbered = pd.DataFrame({5: [0, 1], 3: [1, 0]})
-    assert DecisionTreeRegressor().fit(numbered, [0, 1]).predict(numbered[[3, 5]]).tolist() == [0, 1]
+    assert DecisionTreeRegressor().fit(numbered, [0, 1]).predict(numbered[[3, 5]]).tolist() == [
+        0,
+        1,
+    ]
 
 
 @pytest.mark.parametrize(
@@ -162,7 +168,12 @@ def test_codes_are_labels(values):
 
 @pytest.mark.parametrize(
     ("name", "parameters", "least"),
-    [("flights", {}, 0.74), ("adult", {}, 0.90), ("adult", {"min_samples_leaf": 5}, 0.915), ("ames", {}, 0.86)],
+    [
+        ("flights", {}, 0.74),
+        ("adult", {}, 0.90),
+        ("adult", {"min_samples_leaf": 5}, 0.915),
+        ("ames", {}, 0.86),
+    ],
 )
 def test_raw_frames_score_well_even_with_a_column_of_ids(name, parameters, least):
     X, y = public(name)
@@ -173,7 +184,9 @@ def test_raw_frames_score_well_even_with_a_column_of_ids(name, parameters, least
     for table in (X, X.assign(id=[f"row {i}" for i in range(len(X))])):
         train, test, y_train, y_test = train_test_split(table, y, random_state=0)
         if name == "ames":
-            scores.append(RandomForestRegressor(random_state=0).fit(train, y_train).score(test, y_test))
+            scores.append(
+                RandomForestRegressor(random_state=0).fit(train, y_train).score(test, y_test)
+            )
         else:
             forest = RandomForestClassifier(random_state=0, **parameters).fit(train, y_train)
             scores.append(roc_auc_score(y_test, forest.predict_proba(test)[:, 1]))

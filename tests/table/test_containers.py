@@ -45,7 +45,10 @@ def split_entries(array):
 
 
 FORMS = [
-    *(lambda a, t=t: a.astype(t) for t in ("u1", "i1", "u2", "i4", "u8", "f2", "f4", "g", ">f8", ">i4", "O")),
+    *(
+        lambda a, t=t: a.astype(t)
+        for t in ("u1", "i1", "u2", "i4", "u8", "f2", "f4", "g", ">f8", ">i4", "O")
+    ),
     np.asfortranarray,
     lambda a: a[::-1, ::-1].astype("f4")[::-1, ::-1],
     lambda a: a.astype(float).repeat(2, axis=1)[:, ::2],
@@ -88,7 +91,9 @@ def test_the_callers_data_is_untouched(tmp_path):
 
 def test_masked_values_are_missing():
     masked, holed = np.ma.masked_equal(X, 0), np.where(X, X, np.nan)
-    np.testing.assert_array_equal(forest().fit(masked, y).predict(holed), forest().fit(holed, y).predict(masked))
+    np.testing.assert_array_equal(
+        forest().fit(masked, y).predict(holed), forest().fit(holed, y).predict(masked)
+    )
 
 
 START = dt.datetime(2021, 3, 4, 5, 6, 7)
@@ -143,6 +148,9 @@ def test_nanoseconds_are_told_apart():
 
 
 def test_tables_past_the_limits_are_refused_at_once():
-    for shape, message in [((2**31, 1), "2,147,483,648 samples"), ((1, 2**28), "268,435,456 features")]:
+    for shape, message in [
+        ((2**31, 1), "2,147,483,648 samples"),
+        ((1, 2**28), "268,435,456 features"),
+    ]:
         with pytest.raises(ValueError, match=message):
             DecisionTreeRegressor().fit(np.broadcast_to(1.0, shape), [0])

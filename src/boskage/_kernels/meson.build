@@ -14,10 +14,11 @@ cython_args = [
   '-Xauto_pickle=False',
 ]
 
+fs = import('fs')
 foreach name : [
   'absolute', 'builder', 'columns', 'entropy', 'gini', 'grow', 'levels', 'memory', 'order',
-  'panel', 'partition', 'poisson', 'predict', 'prune', 'rank', 'sample', 'scan', 'search', 'sort', 'sparse', 'split',
-  'squared', 'threads', 'walk',
+  'panel', 'partition', 'poisson', 'predict', 'prune', 'rank', 'sample', 'scan', 'search', 'sort',
+  'sparse', 'split', 'squared', 'threads', 'walk',
 ]
   py.extension_module(
     name,
@@ -28,9 +29,10 @@ foreach name : [
     install: true,
     subdir: 'boskage/_kernels',
   )
+  # Only the modules that Python calls have stubs.
+  if fs.exists(name + '.pyi')
+    py.install_sources(name + '.pyi', subdir: 'boskage/_kernels')
+  endif
 endforeach
 
-py.install_sources(
-  '__init__.py',
-  subdir: 'boskage/_kernels',
-)
+py.install_sources('__init__.py', subdir: 'boskage/_kernels')

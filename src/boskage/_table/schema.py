@@ -26,9 +26,9 @@ class Schema:
         plain = cls(source.names, (NUMBER,) * source.shape[1])
         categorical = set(plain.find(categorical_features, "categorical_features"))
         matrix = source.matrix
-        if matrix is not None and not categorical:
-            if not isinstance(matrix, np.ndarray) or not exceeds_float(matrix):
-                return plain, Table([matrix])
+        needs_origin = isinstance(matrix, np.ndarray) and exceeds_float(matrix)
+        if matrix is not None and not categorical and not needs_origin:
+            return plain, Table([matrix])
 
         def learn_column(j: int) -> tuple[Field, np.ndarray]:
             values = source.column(j)

@@ -57,7 +57,9 @@ def _checked_shape(shape: tuple[int, ...]) -> tuple[int, int]:
             f"X must be a table of rows and columns, but has shape {shape}. Reshape your data with "
             "X.reshape(-1, 1) if it is one feature, or X.reshape(1, -1) if it is one row."
         )
-    for size, unit, limit in zip(shape, ("sample", "feature"), (MAX_ROWS, MAX_COLUMNS), strict=True):
+    for size, unit, limit in zip(
+        shape, ("sample", "feature"), (MAX_ROWS, MAX_COLUMNS), strict=True
+    ):
         if size == 0:
             raise ValueError(f"X has 0 {unit}(s) (shape={shape}) while a minimum of 1 is required.")
         if size > limit:
@@ -74,7 +76,9 @@ def _checked_names(names: list[Any]) -> tuple[Hashable, ...]:
 
 def _open_array(X: np.ndarray) -> Source:
     if (names := X.dtype.names) and X.ndim == 1:
-        return Source(X, _checked_shape((len(X), len(names))), names, lambda j: from_array(X[names[j]]))
+        return Source(
+            X, _checked_shape((len(X), len(names))), names, lambda j: from_array(X[names[j]])
+        )
     matrix = X if X.dtype.kind in "biuf" else None
     return Source(X, _checked_shape(X.shape), None, lambda j: from_array(X[:, j]), matrix)
 

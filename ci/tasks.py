@@ -1,0 +1,88 @@
+"""Set up a virtual environment, and run a task in it. Needs only Python and a C compiler.
+
+python ci/tasks.py TASK [arguments for pytest]
+"""
+
+import argparse
+import os
+import subprocess
+import sys
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+
+
+def run(*command, **variables):
+    done = subprocess.run(list(map(str, command)), cwd=ROOT, env=os.environ | variables)
+    if done.returncode:
+        sys.exit(done.returncode)
+
+
+def environment(name=".venv"):
+    """The environment's Python. Its tools come first on the path, as if it were activated."""
+    scripts = ROOT / name / ("Scripts" if os.name == "nt" else "bin")
+    if not scripts.exists():
+        venv.create(ROOT / name, with_pip=True, symlinks=os.name != "nt")
+    os.environ["PATH"] = str(scripts) + os.pathsep + os.environ["PATH"]
+    return scripts / "python"
+
+
+def pip(python, *arguments):
+    run(python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments)
+
+
+def install(extra=None):
+    python = environment()
+    print("Building boskage, which takes a minute or two...", flush=True)
+    pip(python, f".[{extra}]" if extra else ".")
+    return python
+
+
+def demo():
+    """Fit a forest on real data."""
+    run(install(), "docs/demo.py")
+
+
+def test(*arguments):
+    """Run the tests, and the examples in the docs, against an installed build."""
+    run(install("test"), "-m", "pytest", *arguments)
+
+
+def lint():
+    """Check style, types and the direction of imports."""
+    pip(environment(), "cython-lint", "import-linter", "mypy", "ruff", "narwhals", "numpy")
+    run("ruff", "check")
+    run("ruff", "format", "--check")
+    run("cython-lint", "src")
+    run("mypy")
+
+
+def sanitize():
+    """Run the kernels' tests with bounds checks and GCC's address and behaviour sanitizers."""
+    python, target = install("test"), ROOT / "build" / "sanitized"
+    options = "checked=true", "dispatch=false", "b_sanitize=address,undefined", "optimization=1"
+    settings = [f"-Csetup-args=-D{option}" for option in (*options, "b_lundef=false")]
+    pip(python, "--no-deps", "--upgrade", "--target", target, *settings, ".")
+    libraries = [
+        subprocess.check_output(["gcc", f"-print-file-name={name}"], text=True).strip()
+        for name in ("libasan.so", "libstdc++.so")
+    ]
+    run(
+        *(python, "-m", "pytest", "-q", "--capture=sys", "tests/kernels", "tests/model"),
+        PYTHONPATH=str(target),
+        LD_PRELOAD=" ".join(libraries),
+        ASAN_OPTIONS="detect_leaks=0",  # Python keeps memory until it ends
+        UBSAN_OPTIONS="halt_on_error=1:print_stacktrace=1",
+    )
+
+
+TASKS = {task.__name__: task for task in (demo, test, lint, sanitize)}
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    tasks = parser.add_subparsers(dest="task", required=True)
+    for name, task in TASKS.items():
+        tasks.add_parser(name, help=task.__doc__)
+    options, rest = parser.parse_known_args()
+    TASKS[options.task](*rest)

@@ -1,0 +1,10 @@
+import numpy as np
+
+NODE: np.dtype
+SHARE: np.dtype
+NO_FLAGS: int
+LEVEL_FLAGS: int
+LEVELS_AS_BITS: int
+MISSING_RIGHT: int
+
+def make_leaves(first_shares: np.ndarray) -> np.ndarray: ...
