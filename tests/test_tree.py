@@ -259,7 +259,7 @@ def test_bad_parameters_are_named(name, value):
 def test_misuse_is_explained():
     with pytest.raises(NotFittedError):
         DecisionTreeRegressor().predict([[1]])
-    with pytest.raises(ValueError, match="X has 2 features.*expecting 1"):
+    with pytest.raises(ValueError, match=r"X has 2 features.*expecting 1"):
         DecisionTreeRegressor().fit([[1]], [1]).predict([[1, 2]])
     with pytest.raises(ValueError, match="y must hold numbers, but holds 'a'"):
         DecisionTreeRegressor().fit([[1], [2]], np.array([1, "a"], object))

@@ -29,3 +29,21 @@ __all__ = [
     "RandomForestClassifier",
     "RandomForestRegressor",
 ]
+
+_LATER = {
+    "export_text": ".explain.text",
+    "export_graphviz": ".explain.graphviz",
+    "load": "._loading",
+    "to_onnx": ".export.onnx",
+    "QuantileForestRegressor": ".quantile_forest",
+}
+
+
+def __getattr__(name: str) -> object:
+    from importlib import import_module
+
+    if name in ("plot", "dask"):
+        return import_module(f".{name}", __name__)
+    if name in _LATER:
+        return getattr(import_module(_LATER[name], __name__), name)
+    raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

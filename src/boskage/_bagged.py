@@ -93,7 +93,7 @@ class Bagged(Model):
             if progress:
                 progress(n_new)
         self._ensemble_ = Ensemble.mean_of([*earlier, *trees])
-        vars(self).pop("estimators_", None)
+        self.__dict__.pop("estimators_", None)
 
     def _enlist(self, plan: Plan) -> np.ndarray:
         """Note how the members yet to be fitted are drawn, and return their seeds."""
@@ -174,7 +174,7 @@ class Bagged(Model):
 
     def _record_oob(self, data: Data) -> None:
         for name in ("oob_score_", "oob_prediction_", "oob_decision_function_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         if not self.oob_score:
             return
         sums, counts = deque(self._oob_stages(data), maxlen=1).pop()
@@ -197,6 +197,37 @@ class Bagged(Model):
         """
         data = self._read_training_data(X, y, sample_weight)
         return np.array([self._score_oob(*stage, data) for stage in self._oob_stages(data)])
+
+    def oob_importances(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
+        """How much each tree's out-of-bag loss rises when a feature is shuffled.
+
+        X and y are the training data again. Unlike `feature_importances_`, this does not favour
+        features with many values.
+
+        Returns
+        -------
+        result : Bunch
+            `importances_mean`, `importances_se` (its standard error over the trees), and
+            `importances` of shape (n_features, n_estimators).
+        """
+        from .explain.permutation import oob_importances
+
+        self._sum_of_trees("oob_importances")
+        return oob_importances(self, self._read_training_data(X, y, sample_weight))
+
+    def proximity(self, X: Any, Y: Any = None, top_k: int | None = 10) -> Any:
+        """The share of trees in which a row of X and a row of Y, by default X, meet in a leaf.
+
+        Returns
+        -------
+        shares : sparse matrix of shape (len(X), len(Y))
+            The `top_k` largest of each row, or with None all that are not zero.
+        """
+        from .explain.proximity import proximity
+
+        ensemble = self._sum_of_trees("proximity")
+        others = None if Y is None else self._read(Y)
+        return proximity(ensemble, self._read(X), others, top_k, self.n_jobs)
 
     def _read_training_data(self, X: Any, y: Any, sample_weight: Any) -> Data:
         if any(plan.exhausts_a_stratum for plan, _ in self._fitted()._batches_):

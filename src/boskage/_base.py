@@ -4,12 +4,13 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from ._model import Ensemble
 from ._parameters import check_parameters, parameters
+from ._stored import Stored
 from ._table import Schema, Table, Target
 from ._table.target import read_weights
 
@@ -29,7 +30,7 @@ def _is_fitted_attribute(name: str) -> bool:
 
 
 @parameters
-class Model(BaseEstimator):
+class Model(Stored):
     """Fitted state, private or not, is in attributes whose names end in an underscore."""
 
     n_jobs: int | None = None
@@ -57,7 +58,7 @@ class Model(BaseEstimator):
         check_parameters(self)
         resumes = getattr(self, "warm_start", False)
         draft = object.__new__(type(self))
-        vars(draft).update(
+        draft.__dict__.update(
             (name, value)
             for name, value in vars(self).items()
             if resumes or not _is_fitted_attribute(name)
@@ -137,6 +138,52 @@ class Model(BaseEstimator):
         Columns are matched by name, in any order, if both X and the training table have names.
         """
         return self._predict(X, self._decide)
+
+    def describe(self) -> str:
+        """A summary: how each column was read, the model's size, its score and top features."""
+        from .explain.summary import describe
+
+        return describe(self._fitted())
+
+    def shap_values(self, X: Any) -> np.ndarray:
+        """Each feature's exact, path-dependent SHAP value for each row.
+
+        They add up, with `expected_value_`, to the prediction or the probabilities; in boosting,
+        to the raw score before its link.
+
+        Returns
+        -------
+        values : ndarray of shape (n_samples, n_features) or (n_samples, n_features, n_columns)
+            The last axis, of classes or outputs, is there if there are several.
+        """
+        from .explain.shap import shap_values
+
+        return shap_values(self._sum_of_trees("SHAP"), self._read(X), self.n_jobs)
+
+    @property
+    def expected_value_(self) -> Any:
+        """The mean raw prediction over the training weights, from which SHAP values start."""
+        from .explain.shap import expected_value
+
+        return expected_value(self._sum_of_trees("SHAP", AttributeError))
+
+    def _sum_of_trees(self, purpose: str, error: type[Exception] = TypeError) -> Ensemble:
+        ensemble = vars(self._fitted()).get("_ensemble_")
+        if ensemble is None or ensemble.link == "median":
+            raise error(
+                f"{purpose} needs a sum of boskage's own trees, which this {type(self).__name__} "
+                "is not."
+            )
+        return ensemble
+
+    def save(self, path: Any) -> None:
+        """Write the fitted model to a file that `boskage.load` opens without running code.
+
+        The file is replaced in one step, so a failure leaves an earlier one whole.
+        """
+        from .export.files import save
+
+        save(self._fitted(), path)
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

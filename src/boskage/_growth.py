@@ -72,7 +72,7 @@ class TreeRules(Model):
             )
         directions = np.zeros(len(schema.fields), np.int8)
         directions[list(columns)] = signs
-        for column in np.flatnonzero(directions * np.array(schema.n_levels)):
+        for column in np.flatnonzero(directions * np.array(schema.n_levels)).tolist():
             raise ValueError(f"monotonic_cst names column {schema.label(column)}, a category.")
         if not directions.any():
             return None
@@ -133,8 +133,8 @@ class Nursery:
         class_weight = None if rebalance else getattr(rules, "class_weight", None)
         self.rebalance = rebalance
         self.weights = data.target.class_weights(class_weight, data.weights)
-        settings = rules._kernel_rules(np.count_nonzero(self.weights), n_features or self.n_columns)
-        settings |= overrides
+        n_rows = int(np.count_nonzero(self.weights))
+        settings = rules._kernel_rules(n_rows, n_features or self.n_columns) | overrides
         directions = rules._directions(data)
 
         columns = data.table.columns(data.schema.n_levels)

@@ -180,7 +180,7 @@ class BaggingClassifier(Classifier, Bagging):
         scores = [
             member.decision_function(table.part(columns=columns))
             for member, columns in zip(self.estimators_, self.estimators_features_, strict=True)
-            if len(getattr(member, "classes_", self.classes_)) == self.n_classes_ > 1
+            if len(getattr(member, "classes_", self.classes_)) == len(self.classes_) > 1
         ]
         if not scores:
             raise ValueError("No member saw every class. Use predict_proba.")

@@ -64,6 +64,18 @@ class SingleTree(TreeRules):
         """A sparse matrix of rows by nodes, with ones where the row passes the node."""
         return self.tree_.paths_to(self.apply(X))
 
+    def rules(self) -> list[Any]:
+        """One record for each leaf: its conditions, merged by column, and what it predicts."""
+        from .explain.text import rules
+
+        return rules(self._fitted())
+
+    def explain(self, row: Any) -> Any:
+        """The conditions that one row meets on its way to a leaf, and what that predicts."""
+        from .explain.text import explain
+
+        return explain(self._fitted(), row)
+
     def prune(self, *, alpha: float | None = None, n_leaves: int | None = None) -> Self:
         """Return a new fitted tree, cut back by cost-complexity pruning without refitting.
 
@@ -85,7 +97,7 @@ class SingleTree(TreeRules):
             pruned._set_tree(pruning.to_leaves(n_leaves))
             alpha = float(np.append(np.sort(pruning.alphas)[::-1], 0)[:n_leaves][-1])
         name = "ccp_alpha" if hasattr(self, "ccp_alpha") else "ccp_alpha_"
-        setattr(pruned, name, max(alpha, getattr(self, name)))
+        setattr(pruned, name, max(alpha or 0.0, getattr(self, name)))
         return pruned
 
 

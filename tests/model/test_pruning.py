@@ -78,7 +78,7 @@ def test_forests_prune_each_tree():
     [(DecisionTreeClassifierCV, "gini"), (DecisionTreeRegressorCV, "squared_error")],
 )
 def test_cross_validation_equals_a_grid_search(kind, criterion):
-    X, y, w = problem(criterion, 150)
+    X, y, _ = problem(criterion, 150)
     model = kind(cv=3).fit(X, y)
     results = model.cv_results_
     search = GridSearchCV(tree_for(criterion), {"ccp_alpha": results["ccp_alpha"]}, cv=3).fit(X, y)

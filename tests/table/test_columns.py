@@ -32,7 +32,7 @@ def test_numbers_can_be_categories():
             1,
             0,
         ]
-    with pytest.raises(ValueError, match="'x'.*numbers at fit, but now holds text"):
+    with pytest.raises(ValueError, match=r"'x'.*numbers at fit, but now holds text"):
         predict(stump(pd.Categorical([10, 20]), [0, 1]), ["10"])
 
 

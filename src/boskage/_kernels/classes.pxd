@@ -83,9 +83,9 @@ cdef inline void sum_panel_classes(
     own_doubles cells, intp n_sides, intp n, own_doubles left_weight
 ) noexcept nogil:
     """Turn the cells into running totals, in place, and add those up over the classes."""
-    cdef intp i, side
+    cdef intp i, _
     memset(left_weight, 0, n * LANES * sizeof(double))
-    for side in range(n_sides):
+    for _ in range(n_sides):
         for i in range(LANES, n * LANES):
             cells[i] += cells[i - LANES]
         add_to(left_weight, cells, n * LANES)

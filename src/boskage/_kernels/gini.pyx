@@ -109,9 +109,8 @@ cdef inline void score_sums(
     cdef intp side
     start_gains(cuts.left_weight, n, cuts.spare, cuts.gains)
     for side in range(response.n_sides):
-        add_gains(
-            cuts.left_weight, lefts + side * stride, response.shares[side], n, cuts.spare, cuts.gains
-        )
+        add_gains(cuts.left_weight, lefts, response.shares[side], n, cuts.spare, cuts.gains)
+        lefts += stride
 
 
 cdef inline void start_gains(

@@ -227,7 +227,9 @@ cdef double try_every_subset(
 ) noexcept nogil:
     """Walk the subsets in Gray-code order, as buckets that each add or remove one level."""
     cdef Keys keys = Keys(levels.numbers, KeyRange(0, levels.count - 1), 0)
-    cdef Buckets by_level = Buckets(levels.count, bucket_stride(levels.count), scanner.sums, NULL, 0)
+    cdef Buckets by_level = Buckets(
+        levels.count, bucket_stride(levels.count), scanner.sums, NULL, False
+    )
     cdef intp n = 1 << (levels.count - 1)
     cdef Buckets steps = Buckets(n, bucket_stride(n), scanner.cells, scanner.sums, False)
     cdef double rows[FEW_LEVELS]

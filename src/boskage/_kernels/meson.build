@@ -19,7 +19,11 @@ foreach name : [
   'absolute', 'builder', 'columns', 'entropy', 'gini', 'grow', 'levels', 'memory', 'order',
   'panel', 'partition', 'poisson', 'predict', 'prune', 'rank', 'sample', 'scan', 'search', 'sort',
   'sparse', 'split', 'squared', 'threads', 'walk',
+  'shap', 'permute', 'proximity', 'quantile', 'verify',
 ]
+  if not fs.exists(name + '.pyx')
+    continue
+  endif
   py.extension_module(
     name,
     name + '.pyx',

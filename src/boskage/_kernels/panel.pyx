@@ -76,12 +76,10 @@ cdef inline void find_winners(
     const double* gains, intp first, intp end, const u64* valid, i64* winners
 ) noexcept nogil:
     cdef intp lane, place
-    cdef i64 best
+    cdef i64 best, barred
     for lane in range(LANES):
         best = -1
         for place in range(first, max(end, first + 1)):
-            best = max(
-                best,
-                ticket(gains[place * LANES + lane], place) | <i64>(((valid[lane] >> place) & 1) - 1),
-            )
+            barred = <i64>(((valid[lane] >> place) & 1) - 1)
+            best = max(best, ticket(gains[place * LANES + lane], place) | barred)
         winners[lane] = best

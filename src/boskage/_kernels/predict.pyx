@@ -9,7 +9,7 @@ from libc.string cimport memset
 
 import numpy as np
 
-from .base cimport INTERRUPTED, OK, Status, i64, intp, prefetch, u32
+from .base cimport INTERRUPTED, OK, Status, i64, intp, u32
 from .memory cimport Arena, address_of
 from .nodes cimport FEATURE_MASK, MISSING_RIGHT_BIT, Node, Share, goes_right, position_in
 from .threads cimport Team

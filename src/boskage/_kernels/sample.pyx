@@ -34,7 +34,7 @@ cdef class Sampler:
         return counts
 
     cdef void draw(self, u64 seed, u32* counts) noexcept nogil:
-        cdef intp stratum, i, size, wanted
+        cdef intp stratum, i, _, size, wanted
         cdef const u32* members
         cdef bint taken
         memset(counts, 0, self.n_rows * sizeof(u32))
@@ -43,10 +43,10 @@ cdef class Sampler:
             size = self.starts[stratum + 1] - self.starts[stratum]
             wanted = self.draws[stratum]
             if self.uneven:
-                for i in range(wanted):
+                for _ in range(wanted):
                     counts[members[draw_by_odds(&seed, &self.odds[0], size)]] += 1
             elif self.replace:
-                for i in range(wanted):
+                for _ in range(wanted):
                     counts[members[random_below(&seed, size)]] += 1
             else:
                 for i in range(size):

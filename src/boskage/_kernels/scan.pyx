@@ -10,7 +10,7 @@ from .base cimport LANES, bit_length, i64, intp, own_u32s, padded, u8, u16, u32,
 from .cuts cimport TICKET_BITS, apply_limits, best_ticket, gain_of, merge_output, position_of
 from .memory cimport Arena
 from .response cimport Buckets, Cuts, Item, Response, View
-from .sort cimport entry, index_of, key_of, sort_entries
+from .sort cimport entry, key_of, sort_entries
 
 cdef enum:
     BLOCK = 256  # rows handled at a time, in the first-level cache

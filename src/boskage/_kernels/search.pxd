@@ -68,7 +68,7 @@ cdef inline intp batch_size(const Searcher* searcher, intp n) noexcept nogil:
 
 
 cdef inline bint beats(double merit, intp priority, const Split* rival) noexcept nogil:
-    return merit > rival.merit or (merit == rival.merit and merit >= 0 and priority < rival.priority)
+    return merit > rival.merit or (merit == rival.merit >= 0 and priority < rival.priority)
 
 
 cdef inline void mark_right(

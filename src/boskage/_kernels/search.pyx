@@ -58,7 +58,10 @@ cdef void try_features(
             part = select_stored(&searcher.selector, column, view, positions)
             if part == NULL:
                 continue
-            gather(searcher, candidates.features + i, 1, searcher.selector.at, part.n, i * pitch, keys + i)
+            gather(
+                searcher, candidates.features + i, 1, searcher.selector.at, part.n, i * pitch,
+                keys + i,
+            )
         seed = candidates.seed ^ (<u64>(split.priority + 1) << 32)
         if searcher.random and not column.categorical:
             if not draw_threshold(searcher.values + i * pitch, part.n, seed, keys + i, &split):
@@ -81,6 +84,7 @@ cdef inline void gather(
 ) noexcept nogil:
     """Fetch the features' keys together, a few rows at a time, while their lines are in cache."""
     cdef const Column* column
+    cdef double* values = searcher.values + offset
     cdef intp i, size, start = 0, pitch = pitch_for(n)
     for i in range(count):
         keys[i].keys = searcher.keys + offset + i * pitch
@@ -90,7 +94,7 @@ cdef inline void gather(
         for i in range(count):
             column = &searcher.table.columns[features[i]]
             if column.ranks == NULL:
-                gather_values(column, at + start, size, searcher.values + offset + i * pitch + start)
+                gather_values(column, at + start, size, values + i * pitch + start)
             else:
                 gather_ranks(column, at + start, size, keys[i].keys + start)
         start += BLOCK

@@ -94,7 +94,8 @@ cdef inline bint open_view(Worker* worker, const Task* task) noexcept nogil:
     cdef View* view = &worker.view
     cdef Response* response
     cdef intp k, n_outputs = worker.problem.n_outputs
-    cdef double min_weight = max(rules.min_weight, rules.min_weight_fraction * worker.sapling.weight)
+    cdef double min_weight = rules.min_weight_fraction * worker.sapling.weight
+    min_weight = max(min_weight, rules.min_weight)
     if task.depth >= rules.max_depth or task.n < max(rules.min_split, 2 * rules.min_leaf):
         return False
     view.responses = worker.responses + (n_outputs if n_outputs > 1 else 0)

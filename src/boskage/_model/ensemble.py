@@ -24,6 +24,9 @@ class Ensemble:
     columns: np.ndarray  # of the sum, at which each tree's values are added
     offset: np.ndarray
     divisor: float = 1.0
+    # From the raw sums to predictions or probabilities: "identity", "exp", "logistic" or
+    # "softmax". With "median" nothing is summed: the result is the trees' weighted median.
+    link: str = "identity"
 
     @classmethod
     def mean_of(cls, trees: Iterable[Tree]) -> "Ensemble":

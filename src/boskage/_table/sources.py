@@ -42,7 +42,8 @@ def open_table(X: Any) -> Source:
 
 def _to_array(X: Any) -> np.ndarray:
     if np.ma.isMaskedArray(X):
-        return np.where(np.ma.getmaskarray(X), np.nan if X.dtype.kind == "f" else None, X.data)
+        blank = np.array(np.nan if X.dtype.kind == "f" else None)
+        return np.where(np.ma.getmaskarray(X), blank, X.data)
     try:
         array = np.asarray(X)
     except ValueError as error:

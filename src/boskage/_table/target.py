@@ -171,7 +171,7 @@ def _encode_labels(column: Any) -> tuple[np.ndarray, np.ndarray]:
         labels = column if isinstance(column, Labels) else to_labels(column.tolist())
         _refuse_missing_labels(labels.codes < 0)
         used = np.flatnonzero(np.bincount(labels.codes))
-        found = np.fromiter((labels.levels[code] for code in used), object)
+        found: np.ndarray = np.fromiter((labels.levels[code] for code in used.tolist()), "O")
         classes = np.fromiter(sort_labels(found), object)
         positions = np.zeros(len(labels.levels), np.intp)
         positions[used] = positions_in(classes, found)

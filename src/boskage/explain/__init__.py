@@ -1,0 +1,1 @@
+"""What a fitted model says, and why: text, importances and SHAP values."""
