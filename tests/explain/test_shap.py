@@ -1,0 +1,163 @@
+"""SHAP values equal Shapley's definition, and stay exact in deep trees."""
+
+import math
+
+import numpy as np
+import pytest
+from mixed import KINDS, child_for, encoded, interrupted, mixed_frame, targets
+from numpy.testing import assert_allclose, assert_array_equal
+from samples import random_weights
+from scipy import sparse
+from sklearn.exceptions import NotFittedError
+from sklearn.linear_model import LinearRegression
+
+from boskage import (
+    BaggingRegressor,
+    DecisionTreeClassifier,
+    DecisionTreeRegressor,
+    RandomForestClassifier,
+    RandomForestRegressor,
+)
+
+
+def worth(tree, row):
+    """For each subset of the features, as a bit mask, the expected value given only those."""
+    subsets = np.arange(2**tree.n_features)
+    reach = np.ones((tree.node_count, len(subsets)))
+    covers = tree.weighted_n_node_samples
+    for node in np.flatnonzero(~tree.is_leaf):
+        known = subsets >> tree.feature[node] & 1
+        for child in tree.children_left[node], tree.children_right[node]:
+            taken = child == child_for(tree, node, row)
+            reach[child] = reach[node] * np.where(known, taken, covers[child] / covers[node])
+    return reach[tree.is_leaf].T @ tree.node_values()[tree.is_leaf]
+
+
+def shapley(ensemble, row):
+    p = len(row)
+    game = np.zeros((2**p, len(ensemble.offset)))
+    for tree, weight, first in zip(ensemble.trees, ensemble.weights, ensemble.columns, strict=True):
+        part = worth(tree, row)
+        game[:, first : first + part.shape[1]] += weight * part / ensemble.divisor
+    values = np.zeros((p, game.shape[1]))
+    for j in range(p):
+        for subset in (s for s in range(2**p) if not s >> j & 1):
+            orders = p * math.comb(p - 1, subset.bit_count())
+            values[j] += (game[subset | 1 << j] - game[subset]) / orders
+    return values if game.shape[1] > 1 else values[:, 0]
+
+
+def assert_is_shapley(model, X):
+    wanted = np.array([shapley(model._ensemble_, row) for row in encoded(model, X)])
+    assert_allclose(model.shap_values(X), wanted, rtol=0, atol=1e-11, strict=True)
+
+
+def total(model, X):
+    return model.shap_values(X).sum(axis=1) + model.expected_value_
+
+
+@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("kind", KINDS)
+def test_equals_brute_force(kind, seed):
+    rng = np.random.default_rng(seed)
+    X, y = mixed_frame(rng, 200)
+    classify, y = targets(y)[kind]
+    forest = RandomForestClassifier if classify else RandomForestRegressor
+    model = forest(3, min_samples_leaf=1 + 3 * seed, max_features=2, random_state=seed)
+    model.fit(X, y, random_weights(rng, 200))
+    assert_is_shapley(model, mixed_frame(rng, 6)[0])
+    predicted = model.predict_proba(X) if classify else model.predict(X)
+    assert_allclose(
+        total(model, X), np.hstack(predicted) if kind == "two labels" else predicted, atol=1e-11
+    )
+
+
+def test_bagging_on_some_columns_and_pruned_trees():
+    X, y = mixed_frame(np.random.default_rng(0), 150)
+    assert_is_shapley(BaggingRegressor(max_features=3, random_state=0).fit(X, y), X[:3])
+    assert_is_shapley(DecisionTreeClassifier().fit(X, y > 1).prune(n_leaves=6), X[:9])
+
+
+@pytest.mark.parametrize("kind", [DecisionTreeRegressor, DecisionTreeClassifier])
+def test_adds_up_in_deep_trees(kind):
+    rng = np.random.default_rng(0)
+    X, y = rng.random((600, 200)) < 0.02, rng.normal(size=600)
+    classify = kind is DecisionTreeClassifier
+    model = kind().fit(X, rng.integers(9, size=600) if classify else y)
+    assert model.get_depth() > 60
+    assert_allclose(
+        total(model, X), model.predict_proba(X) if classify else model.predict(X), atol=1e-11
+    )
+
+
+def test_adds_up_along_a_chain_of_over_a_thousand_features():
+    n = 2000
+    X, y = sparse.eye_array(n + 1, n, format="csr"), 1.03 ** np.arange(n + 1)[::-1]
+    y[-1] = 0
+    model = DecisionTreeRegressor(criterion="poisson").fit(X, y / y[0])
+    assert model.get_depth() > 1000
+    assert_allclose(total(model, X[::97]), model.predict(X[::97]), atol=1e-11)
+
+
+def test_a_large_offset_costs_no_digits():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(200, 4)), rng.integers(2, size=200)
+    near, far = (DecisionTreeRegressor().fit(X, y + c).shap_values(X) for c in (0, 1e12))
+    assert_allclose(far, near, atol=1e-12)
+
+
+def test_equals_the_shap_package():
+    shap = pytest.importorskip("shap")
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(500, 40)).astype(np.float32)
+    model = DecisionTreeClassifier(max_depth=12).fit(X, rng.integers(3, size=500))
+    tree = model.tree_
+    arrays = {
+        "children_left": tree.children_left,
+        "children_right": tree.children_right,
+        "children_default": tree.children_left,
+        "features": tree.feature,
+        "thresholds": tree.threshold,
+        "values": tree.node_values(),
+        "node_sample_weight": tree.weighted_n_node_samples.copy(),
+    }
+    peer = shap.TreeExplainer({"trees": [arrays]})
+    assert_allclose(model.shap_values(X[:50]), peer.shap_values(X[:50]), atol=1e-10, strict=True)
+    assert_allclose(model.expected_value_, peer.expected_value)
+
+
+def test_same_for_any_threads_container_and_chunks(monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(333, 6)).astype(np.float32) * (rng.random((333, 6)) < 0.5)
+    X[rng.random(X.shape) < 0.05] = np.nan
+    model = RandomForestClassifier(9, n_jobs=1, random_state=0).fit(X, rng.integers(4, size=333))
+    wanted = model.shap_values(X)
+    for same in X, np.asfortranarray(X, float), sparse.csc_matrix(X):
+        assert_array_equal(model.set_params(n_jobs=3).shap_values(same), wanted)
+    monkeypatch.setattr("boskage.explain.shap._CHUNK_CELLS", 1)
+    assert_allclose(model.shap_values(X), wanted, atol=1e-14)
+    assert_allclose(model.shap_values(X[7:8]), wanted[7:8], atol=1e-14)
+
+
+def test_what_is_never_split_gets_nothing():
+    X = np.column_stack([np.arange(9), np.ones(9)])
+    assert not DecisionTreeRegressor().fit(X, X[:, 0]).shap_values(X)[:, 1].any()
+    stump = DecisionTreeClassifier().fit(X, ["a"] * 9)
+    assert_array_equal(stump.shap_values(X), np.zeros((9, 2)), strict=True)
+    assert stump.expected_value_ == 1
+
+
+def test_refuses_what_is_no_sum_of_trees():
+    with pytest.raises(NotFittedError):
+        DecisionTreeRegressor().shap_values([[1]])
+    bag = BaggingRegressor(LinearRegression()).fit([[1], [2]], [1, 2])
+    assert not hasattr(bag, "expected_value_")
+    with pytest.raises(TypeError, match="SHAP needs a sum of boskage's own trees"):
+        bag.shap_values([[1]])
+
+
+def test_ctrl_c():
+    X = np.random.default_rng(0).normal(size=(200_000, 4))
+    model = RandomForestRegressor(30).fit(X[:10_000, 1:], X[:10_000, 0])
+    with interrupted():
+        model.shap_values(X[:, 1:])
