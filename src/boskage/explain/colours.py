@@ -1,0 +1,20 @@
+"""Colours that colour-blind readers can tell apart (Okabe and Ito's palette)."""
+
+import numpy as np
+
+BLUE, ORANGE, GREEN, VERMILION = "#0072b2", "#e69f00", "#009e73", "#d55e00"
+GREY = "#999999"
+PALETTE = BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", VERMILION, "#f0e442"
+
+
+def class_colours(shares: np.ndarray) -> list[str]:
+    """A colour for each of the commonest classes. The rest, if there are many, are all grey."""
+    commonest = np.sort(np.argsort(-shares, kind="stable")[: len(PALETTE)])
+    colour_of = dict(zip(commonest.tolist(), PALETTE, strict=False))
+    return [colour_of.get(k, GREY) for k in range(len(shares))]
+
+
+def tint(colour: str, strength: float) -> str:
+    """Between white, at 0, and the colour, at 1."""
+    channels = bytes.fromhex(colour[1:])
+    return "#" + bytes(round(255 - strength * (255 - channel)) for channel in channels).hex()

@@ -1,0 +1,117 @@
+"""A fitted model on one screen."""
+
+from typing import Any
+
+import numpy as np
+
+from .._table import Field
+from .wording import Text, align, column_names, show_count, show_levels, show_number, show_share
+
+_TOP_FEATURES = 10
+_MANY_COLUMNS = 50  # beyond which the columns of plain numbers are only counted
+_FEW_LEVELS = 8
+_KINDS = {
+    "number": "number",
+    "datetime": "date or time",
+    "instant": "time with a zone, compared in UTC",
+    "duration": "duration",
+    "time": "time of day",
+    "empty": "ignored, as all its values were missing",
+}
+
+
+def describe(model: Any) -> str:
+    facts = {"Predicts": _target(model), "Size": _size(model), **_scores(model)}
+    lines = [" ".join(repr(model).split()), *align(facts.items(), "  ")]
+    lines += ["", f"Columns ({model.n_features_in_:,})", *_columns(model)]
+    shares = impurity_importances(model)
+    if shares is not None and shares.any():
+        names, top = column_names(model._schema_), np.argsort(-shares, kind="stable")
+        rows = [
+            (names[j], f"{show_share(shares[j]):>4}", "#" * round(20 * shares[j] / shares.max()))
+            for j in top[: min(_TOP_FEATURES, np.count_nonzero(shares))]
+        ]
+        lines += ["", "Top features, by share of the decrease in impurity", *align(rows, "  ")]
+    return Text("\n".join(lines))
+
+
+def impurity_importances(model: Any) -> np.ndarray | None:
+    """None if the members are not boskage's trees, and have no importances of their own."""
+    shares = getattr(model, "feature_importances_", None)
+    if shares is None and "_ensemble_" in vars(model):
+        return model._ensemble_.importances()
+    return shares
+
+
+def _target(model: Any) -> str:
+    if model._classes_ is None:
+        return "a number" if model.n_outputs_ == 1 else f"{model.n_outputs_} numbers"
+    return "; ".join(
+        f"{show_count(len(labels), 'class', 'classes')}: {show_levels(labels, _FEW_LEVELS)}"
+        for labels in model._classes_
+    )
+
+
+def _size(model: Any) -> str:
+    if "_ensemble_" not in vars(model):
+        return f"{show_count(len(model.estimators_), 'member')}: {type(model.estimator_).__name__}"
+    trees = model._ensemble_.trees
+    leaves = show_count(sum(tree.n_leaves for tree in trees), "leaf", "leaves")
+    depths = [tree.max_depth for tree in trees]
+    span = f"{min(depths)} to {max(depths)}" if min(depths) < max(depths) else depths[0]
+    return f"{show_count(len(trees), 'tree')}, {leaves}, depth {span}"
+
+
+def score_name(model: Any) -> str:
+    return "R\u00b2" if model._classes_ is None else "accuracy"
+
+
+def oob_score_name(model: Any) -> str:
+    if callable(model.oob_score):
+        return getattr(model.oob_score, "__name__", "score")
+    return score_name(model)
+
+
+def _scores(model: Any) -> dict[str, str]:
+    state, facts = vars(model), {}
+    if "_batches_" in state:
+        facts["Training rows"] = f"{model._batches_[-1][0].n_rows:,}"
+    elif hasattr(model, "tree_"):
+        facts["Training rows"] = f"{model.tree_.n_node_samples[0]:,}"
+    if "oob_score_" in state:
+        facts[f"Out-of-bag {oob_score_name(model)}"] = show_number(model.oob_score_)
+    if "cv_results_" in state:
+        results = model.cv_results_
+        chosen = np.searchsorted(results["ccp_alpha"], model.ccp_alpha_)
+        if model.ccp_alpha_ in results["ccp_alpha"]:  # unless it was pruned further
+            score = results["mean_test_score"][chosen]
+            facts[f"Cross-validated {score_name(model)}"] = show_number(score)
+    for name, losses in boosting_losses(model).items():
+        facts[f"{name.capitalize()} loss"] = show_number(losses[model.n_estimators_ - 1])
+    return facts
+
+
+def boosting_losses(model: Any) -> dict[str, np.ndarray]:
+    """The loss after each round, on whichever rows gradient boosting recorded it."""
+    found = {"training": "train_score_", "validation": "validation_score_"}
+    return {rows: getattr(model, name) for rows, name in found.items() if hasattr(model, name)}
+
+
+def _columns(model: Any) -> list[str]:
+    if "_ensemble_" not in vars(model):
+        names = show_levels(column_names(model._schema_), _MANY_COLUMNS)
+        return [f"  Passed to the members as they are: {names}"]
+    schema = model._schema_
+    rows = list(zip(column_names(schema), map(_reading, schema.fields), strict=True))
+    if len(rows) > _MANY_COLUMNS:
+        special = [row for row in rows if row[1] != "number"]
+        if n_plain := len(rows) - len(special):
+            rows = [*special, (show_count(n_plain, "other" if special else "column"), "number")]
+    return align(rows, "  ")
+
+
+def _reading(field: Field) -> str:
+    if not field.levels:
+        return _KINDS[field.kind]
+    levels = show_levels(field.levels, _FEW_LEVELS, " < " if field.kind == "ordered" else ", ")
+    return f"{field.kind}, {show_count(len(field.levels), 'level')}: {levels}"

@@ -1,0 +1,89 @@
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import sparse
+from sklearn.base import is_classifier
+from sklearn.datasets import load_wine
+from sklearn.exceptions import NotFittedError
+from sklearn.metrics import balanced_accuracy_score
+
+import boskage
+
+X, Y = load_wine(return_X_y=True, as_frame=True)
+NAMES = [name for name in boskage.__all__ if hasattr(getattr(boskage, name), "fit")]
+
+
+def facts(model):
+    rows = (re.split(r"\s{2,}", line.strip(), maxsplit=1) for line in model.describe().splitlines())
+    return dict(reversed([row for row in rows if len(row) == 2]))
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_every_model(name):
+    model = getattr(boskage, name)(random_state=0)
+    with pytest.raises(NotFittedError):
+        model.describe()
+    text = model.fit(X, Y).describe()
+    assert repr(text) == text and text.startswith(name)
+    assert facts(model)["Predicts"] == (
+        "3 classes: 0, 1, 2" if is_classifier(model) else "a number"
+    )
+    if hasattr(model, "feature_importances_"):
+        top = text.split("impurity\n")[1].split()[0]
+        assert top == X.columns[model.feature_importances_.argmax()]
+
+
+def test_how_each_column_was_read():
+    days = pd.date_range("2021-03-04", periods=12)
+    frame = pd.DataFrame(
+        {
+            "n": range(12),
+            "word": list("abcdefghijkl"),
+            "size": pd.Categorical(list("SML") * 4, list("SML"), ordered=True),
+            "day": days,
+            "zoned": days.tz_localize("Europe/Paris"),
+            "wait": days - days[0],
+            "clock": days.time,
+            "blank": None,
+        }
+    )
+    found = facts(boskage.DecisionTreeRegressor(max_depth=2).fit(frame, range(12)))
+    assert [found[name] for name in frame] == [
+        "number",
+        "category, 12 levels: a, b, c, d, e, f, g, h, ... 4 more",
+        "ordered, 3 levels: S < M < L",
+        "date or time",
+        "time with a zone, compared in UTC",
+        "duration",
+        "time of day",
+        "ignored, as all its values were missing",
+    ]
+    assert found["Size"] == "1 tree, 4 leaves, depth 2" and found["Training rows"] == "12"
+
+
+def test_sizes_and_scores():
+    forest = boskage.RandomForestClassifier(20, oob_score=True, random_state=0).fit(X, Y)
+    assert float(facts(forest)["Out-of-bag accuracy"]) == pytest.approx(forest.oob_score_, abs=1e-4)
+    leaves = sum(tree.get_n_leaves() for tree in forest.estimators_)
+    assert facts(forest)["Size"].startswith(f"20 trees, {leaves} leaves")
+    forest.set_params(oob_score=balanced_accuracy_score).fit(X, Y)
+    assert "Out-of-bag balanced_accuracy_score" in facts(forest)
+
+    tree = boskage.DecisionTreeClassifierCV().fit(X, Y)
+    best = tree.cv_results_["mean_test_score"].max()
+    assert float(facts(tree)["Cross-validated accuracy"]) == pytest.approx(best, abs=1e-4)
+    assert "Cross-validated accuracy" not in facts(tree.prune(n_leaves=2))
+
+
+def test_foreign_members():
+    bag = boskage.BaggingRegressor("sklearn.linear_model.Ridge", 3).fit(X, Y)
+    assert facts(bag)["Size"] == "3 members: Ridge"
+    assert "as they are: alcohol" in bag.describe() and "Top features" not in bag.describe()
+
+
+def test_a_wide_table_fits_on_a_screen():
+    wide = sparse.random_array((50, 5000), density=0.01, rng=0)
+    model = boskage.DecisionTreeRegressor().fit(wide, np.arange(50))
+    assert facts(model)["5,000 columns"] == "number" and model.describe().count("\n") < 24
