@@ -12,7 +12,7 @@ import numpy as np
 
 from .base cimport INTERRUPTED, OK, Status, i64, intp, random_below, u8, u32, u64
 from .memory cimport Arena
-from .nodes cimport FEATURE_MASK, Node, Share, goes_right, position_in
+from .nodes cimport FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, Node, Share, goes_right, position_in
 from .predict cimport Predictor, TreeView
 from .sample cimport Sampler
 from .threads cimport Team
@@ -196,6 +196,13 @@ cdef Status measure_tree(void* context, intp t, int thread) noexcept nogil:
     return (<Shuffler>context).measure_tree(t, thread)
 
 
+cdef inline bint turn(const Node* node, const u32* levels, double value) noexcept nogil:
+    """`goes_right`, with a short cut for the commonest case."""
+    if value == value and not node.feature & (LEVEL_BITS | LEVEL_LIST):
+        return value > node.threshold
+    return goes_right(node, levels, value)
+
+
 cdef intp descend(
     Number kind, Block* block, const Scratch* scratch, intp n_features
 ) noexcept nogil:
@@ -217,8 +224,8 @@ cdef intp descend(
             row = active[i]
             node = block.leaves[row]
             feature = node.feature & FEATURE_MASK
-            own = goes_right(node, levels, rows[row][feature])
-            borrowed = goes_right(node, levels, rows[row + 1][feature])
+            own = turn(node, levels, rows[row][feature])
+            borrowed = turn(node, levels, rows[row + 1][feature])
             diverted = scratch.diverted + row * n_features + feature
             detours[n_detours] = Lane(node + node.jump + borrowed, row, feature)
             n_detours += (own ^ borrowed) & ~diverted[0]
@@ -241,7 +248,7 @@ cdef inline void follow(
             for i in range(n):
                 lane = lanes[i]
                 feature = lane.node.feature & FEATURE_MASK
-                lanes[i].node += lane.node.jump + goes_right(
+                lanes[i].node += lane.node.jump + turn(
                     lane.node, levels, rows[lane.row + (feature == lane.feature)][feature]
                 )
         kept = 0
