@@ -1,0 +1,94 @@
+"""A fitted model as an ONNX graph."""
+
+from typing import Any
+
+import numpy as np
+import onnx
+
+from .._stored import Stored
+from .onnx_graph import Graph
+from .onnx_inputs import add_inputs, all_text, input_names
+from .onnx_trees import add_ensemble
+
+
+def to_onnx(model: Any) -> onnx.ModelProto:
+    """Convert a fitted model of boskage's trees to ONNX. This needs the `onnx` extra.
+
+    If every column holds numbers, the graph has one input, "X", a float64 matrix. Otherwise each
+    column is a 1-d input of its own name ("x0", "x1" and so on if it had none): float64, text, or
+    for times int64 microseconds. NaN, NaT and any unknown level count as missing.
+
+    The outputs are "predict" and, for a classifier, "predict_proba". A classifier of several
+    outputs has "predict_0", "predict_proba_0" and so on.
+
+    Parameters
+    ----------
+    model : estimator
+        A tree, a forest, or bagging or boosting of boskage's trees.
+
+    Returns
+    -------
+    graph : onnx.ModelProto
+        `onnx.save` writes it to a file.
+
+    Raises
+    ------
+    TypeError, ValueError
+        Naming the estimator, or the column or label, that ONNX cannot express.
+    """
+    _check_exportable(model)
+    ensemble, schema, classes = model._ensemble_, model._schema_, model._classes_
+    suffixes = [f"_{k}" for k in range(len(classes))] if len(classes or ()) > 1 else [""]
+    outputs = [stem + suffix for stem in ("predict", "predict_proba") for suffix in suffixes]
+    inputs = input_names(schema, outputs)
+    labels = [_exportable_labels(known) for known in classes or ()]
+    graph = Graph(type(model).__name__, [*inputs, *outputs])
+    raw = add_ensemble(graph, add_inputs(graph, schema, inputs), ensemble)
+    result = _apply_link(graph, raw, ensemble.link)
+    if classes is None and model.n_outputs_ == 1:
+        graph.output("predict", graph.op("Squeeze", result, [1]), np.dtype(float))
+    elif classes is None:
+        graph.output("predict", result, np.dtype(float), model.n_outputs_)
+    end = 0
+    for known, suffix in zip(labels, suffixes, strict=False):
+        start, end = end, end + len(known)
+        shares = graph.op("Slice", result, [start], [end], [1])
+        best = graph.op("ArgMax", shares, axis=1, keepdims=0)
+        graph.output(f"predict{suffix}", graph.op("Gather", known, best), known.dtype)
+        graph.output(f"predict_proba{suffix}", shares, np.dtype(float), len(known))
+    return graph.model
+
+
+def _check_exportable(model: Any) -> None:
+    kind = type(model)
+    if not isinstance(model, Stored):
+        reason = "it is not one of boskage's estimators"
+    elif "_ensemble_" not in vars(model._fitted()):
+        reason = "its members are not boskage's own trees"
+    elif any(
+        hasattr(kind, name) and getattr(kind, name).__module__ != "boskage._base"
+        for name in ("predict", "predict_proba")
+    ):
+        reason = "it has its own way to predict"
+    else:
+        return
+    raise TypeError(f"This {kind.__name__} cannot be exported to ONNX: {reason}.")
+
+
+def _exportable_labels(classes: np.ndarray) -> np.ndarray:
+    if classes.dtype.kind in "biuf":
+        return classes
+    if all_text(classes.tolist()):
+        return classes.astype(object)
+    example = next(label for label in classes if not isinstance(label, str))
+    raise ValueError(
+        f"The class {example!r} cannot be exported to ONNX, which needs all text or all numbers."
+    )
+
+
+def _apply_link(graph: Graph, raw: str, link: str) -> str:
+    if link == "exp":
+        return graph.op("Exp", raw)
+    if link == "logistic":  # the softmax of (0, raw)
+        raw = graph.op("Pad", raw, [0, 1, 0, 0])
+    return graph.op("Softmax", raw, axis=1) if link in ("logistic", "softmax") else raw
