@@ -1,0 +1,115 @@
+"""That the parts of a model fit each other, wherever a kernel takes one as an index into another.
+
+Each tree has been checked by itself when it was unpacked.
+"""
+
+from typing import Any
+
+import numpy as np
+from sklearn.base import is_classifier
+
+from .._kernels.builder import NO_FLAGS
+from .._model import Ensemble, Tree
+from .._sampling import Plan
+from .._table import Schema
+from .._table.table import MAX_ROWS
+from .._table.target import MAX_CLASSES
+from .require import is_vector, is_within, require
+
+_PLAIN_KINDS = "number", "empty", "datetime", "instant", "duration", "time"
+
+
+def check_model(model: Any) -> None:
+    _check_schema(model._schema_)
+    n_features = len(model._schema_.fields)
+    require(_is_count(model.n_features_in_, n_features), "n_features_in_")
+    widths = _check_outputs(model)
+    _check_ensemble(model._ensemble_, n_features, widths)
+    if hasattr(model, "bootstrap") or hasattr(model, "estimator"):
+        require(hasattr(model.estimator_, "_holding"), "estimator_")  # one of our single trees
+    if hasattr(model, "bootstrap"):
+        _check_batches(model._batches_, model._ensemble_)
+    if hasattr(model, "bootstrap_features"):
+        for tree, columns in zip(model._ensemble_.trees, model.estimators_features_, strict=True):
+            _check_subspace(tree, columns)
+
+
+def _is_count(value: Any, expected: int) -> bool:
+    return isinstance(value, int | np.integer) and value == expected
+
+
+def _check_schema(schema: Schema) -> None:
+    names, fields = schema.names, schema.fields
+    require(names is None or (type(names) is tuple and len(set(names)) == len(fields)), "A name")
+    for field in fields:
+        kinds = ("category", "ordered") + (() if field.levels else _PLAIN_KINDS)
+        require(field.kind in kinds and type(field.levels) is tuple, "A column's kind")
+        require(type(field.origin) is int and abs(field.origin) < 2**64, "A column's origin")
+    hash(schema)  # names and levels are looked up
+
+
+def _check_outputs(model: Any) -> list[int]:
+    """Return how many columns of the prediction each output has."""
+    classes = model._classes_
+    if not is_classifier(model):
+        n_outputs = len(model._ensemble_.offset)
+        require(classes is None and _is_count(model.n_outputs_, n_outputs), "n_outputs_")
+        return [1] * n_outputs
+    require(type(classes) is list and _is_count(model.n_outputs_, len(classes)), "n_outputs_")
+    several = len(classes) > 1
+    public = model.classes_ if several else [model.classes_]
+    for known, shown in zip(classes, public, strict=True):
+        require(is_vector(known, "") and is_vector(shown, "", len(known)), "classes_")
+        require(0 < len(known) <= MAX_CLASSES, "classes_")
+    widths = list(map(len, classes))
+    require(model.n_classes_ == (widths if several else widths[0]), "n_classes_")
+    return widths
+
+
+def _check_ensemble(ensemble: Ensemble, n_features: int, widths: list[int]) -> None:
+    n_trees, link = len(ensemble.trees), ensemble.link
+    require(link in ("identity", "exp", "logistic", "softmax", "median"), "The link")
+    require(widths == {"logistic": [2], "median": [1]}.get(link, widths), "The link")
+    width = 1 if link == "logistic" else sum(widths)
+    require(is_vector(ensemble.offset, "f8", width), "The offset")
+    require(
+        isinstance(ensemble.divisor, int | float) and 0 < ensemble.divisor < 1e300, "The divisor"
+    )
+    require(n_trees and is_vector(ensemble.weights, "f8", n_trees), "A tree's weight")
+    require(is_vector(ensemble.columns, "i", n_trees), "A tree's column")
+    for tree, column in zip(ensemble.trees, ensemble.columns.tolist(), strict=True):
+        require(tree.n_features == n_features, "A tree's n_features")
+        # A tree predicts everything or, in gradient boosting, one class's score.
+        shapes = [widths, [1]] if link in ("logistic", "softmax") else [widths]
+        require(tree.n_classes.tolist() in shapes, "A tree's n_classes")
+        require(0 <= column <= width - tree.n_classes.sum(), "A tree's column")
+
+
+def _check_batches(batches: list[tuple[Plan, np.ndarray]], ensemble: Ensemble) -> None:
+    require(ensemble.link == "identity", "The link")
+    require(all(is_vector(seeds, "u8") for _, seeds in batches), "A seed")
+    require(sum(len(seeds) for _, seeds in batches) == len(ensemble.trees), "The number of seeds")
+    for plan, _ in batches:
+        _check_plan(plan)
+
+
+def _check_plan(plan: Plan) -> None:
+    n_rows, members, starts, draws = plan.n_rows, plan.members, plan.starts, plan.draws
+    require(type(n_rows) is int and 0 < n_rows <= MAX_ROWS, "The sampling's n_rows")
+    for rows, length in (members, None), (plan.groups, n_rows):
+        valid = rows is None or (is_vector(rows, "u4", length) and is_within(rows, 0, n_rows))
+        require(valid, "A sampled row")
+    n_members = n_rows if members is None else len(members)
+    require(is_vector(starts, "i8") and is_within(starts, 0, n_members + 1), "A stratum")
+    require(len(starts) > 1 and (np.diff(starts) > 0).all(), "A stratum")
+    require(is_vector(draws, "i8", len(starts) - 1), "The number of draws")
+    require(is_within(draws, 0, MAX_ROWS + 1) and draws.sum() <= MAX_ROWS, "The number of draws")
+    require(type(plan.replace) is bool and plan.odds is None, "The sampling")
+
+
+def _check_subspace(tree: Tree, columns: Any) -> None:
+    """A member of a bag is renumbered to read only its own columns."""
+    valid = is_vector(columns, "i") and len(columns) and is_within(columns, 0, tree.n_features)
+    require(valid and (np.diff(columns) >= 0).all(), "estimators_features_")
+    used = tree.nodes["feature"][tree.splits[0]] & NO_FLAGS
+    require(np.isin(used, columns).all(), "estimators_features_")

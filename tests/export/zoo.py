@@ -1,0 +1,94 @@
+"""One small fitted model of each kind, and ways to compare and to edit what is stored."""
+
+import dataclasses
+import functools
+import io
+import json
+import zipfile
+
+import numpy as np
+from mixed import mixed_frame, targets
+from sklearn.base import BaseEstimator, clone
+
+import boskage as b
+
+X, SIGNAL = mixed_frame(np.random.default_rng(0), 150)
+X_NEW, _ = mixed_frame(np.random.default_rng(1), 60)
+X_NEW.loc[::7, "colour"] = "unseen"
+X_NEW.loc[::5, ["size", "day"]] = None
+Y = {kind: y for kind, (_, y) in targets(SIGNAL).items()}
+Y["words"] = np.array(["ash", "elm", "fir", "oak", "yew"])[Y["five classes"]]
+Y["counts"] = SIGNAL.clip(0).round()
+
+MODELS = {
+    "tree": (b.DecisionTreeClassifier(), "words"),
+    "leaf": (b.DecisionTreeClassifier(min_samples_split=999), "five classes"),
+    "monotone tree": (b.DecisionTreeClassifier(monotonic_cst={"size": 1}), "two classes"),
+    "median tree": (b.DecisionTreeRegressor(criterion="absolute_error"), "number"),
+    "extra tree": (b.ExtraTreeClassifier(min_samples_leaf=4), "two labels"),
+    "extra number tree": (b.ExtraTreeRegressor(ccp_alpha=0.01), "numbers"),
+    "pruned tree": (b.DecisionTreeClassifierCV(cv=3), "words"),
+    "pruned number tree": (b.DecisionTreeRegressorCV(cv=3), "number"),
+    "forest": (b.RandomForestClassifier(4, oob_score=True, sampling="stratified"), "words"),
+    "weighted forest": (b.RandomForestClassifier(4, class_weight="balanced"), "five classes"),
+    "labels forest": (b.RandomForestClassifier(3, oob_score=True, max_depth=4), "two labels"),
+    "number forest": (b.RandomForestRegressor(4, oob_score=True), "number"),
+    "extra trees": (b.ExtraTreesClassifier(3, min_samples_leaf=3), "two classes"),
+    "extra number trees": (b.ExtraTreesRegressor(3, max_samples=0.5), "numbers"),
+    "bag": (b.BaggingClassifier(b.ExtraTreeClassifier(), 4, max_features=0.6), "words"),
+    "number bag": (b.BaggingRegressor(n_estimators=3, bootstrap_features=True), "number"),
+}
+
+
+@functools.cache
+def fitted(name):
+    model, target = MODELS[name]
+    return clone(model).set_params(random_state=0).fit(X, Y[target])
+
+
+def answers(model, X=X_NEW):
+    """All that a model says about some rows."""
+    methods = ["predict", "predict_proba", "apply"]
+    methods += ["shap_values"] * hasattr(model, "expected_value_")
+    return {name: getattr(model, name)(X) for name in methods if hasattr(model, name)}
+
+
+def assert_same(a, b):
+    """Equal in type and to the bit, all the way down."""
+    assert type(a) is type(b)
+    if isinstance(a, BaseEstimator):
+        a, b = ({k: v for k, v in vars(m).items() if k != "estimators_"} for m in (a, b))
+    elif dataclasses.is_dataclass(a):
+        a, b = ([getattr(x, field.name) for field in dataclasses.fields(x)] for x in (a, b))
+    if isinstance(a, np.ndarray) and a.dtype != object:
+        assert (a.dtype, a.shape, a.tobytes()) == (b.dtype, b.shape, b.tobytes())
+    elif isinstance(a, dict):
+        assert a.keys() == b.keys()
+        assert_same(list(a.values()), [b[key] for key in a])
+    elif isinstance(a, list | tuple | np.ndarray):
+        for pair in zip(a, b, strict=True):
+            assert_same(*pair)
+    else:
+        assert a == b or (a != a and b != b)
+
+
+def read_parts(path):
+    """A file's document, with its arrays in place, as any reader of zip, JSON and .npy sees it."""
+    with np.load(path, allow_pickle=False) as archive:
+        return json.loads(
+            archive["model.json"],
+            object_hook=lambda item: archive[item["$array"]] if "$array" in item else item,
+        )
+
+
+def write_parts(path, document):
+    """The reverse, with valid checksums. Bytes are written as the content of an array's member."""
+    with zipfile.ZipFile(path, "w") as archive:
+
+        def add(array):
+            name, data = str(len(archive.namelist())), io.BytesIO()
+            data.write(array) if isinstance(array, bytes) else np.save(data, array)
+            archive.writestr(f"{name}.npy", data.getvalue())
+            return {"$array": name}
+
+        archive.writestr("model.json", json.dumps(document, default=add))
