@@ -1,0 +1,217 @@
+"""The rectangles of a tree on two features, over the data."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from itertools import product
+from typing import Any
+
+import numpy as np
+from matplotlib import dates
+from matplotlib.axes import Axes
+from matplotlib.axis import Axis
+from matplotlib.collections import PolyCollection
+from matplotlib.colors import Normalize
+from matplotlib.lines import Line2D
+from scipy import sparse
+
+from .._model import Tree
+from .._table import Field, Table
+from ..explain.colours import class_colours, tint
+from ..explain.reader import TreeReader
+from ..explain.wording import show_count, show_name
+from ._canvas import INK, LITERAL, axes, check_output, class_key, name_axes, side_legend, wrap
+
+_MARKERS = "o^sDvPXp"
+_MAX_TICKS = 24
+_SECONDS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
+
+Spans = list[tuple[float, float]]
+
+
+def partition(
+    model: Any, X: Any, y: Any = None, *, output: int = 0, ax: Axes | None = None
+) -> Axes:
+    """Draw the leaves of a tree that splits on two features as rectangles, with the rows of X.
+
+    Parameters
+    ----------
+    model : a fitted tree
+        It may have more columns, if it splits on no more than two.
+    X : data frame, array or sparse matrix
+        Rows with a missing or infinite value in either feature are counted, but not drawn.
+    y : array-like, default=None
+        The rows' classes or numbers, by which to colour them.
+    output : int, default=0
+        Which output to show, if there are several.
+    ax : Axes, default=None
+    """
+    reader = TreeReader(model, "plot.partition")
+    check_output(output, reader.tree.n_outputs)
+    columns, table = _two_columns(reader), model._read(X)
+    targets = None if y is None else model._read_data(X, y, None).target.values[:, output]
+    codes = encoded_columns(table, columns)
+    drawn = np.isfinite(codes).all(axis=1)
+    if not drawn.any():
+        raise ValueError("X has no row with a finite value in both features.")
+    codes, targets = codes[drawn], None if targets is None else targets[drawn]
+    scales = [
+        _Scale.of(reader.names[j], reader.fields[j], values)
+        for j, values in zip(columns, codes.T, strict=True)
+    ]
+    leaves, corners = zip(*_rectangles(reader.tree, columns, scales), strict=True)
+
+    ax = axes(ax, (7, 4.8))
+    cells = PolyCollection(corners, edgecolors=INK, linewidths=0.7 if len(leaves) < 200 else 0.2)
+    ax.add_collection(cells)
+    jitter = np.random.default_rng(0).uniform(-0.3, 0.3, codes.shape)
+    points = [
+        scale.place(values + shift * bool(scale.field.levels))
+        for scale, values, shift in zip(scales, codes.T, jitter.T, strict=True)
+    ]
+    size = float(np.clip(12_000 / len(codes), 4, 24))
+    dots: dict[str, Any] = {"s": size, "linewidths": size / 50, "rasterized": len(codes) > 5000}
+    if targets is None:
+        ax.scatter(points[0], points[1], color=INK, edgecolors="white", **dots)
+    paint = _paint_classes if reader.classes else _paint_numbers
+    paint(ax, reader, output, cells, list(leaves), points, targets, dots)
+
+    for scale, axis in zip(scales, (ax.xaxis, ax.yaxis), strict=True):
+        scale.mark(axis)
+    ax.set(xlim=scales[0].place(scales[0].ends), ylim=scales[1].place(scales[1].ends))
+    name_axes(ax, scales[0].label, scales[1].label)
+    if n_hidden := int((~drawn).sum()):
+        note = f"Not drawn: {show_count(n_hidden, 'row')} with a missing or infinite value"
+        ax.set_title(note, loc="right", fontsize="small")
+    return ax
+
+
+def encoded_columns(table: Table, columns: list[int]) -> np.ndarray:
+    codes = table.rows()[:, columns]
+    return (codes.toarray() if sparse.issparse(codes) else codes).astype(float)
+
+
+def _two_columns(reader: TreeReader) -> list[int]:
+    used = np.unique(reader.tree.feature[~reader.tree.is_leaf]).tolist()
+    if len(used) > 2 or len(reader.names) < 2:
+        found = f"splits on {len(used)}" if len(used) > 2 else "has one"
+        raise ValueError(f"plot.partition needs a tree of two features, but this one {found}.")
+    return sorted([*used, *(j for j in (0, 1) if j not in used)][:2])
+
+
+@dataclass(frozen=True)
+class _Scale:
+    """One axis, on which an encoded value is drawn at `zero + value / unit`."""
+
+    field: Field
+    label: str
+    ends: tuple[float, float]
+    zero: float = 0
+    unit: float = 1
+
+    @classmethod
+    def of(cls, name: str, field: Field, values: np.ndarray) -> "_Scale":
+        if field.levels:
+            return cls(field, name, (-0.5, len(field.levels) - 0.5))
+        room = 0.04 * (np.ptp(values) or abs(values[0]) or 1)
+        ends = values.min() - room, values.max() + room
+        if field.kind == "number":
+            return cls(field, f"{name} - {field.origin}" if field.origin else name, ends)
+        if field.kind in ("datetime", "instant"):
+            zero = dates.date2num(np.datetime64(field.origin, "s"))
+            label = f"{name} (UTC)" if field.kind == "instant" else name
+            return cls(field, label, ends, zero, _SECONDS["days"])
+        longest = np.abs(values + field.origin).max()
+        unit = next((unit for unit in _SECONDS if longest >= 3 * _SECONDS[unit]), "seconds")
+        return cls(field, f"{name} ({unit})", ends, field.origin / _SECONDS[unit], _SECONDS[unit])
+
+    def place(self, values: Any) -> np.ndarray:
+        return self.zero + np.asarray(values) / self.unit
+
+    def mark(self, axis: Axis) -> None:
+        if levels := self.field.levels:
+            ticks = range(0, len(levels), -(len(levels) // -_MAX_TICKS))
+            labels = [wrap(show_name(levels[tick]), 20, 1) for tick in ticks]
+            crowded = axis.axes.xaxis is axis and len(labels) * max(map(len, labels)) > 50
+            axis.set_ticks(ticks, labels, rotation=90 if crowded else 0, **LITERAL)
+        elif self.field.kind in ("datetime", "instant"):
+            locator = dates.AutoDateLocator(tz="UTC")
+            axis.set_major_locator(locator)
+            axis.set_major_formatter(dates.ConciseDateFormatter(locator, tz="UTC"))
+
+
+def _rectangles(
+    tree: Tree, columns: list[int], scales: list[_Scale]
+) -> Iterator[tuple[int, np.ndarray]]:
+    """Each leaf, with the corners of each piece of it. A set of levels may lie in several."""
+    stack = [(0, [[scale.ends] for scale in scales])]
+    while stack:
+        node, region = stack.pop()
+        left = int(tree.children_left[node])
+        if left < 0:
+            for across, up in product(*region):
+                xs, ys = scales[0].place(across), scales[1].place(up)
+                yield node, np.column_stack([xs[[0, 1, 1, 0]], ys[[0, 0, 1, 1]]])
+            continue
+        side = columns.index(tree.feature[node])
+        for child, spans in enumerate(_divide(tree, node, scales[side], region[side]), left):
+            if spans:
+                stack.append((child, [*region[:side], spans, *region[side + 1 :]]))
+
+
+def _divide(tree: Tree, node: int, scale: _Scale, spans: Spans) -> tuple[Spans, Spans]:
+    if tree.is_categorical[node]:
+        levels = np.concatenate([np.arange(start + 0.5, end) for start, end in spans])
+        goes_right = np.isin(levels, tree.right_levels(node))
+        return _runs(levels[~goes_right]), _runs(levels[goes_right])
+    cut = float(tree.threshold[node])
+    cut = np.floor(cut) + 0.5 if scale.field.levels else cut
+    [(start, end)] = spans
+    return [(start, min(end, cut))] * bool(start < cut), [(max(start, cut), end)] * bool(cut < end)
+
+
+def _runs(levels: np.ndarray) -> Spans:
+    runs = np.split(levels, np.flatnonzero(np.diff(levels) > 1) + 1)
+    return [(run[0] - 0.5, run[-1] + 0.5) for run in runs if len(run)]
+
+
+def _paint_classes(
+    ax: Axes,
+    reader: TreeReader,
+    output: int,
+    cells: PolyCollection,
+    leaves: list[int],
+    points: list[np.ndarray],
+    targets: np.ndarray | None,
+    dots: dict[str, Any],
+) -> None:
+    colours = class_colours(reader.shares(0, output))
+    shares = reader.tree.value[leaves, output]
+    cells.set_facecolor([tint(colours[row.argmax()], 0.35 * row.max()) for row in shares])
+    key, handles = class_key(reader.class_names[output], colours), []
+    for colour, marker in zip(key, _MARKERS, strict=False):
+        handles.append(Line2D([], [], color=colour, marker=marker, linestyle=""))
+        if targets is not None:
+            rows = (np.array(colours) == colour)[targets.astype(int)]
+            xs, ys = (values[rows] for values in points)
+            ax.scatter(xs, ys, color=colour, marker=marker, edgecolors="white", **dots)
+    side_legend(ax, handles, list(key.values()))
+
+
+def _paint_numbers(
+    ax: Axes,
+    reader: TreeReader,
+    output: int,
+    cells: PolyCollection,
+    leaves: list[int],
+    points: list[np.ndarray],
+    targets: np.ndarray | None,
+    dots: dict[str, Any],
+) -> None:
+    values = reader.tree.values[leaves, output]
+    shown = values if targets is None else np.append(values, np.percentile(targets, [2, 98]))
+    colouring: dict[str, Any] = {"cmap": "viridis", "norm": Normalize(shown.min(), shown.max())}
+    cells.set(array=values, **colouring)
+    if targets is not None:
+        ax.scatter(points[0], points[1], c=targets, edgecolors="white", **colouring, **dots)
+    label = "prediction" if targets is None else "prediction (rectangles) and target (dots)"
+    ax.figure.colorbar(cells, ax=ax, label=label)

@@ -1,0 +1,111 @@
+from itertools import combinations
+
+import matplotlib.pyplot as plt
+import numpy as np
+import pandas as pd
+import pytest
+from matplotlib.patches import FancyBboxPatch, Rectangle
+
+from boskage import DecisionTreeClassifier, DecisionTreeRegressor, RandomForestRegressor, plot
+from boskage.plot._layout import tidy_places
+
+RNG = np.random.default_rng(0)
+LONG = r"WWW a name that goes on, with $\broken{ maths$ and <b>, "
+X = pd.DataFrame(
+    {
+        LONG * 2: RNG.normal(size=400),
+        "W" * 90: RNG.choice([f"{LONG}{k}" for k in range(30)], 400),
+        "when": pd.to_datetime(RNG.integers(10**18, size=400), utc=True),
+    }
+)
+
+
+def boxes(ax):
+    return [patch for patch in ax.patches if isinstance(patch, FancyBboxPatch)]
+
+
+def within(inner, outer):
+    return outer.contains(*inner.min) and outer.contains(*inner.max)
+
+
+@pytest.mark.parametrize("size", [None, (6.4, 4.8), (20, 9)])
+@pytest.mark.parametrize("classify", [False, True])
+def test_nothing_overlaps_or_is_clipped_with_long_names(size, classify):
+    parts = (
+        X.iloc[:, 0].rank(pct=True),
+        X.iloc[:, 1].str[-1].astype(int) / 10,
+        X["when"].rank(pct=True),
+    )
+    y = (5 * sum(parts)).astype(int)
+    kind = DecisionTreeClassifier if classify else DecisionTreeRegressor
+    model = kind(min_samples_leaf=12).fit(X, [f"{LONG}{k}" for k in y] if classify else y)
+    given = size and plt.subplots(figsize=(3, 3), dpi=200)[1]
+    ax = plot.tree(model, ax=given)
+    if size:
+        assert ax is given
+        ax.figure.set_size_inches(size)
+    ax.figure.canvas.draw()
+    frames = [box.get_window_extent() for box in boxes(ax)]
+    texts = [text.get_window_extent() for text in ax.texts]
+    assert len(frames) == (model.tree_.depths <= 4).sum() > 20
+    assert all(within(part, ax.bbox) for part in frames + texts)
+    assert not any(a.overlaps(b) for a, b in combinations(frames, 2))
+    assert not any(a.padded(-1).overlaps(b.padded(-1)) for a, b in combinations(texts, 2))
+    assert all(within(text, box) for text in texts for box in frames if text.overlaps(box))
+
+
+def test_boxes_hold_conditions_and_class_shares():
+    frame = pd.DataFrame({"shelf": list("aaab")})
+    ax = plot.tree(DecisionTreeClassifier().fit(frame, ["$x$", "$x$", "y", "y"]))
+    assert [text.get_text() for text in ax.texts] == [
+        *("all rows", "$x$ (50%) from 4 rows"),
+        *("shelf not in {b}", "$x$ (67%) from 3 rows"),
+        *("shelf in {b}", "y (100%) from 1 row"),
+        *("$x$", "y"),
+    ]
+    assert not any(text.get_parse_math() for text in ax.texts)
+    widths = np.array([bar.get_width() for bar in ax.patches if isinstance(bar, Rectangle)][:5])
+    np.testing.assert_allclose(widths / widths[4], [1 / 2, 1 / 2, 2 / 3, 1 / 3, 1])
+
+
+def test_bars_show_the_mean_and_standard_deviation():
+    y = np.array([0.0, 2, 10, 16])
+    ax = plot.tree(DecisionTreeRegressor().fit([[0], [0], [1], [1]], y))
+    bars = [bar for bar in ax.patches if isinstance(bar, Rectangle)]
+    bands = np.array([bar.get_width() for bar in bars[1:9:3]])
+    np.testing.assert_allclose(bands / bands[1], [y.std(), 1, 3])
+    assert "scale from 0 to 16" in [text.get_text() for text in ax.texts]
+
+
+def test_cuts_options_and_outputs():
+    rows = np.arange(600)[:, None]
+    model = DecisionTreeRegressor().fit(rows, np.hstack([rows, -rows]))
+    words = [text.get_text() for text in plot.tree(model, max_depth=0, output=1).texts]
+    assert words[1:3] == ["-299.5 from 600 rows", "… splits into 600 leaves"]
+    ax = plot.tree(model, max_depth=1, feature_names=["n"], precision=0)
+    assert any(text.get_text().startswith("n ≤ 300") for text in ax.texts)
+    assert len(boxes(plot.tree(DecisionTreeRegressor().fit([[0]], [1])))) == 1
+    with pytest.raises(ValueError, match="max_depth=None there are more than"):
+        plot.tree(model, max_depth=None)
+    with pytest.raises(ValueError, match="output must be an int from 0 to 1"):
+        plot.tree(model, output=2)
+    with pytest.raises(TypeError, match="ax must be one"):
+        plot.tree(model, ax=plt.subplots(2)[1])
+    with pytest.raises(TypeError, match="single tree"):
+        plot.tree(RandomForestRegressor(1).fit(rows, rows[:, 0]))
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_the_layout_is_tidy(seed):
+    rng = np.random.default_rng(seed)
+    tree = DecisionTreeRegressor().fit(rng.random((30, 2)), rng.random(30)).tree_
+    children = {node: (left, left + 1) for node, left in zip(*tree.splits, strict=True)}
+    sizes = rng.uniform(1, 3, tree.node_count)
+    places = tidy_places(range(tree.node_count), children, sizes)
+    level = [0]
+    while level:
+        centres = np.array([places[node] for node in level])
+        assert (np.diff(centres) > (sizes[level][1:] + sizes[level][:-1]) / 2 - 1e-9).all()
+        level = [child for node in level for child in children.get(node, ())]
+    for node, (first, second) in children.items():
+        assert places[node] == pytest.approx((places[first] + places[second]) / 2)
