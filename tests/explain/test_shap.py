@@ -84,7 +84,7 @@ def test_adds_up_in_deep_trees(kind):
     X, y = rng.random((600, 200)) < 0.02, rng.normal(size=600)
     classify = kind is DecisionTreeClassifier
     model = kind().fit(X, rng.integers(9, size=600) if classify else y)
-    assert model.get_depth() > 60
+    assert model.get_depth() > (60 if classify else 130)
     assert_allclose(
         total(model, X), model.predict_proba(X) if classify else model.predict(X), atol=1e-11
     )
@@ -145,6 +145,17 @@ def test_what_is_never_split_gets_nothing():
     stump = DecisionTreeClassifier().fit(X, ["a"] * 9)
     assert_array_equal(stump.shap_values(X), np.zeros((9, 2)), strict=True)
     assert stump.expected_value_ == 1
+
+
+def test_wide_sparse_rows_give_the_values_of_their_used_columns():
+    rng = np.random.default_rng(0)
+    X, y = rng.normal(size=(99, 3)), rng.integers(2, size=99)
+    places = [5, 70_000, 99_999]
+    wide = sparse.csr_array((X.ravel(), places * 99, np.arange(100) * 3))
+    values = DecisionTreeClassifier(min_samples_leaf=9).fit(wide, y).shap_values(wide[:4])
+    wanted = DecisionTreeClassifier(min_samples_leaf=9).fit(X, y).shap_values(X[:4])
+    assert_array_equal(values[:, places], wanted)
+    assert np.count_nonzero(values) == np.count_nonzero(wanted) > 0
 
 
 def test_refuses_what_is_no_sum_of_trees():

@@ -9,6 +9,7 @@ from .threads import Team
 BLOCK_ROWS: int
 
 class Explainer:
+    features: np.ndarray
     def __init__(
         self,
         predictor: Predictor,

@@ -13,6 +13,8 @@ All rows visit all nodes, so a block of them goes through a tree together, in ve
 from libc.math cimport ceil, sqrt
 from libc.string cimport memset
 
+import numpy as np
+
 from .base cimport INTERRUPTED, OK, Status, intp, own_doubles, u32, vectorised
 from .memory cimport Arena, address_of
 from .nodes cimport (
@@ -68,8 +70,9 @@ ctypedef struct Walk:
     Points points
     const TreeView* tree
     const double* covers
-    const double* X  # [feature, row]
-    double* values  # [feature, column, row]
+    const u32* slots  # each feature's place among those that any tree uses
+    const double* X  # [slot, row]
+    double* values  # [slot, column, row]
     intp n_columns
     intp first_column
 
@@ -91,6 +94,8 @@ cdef class Explainer:
     `rule(n)` gives the n points of a Gauss-Legendre rule on [0, 1] above their weights.
     """
 
+    cdef readonly object features  # those that any tree uses
+    cdef u32[::1] slots
     cdef Predictor predictor
     cdef Team team
     cdef Arena arena
@@ -114,7 +119,10 @@ cdef class Explainer:
             self.walks[t] = <Walk*>self.arena.take(1, sizeof(Walk))
             self.walks[t].latest = <u32*>self.arena.take(n_features, sizeof(u32))
             self.visits[t] = <Visit*>self.arena.take(most_leaves, sizeof(Visit))
+        self.slots = slots = np.zeros(n_features, np.uint32)
         self.team.finish(measure_tree, <void*>self, len(trees))
+        self.features = np.flatnonzero(slots)
+        slots[self.features] = np.arange(len(self.features))
 
         for t, tree in enumerate(trees):
             detail = self.details + t
@@ -130,12 +138,12 @@ cdef class Explainer:
             walk.path = <Step*>self.arena.take(depth + 1, sizeof(Step))
             walk.innermost = <Sum**>self.arena.take(n_columns, sizeof(Sum*))
             walk.unused = <Sum*>self.arena.take(n_sums, sizeof(Sum))
-            walk.first_column, walk.n_columns = first_column, n_columns
+            walk.slots, walk.first_column, walk.n_columns = &self.slots[0], first_column, n_columns
 
     def add(self, X, values):
         """Add to `values[part, block, feature, column, row]` for `X[block, feature, row]`.
 
-        The trees are dealt out among the parts.
+        Both hold only `features`. The trees are dealt out among the parts.
         """
         self.X, self.values = X, values
         self.team.finish(explain_block, <void*>self, values.shape[0] * values.shape[1])
@@ -149,9 +157,11 @@ cdef intp count_points(intp n_features) noexcept:
 
 
 cdef Status measure_tree(void* context, intp t, int thread) noexcept nogil:
+    """Find a tree's depth and the most features on a path, and mark the features that it uses."""
     cdef Detail* detail = (<Explainer>context).details + t
     cdef Visit* path = (<Explainer>context).visits[thread]
     cdef u32* uses = (<Explainer>context).walks[thread].latest
+    cdef u32* used = &(<Explainer>context).slots[0]
     cdef intp depth = 0, n_distinct = 0
     cdef const Node* node
     cdef u32 feature
@@ -171,6 +181,8 @@ cdef Status measure_tree(void* context, intp t, int thread) noexcept nogil:
             if path[depth].n_visited == 0:
                 n_distinct += uses[feature] == 0
                 uses[feature] += 1
+                if not used[feature]:  # needless writes would bounce the line between cores
+                    used[feature] = True
             path[depth + 1] = Visit(node + node.jump + path[depth].n_visited, 0)
             path[depth].n_visited += 1
             depth += 1
@@ -248,7 +260,7 @@ cdef vectorised advance(Walk* walk, intp* position) noexcept nogil:
 
 
 cdef inline void route(const Walk* walk, const Node* node, own_doubles right) noexcept nogil:
-    cdef const double* x = walk.X + <intp>(node.feature & FEATURE_MASK) * ROWS
+    cdef const double* x = walk.X + <intp>walk.slots[node.feature & FEATURE_MASK] * ROWS
     cdef double threshold = node.threshold, missing = node.feature >> MISSING_RIGHT_BIT
     cdef intp r
     if node.feature & (LEVEL_BITS | LEVEL_LIST):
@@ -345,7 +357,7 @@ cdef inline void add_scaled(
 
 
 cdef inline double* values_of(const Walk* walk, const Step* step, intp column) noexcept nogil:
-    return walk.values + (step.feature * walk.n_columns + column) * ROWS
+    return walk.values + (walk.slots[step.feature] * walk.n_columns + column) * ROWS
 
 
 cdef inline void leave_leaf(Walk* walk, intp depth) noexcept nogil:

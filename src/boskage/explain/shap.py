@@ -19,26 +19,26 @@ _TASKS = 64  # not the number of threads, on which the order of the sums must no
 def shap_values(ensemble: Ensemble, table: Table, n_jobs: int | None) -> np.ndarray:
     """[row, feature, column of the raw prediction], without the last axis if there is one."""
     trees, n_columns = ensemble.trees, len(ensemble.offset)
-    n_features = trees[0].n_features
     # The shares of two classes add up to one, so one's values are the other's, negated.
     first = int(trees[0].n_classes.tolist() == [2])
     team = Team(count_threads(n_jobs))
     explainer = Explainer(ensemble.predictor, trees, first, n_columns - first, _rule, team)
+    used = explainer.features
 
-    values = np.empty((table.n_rows, n_features, n_columns))
-    room = max(_CHUNK_CELLS // (n_features * n_columns * BLOCK_ROWS), 1)  # in blocks
+    values = np.zeros((table.n_rows, trees[0].n_features, n_columns))
+    room = max(_CHUNK_CELLS // (max(len(used), 1) * n_columns * BLOCK_ROWS), 1)  # in blocks
     size = max(room, team.size) * BLOCK_ROWS
     # With few rows, threads share out the trees as well.
     n_parts = max(min(min(_TASKS, room) // _count_blocks(table.n_rows), len(trees)), 1)
-    for start in range(0, table.n_rows, size):
-        X = _in_blocks(table.take(slice(start, start + size)))
-        parts = np.zeros((n_parts, len(X), n_features, n_columns - first, BLOCK_ROWS))
-        explainer.add(X, parts)
-        rows = np.moveaxis(parts.sum(axis=0), -1, 1).reshape(len(X) * BLOCK_ROWS, n_features, -1)
+    for start in range(0, table.n_rows if len(used) else 0, size):
         chunk = values[start : start + size]
-        np.divide(rows[: len(chunk)], ensemble.divisor, out=chunk[..., first:])
-    if first:
-        np.subtract(0, values[..., 1], out=values[..., 0])
+        X = _in_blocks(table.take(slice(start, start + size)), used)
+        parts = np.zeros((n_parts, len(X), len(used), n_columns - first, BLOCK_ROWS))
+        explainer.add(X, parts)
+        rows = np.moveaxis(parts.sum(axis=0), -1, 1).reshape(len(X) * BLOCK_ROWS, len(used), -1)
+        chunk[:, used, first:] = rows[: len(chunk)] / ensemble.divisor
+        if first:
+            chunk[:, used, 0] -= chunk[:, used, 1]
     return values if n_columns > 1 else values[..., 0]
 
 
@@ -69,9 +69,9 @@ def _count_blocks(n_rows: int) -> int:
     return -(n_rows // -BLOCK_ROWS)
 
 
-def _in_blocks(table: Table) -> np.ndarray:
+def _in_blocks(table: Table, features: np.ndarray) -> np.ndarray:
     """[block, feature, row], with rows of zeros to fill the last block."""
-    rows = table.rows()
+    rows = table.rows()[:, features]
     X = np.zeros((_count_blocks(table.n_rows) * BLOCK_ROWS, rows.shape[1]))
     X[: table.n_rows] = rows.toarray() if table.is_sparse else rows
     return np.ascontiguousarray(X.reshape(-1, BLOCK_ROWS, X.shape[1]).transpose(0, 2, 1))
