@@ -1,5 +1,6 @@
 """Exact decision trees, forests and boosting for large tables, with scikit-learn's interface."""
 
+from .adaboost import AdaBoostClassifier, AdaBoostRegressor
 from .bagging import BaggingClassifier, BaggingRegressor
 from .forest import (
     ExtraTreesClassifier,
@@ -7,6 +8,7 @@ from .forest import (
     RandomForestClassifier,
     RandomForestRegressor,
 )
+from .gradient_boosting import GradientBoostingClassifier, GradientBoostingRegressor
 from .tree import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,
@@ -16,6 +18,8 @@ from .tree import (
 from .tree_cv import DecisionTreeClassifierCV, DecisionTreeRegressorCV
 
 __all__ = [
+    "AdaBoostClassifier",
+    "AdaBoostRegressor",
     "BaggingClassifier",
     "BaggingRegressor",
     "DecisionTreeClassifier",
@@ -26,6 +30,8 @@ __all__ = [
     "ExtraTreeRegressor",
     "ExtraTreesClassifier",
     "ExtraTreesRegressor",
+    "GradientBoostingClassifier",
+    "GradientBoostingRegressor",
     "RandomForestClassifier",
     "RandomForestRegressor",
 ]

@@ -24,6 +24,10 @@ class Data:
     target: Target
     weights: np.ndarray
 
+    def take(self, rows: np.ndarray) -> "Data":
+        target = Target(self.target.values[rows], self.target.classes)
+        return Data(self.schema, self.table.take(rows), target, self.weights[rows])
+
 
 def _is_fitted_attribute(name: str) -> bool:
     return name.endswith("_") and not name.endswith("__")

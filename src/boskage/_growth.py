@@ -119,68 +119,68 @@ class Nursery:
         n_features: int | None = None,
         progress: Callable[[int], None] | None = None,
         rebalance: bool = False,
+        newton: bool = False,
         **overrides: Any,
     ) -> None:
         """`n_features` is how many each tree may use. `rebalance` replaces the class weights by
-        ones that balance each tree's draw. `overrides` replace kernel rules.
+        ones that balance each tree's draw. `newton` is for trees of numbers, whatever the data's
+        target is. `overrides` replace kernel rules.
         """
         self.data = data
         self.ccp_alpha = getattr(rules, "ccp_alpha", 0.0)
         self.n_columns = len(data.schema.fields)
         criterion = getattr(rules, "criterion", "squared_error")
         if criterion == "poisson":
-            _check_counts(data)
+            check_counts(data)
         class_weight = None if rebalance else getattr(rules, "class_weight", None)
         self.rebalance = rebalance
         self.weights = data.target.class_weights(class_weight, data.weights)
         n_rows = int(np.count_nonzero(self.weights))
         settings = rules._kernel_rules(n_rows, n_features or self.n_columns) | overrides
-        directions = rules._directions(data)
+        self.directions = rules._directions(data)
 
         columns = data.table.columns(data.schema.n_levels)
         rank_columns(columns, Team(n_threads), numbers=not settings["random_thresholds"])
-        self.n_classes = np.maximum(data.target.n_classes, 1)
-        self.grower = Grower(
-            columns,
-            Team(n_threads, progress),
-            criterion,
-            settings,
-            data.target.n_classes,
-            directions,
-        )
+        n_classes = [0] if newton else data.target.n_classes
+        self.n_classes = np.maximum(n_classes, 1)
+        team = Team(n_threads, progress)
+        self.grower = Grower(columns, team, criterion, settings, n_classes, self.directions, newton)
+        self.all_features = np.arange(self.n_columns, dtype=np.uint32)[None]
 
     def grow_forest(
         self, seeds: np.ndarray, sampler: Sampler | None, features: np.ndarray | None = None
     ) -> list[Tree]:
         """A tree for each seed, one to a thread, on the rows and the `features` drawn for it."""
-        return self._grow(self.weights, seeds, features, sampler, with_team=False)
-
-    def grow_tree(self, seed: np.uint64, weights: np.ndarray | None = None) -> Tree:
-        """One tree, with all threads."""
-        weights = self.weights if weights is None else weights
-        return self._grow(weights, np.array([seed], np.uint64), None, None, with_team=True)[0]
-
-    def _grow(
-        self,
-        weights: np.ndarray,
-        seeds: np.ndarray,
-        features: np.ndarray | None,
-        sampler: Sampler | None,
-        with_team: bool,
-    ) -> list[Tree]:
         if features is None:
-            every = np.arange(self.n_columns, dtype=np.uint32)
-            features = np.broadcast_to(every, (len(seeds), self.n_columns))
-        grown = self.grower.grow(
-            self.data.target.values, weights, seeds, features, sampler, self.rebalance, with_team
+            features = np.broadcast_to(self.all_features, (len(seeds), self.n_columns))
+        targets = self.data.target.values
+        grown = self.grower.grow(targets, self.weights, seeds, features, sampler, self.rebalance)
+        return list(map(self._finish, grown))
+
+    def grow_tree(
+        self,
+        seed: np.uint64,
+        weights: np.ndarray | None = None,
+        targets: np.ndarray | None = None,
+        homes: np.ndarray | None = None,
+    ) -> Tree:
+        """One tree, with all threads. `homes` gets its rows' leaves, before any pruning."""
+        (arrays,) = self.grower.grow(
+            self.data.target.values if targets is None else targets,
+            self.weights if weights is None else weights,
+            np.array([seed], np.uint64),
+            self.all_features,
+            with_team=True,
+            homes=homes,
         )
-        trees = [Tree(self.n_columns, self.n_classes, **arrays) for arrays in grown]
-        if self.ccp_alpha:
-            return [Pruning.of(tree).at_alpha(self.ccp_alpha) for tree in trees]
-        return trees
+        return self._finish(arrays)
+
+    def _finish(self, arrays: dict[str, np.ndarray]) -> Tree:
+        tree = Tree(self.n_columns, self.n_classes, **arrays)
+        return Pruning.of(tree).at_alpha(self.ccp_alpha) if self.ccp_alpha else tree
 
 
-def _check_counts(data: Data) -> None:
+def check_counts(data: Data) -> None:
     y = data.target.values
     if y.min() < 0:
         raise ValueError("Some value(s) of y are negative, which Poisson regression cannot fit.")

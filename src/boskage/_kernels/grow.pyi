@@ -15,6 +15,7 @@ class Grower:
         rules: dict[str, Any],
         n_classes: list[int],
         directions: np.ndarray | None,
+        summed: bool = False,
     ) -> None: ...
     def grow(
         self,
@@ -25,4 +26,5 @@ class Grower:
         sampler: Sampler | None = None,
         rebalance: bool = False,
         with_team: bool = False,
+        homes: np.ndarray | None = None,
     ) -> list[dict[str, np.ndarray]]: ...

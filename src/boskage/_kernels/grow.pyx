@@ -8,18 +8,23 @@ import numpy as np
 from .absolute cimport describe_absolute
 from .base cimport OK, Status, i64, intp, next_random, u32, u64
 from .builder cimport Builder, export_tree, free_tree
+from .cells cimport Cell
 from .columns cimport Columns
 from .entropy cimport describe_entropy
 from .gini cimport describe_gini
+from .histogram cimport Histograms, histograms_for
+from .homes cimport find_homes
 from .memory cimport Arena
 from .order cimport grow_tree
 from .partition cimport Rows
 from .poisson cimport describe_poisson
 from .response cimport Describe, Sample
 from .sample cimport Sampler
-from .split cimport Problem, Rules, Sapling, Task, Worker, init_worker
+from .split cimport init_worker
 from .squared cimport describe_squared
+from .summed cimport sum_root
 from .threads cimport Team
+from .worker cimport Problem, Rules, Sapling, Task, Worker
 
 
 cdef Describe find_criterion(str name) except NULL:
@@ -46,6 +51,7 @@ cdef class Grower:
     cdef Arena arena
     cdef Columns columns
     cdef Team team
+    cdef Histograms histograms
     cdef const i64[::1] class_starts
     cdef const signed char[::1] directions
 
@@ -56,9 +62,17 @@ cdef class Grower:
     cdef Sampler sampler
     cdef bint sampled, rebalance, with_team
     cdef Builder* trees
+    cdef u32* homes
 
-    def __init__(self, Columns columns, Team team, criterion, Rules rules, n_classes, directions):
-        """`n_classes` has one count for each output, which is 0 for numbers."""
+    def __init__(
+        self, Columns columns, Team team, criterion, Rules rules, n_classes, directions,
+        bint summed=False,
+    ):
+        """`n_classes` has one count for each output, which is 0 for numbers.
+
+        `summed` bins the table, which repays many trees of squared error on one output, each grown
+        with the team and without a sampler.
+        """
         cdef int thread
         cdef intp side, n_rows = columns.table.n_rows
         cdef Arena arena = Arena()
@@ -67,8 +81,11 @@ cdef class Grower:
         self.directions = directions
         self.problem = Problem(
             &columns.table, rules, find_criterion(criterion), NULL, NULL, len(n_classes),
-            &self.class_starts[0], sum(n_classes), <void*>team,
+            &self.class_starts[0], sum(n_classes), <void*>team, NULL,
         )
+        self.histograms = histograms_for(&columns.table, team) if summed else None
+        if self.histograms is not None:
+            self.problem.summer = &self.histograms.summer
         if directions is not None:
             self.problem.directions = &self.directions[0]
         self.workers = <Worker*>arena.take(team.size, sizeof(Worker))
@@ -87,13 +104,14 @@ cdef class Grower:
 
     def grow(
         self, const double[:, ::1] targets, weights, seeds, features, Sampler sampler=None,
-        bint rebalance=False, bint with_team=False,
+        bint rebalance=False, bint with_team=False, u32[::1] homes=None,
     ):
         """The arrays of a tree for each seed and each row of `features`, those that it may use.
 
         A row's weight is multiplied by how often `sampler` draws it and, with `rebalance`, by what
         gives all classes equal weight in that draw. Rows of no weight are left out.
-        `with_team` grows one tree at a time with all threads.
+        `with_team` grows one tree at a time with all threads. `homes` is told the leaf of each row
+        that the last such tree holds.
         """
         cdef intp i, n_trees = len(seeds)
         cdef Status status = OK
@@ -102,6 +120,7 @@ cdef class Grower:
         self.weights, self.seeds, self.features = weights, seeds, features
         self.sampler, self.sampled = sampler, sampler is not None
         self.rebalance, self.with_team = rebalance, with_team
+        self.homes = NULL if homes is None else &homes[0]
         self.trees = <Builder*>arena.take(n_trees, sizeof(Builder))
         for i in range(self.team.size):
             self.workers[i].sapling = &self.saplings[0 if with_team else i]
@@ -119,26 +138,40 @@ cdef class Grower:
                 free_tree(&self.trees[i])
 
     cdef Status grow_one(self, intp index, int thread) noexcept nogil:
-        cdef Sapling* sapling = &self.saplings[thread]
+        cdef Worker* worker = &self.workers[thread]
         cdef u64 seed = ~self.seeds[index]
         cdef Builder tree = self.trees[index]  # local, so that threads share no cache line
-        cdef Task root = Task(0, 0, 0, 0, 0, -INFINITY, INFINITY, next_random(&seed))
-        cdef intp i
-        root.n = self.list_rows(sapling, self.seeds[index])
-        if self.rebalance:
-            self.balance_classes(sapling.lists[0], root.n, self.class_totals[thread])
-        sapling.weight = 0
-        for i in range(root.n):
-            sapling.weight += sapling.lists[0].samples[i].weight
-        sapling.features = &self.features[index, 0]
-        sapling.n_features = self.features.shape[1]
-        if sapling.positions != NULL:
-            memset(sapling.positions, 0xFF, self.columns.table.n_rows * sizeof(u32))
-            for i in range(root.n):
-                sapling.positions[sapling.lists[0].rows[i]] = i
-        cdef Status status = grow_tree(&self.workers[thread], root, &tree, self.with_team)
+        cdef Task root = Task(
+            0, 0, 0, 0, 0, -INFINITY, INFINITY, next_random(&seed), Cell(0, 0, 0, 0), NULL
+        )
+        cdef Status status = OK
+        worker.sapling.features = &self.features[index, 0]
+        worker.sapling.n_features = self.features.shape[1]
+        if self.problem.summer != NULL:
+            status = sum_root(worker, &self.weights[0], &root)
+            worker.sapling.weight = root.total.weight
+        else:
+            root.n = self.plant(worker.sapling, self.seeds[index], thread)
+        status = status or grow_tree(worker, root, &tree, self.with_team)
+        if self.homes != NULL:
+            status = status or find_homes(worker, &tree, self.homes)
         self.trees[index] = tree
         return status
+
+    cdef intp plant(self, Sapling* sapling, u64 seed, int thread) noexcept nogil:
+        """Draw and weigh a tree's rows, and count them."""
+        cdef intp i, n = self.list_rows(sapling, seed)
+        cdef double weight = 0
+        if self.rebalance:
+            self.balance_classes(sapling.lists[0], n, self.class_totals[thread])
+        for i in range(n):
+            weight += sapling.lists[0].samples[i].weight
+        sapling.weight = weight
+        if sapling.positions != NULL:
+            memset(sapling.positions, 0xFF, self.columns.table.n_rows * sizeof(u32))
+            for i in range(n):
+                sapling.positions[sapling.lists[0].rows[i]] = i
+        return n
 
     cdef intp list_rows(self, Sapling* sapling, u64 seed) noexcept nogil:
         cdef Rows rows = sapling.lists[0]

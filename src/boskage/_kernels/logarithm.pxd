@@ -23,3 +23,17 @@ cdef inline double x_log_x(double x) noexcept nogil:
     """Zero, near enough, at zero and at the tiny negatives that subtraction leaves."""
     x = max(x, 1e-300)
     return x * fast_log(x)
+
+
+cdef inline double fast_exp(double x) noexcept nogil:
+    """The exponential of a number up to 0, to rounding error, but no less than about 1e-304."""
+    x = max(x, -700.0)
+    # Adding 1.5 * 2**52 rounds to an integer, and leaves it in the lowest bits.
+    cdef double rounded = x * 1.4426950408889634 + 6755399441055744.0
+    cdef double exponent = rounded - 6755399441055744.0
+    cdef double r = (x - exponent * 0.6931471803691238) - exponent * 1.9082149292705877e-10
+    cdef double z = r * r
+    # The Pade approximant of degree 6, as (even + odd) / (even - odd).
+    cdef double even = 665280 + z * (75600 + z * (840 + z))
+    cdef double odd = r * (332640 + z * (10080 + z * 42))
+    return from_bits(bits_of((even + odd) / (even - odd)) + (bits_of(rounded) << 52))

@@ -1,8 +1,10 @@
 openmp = dependency('openmp', language: 'c', required: get_option('openmp'))
 
-# No contraction, so that every instruction set rounds alike. No traps, so that loops with
-# conditions vectorise. Neither changes a result.
-c_args = meson.get_compiler('c').get_supported_arguments('-ffp-contract=off', '-fno-trapping-math')
+# No contraction, so that every instruction set rounds alike. No traps and no errno, so that loops
+# with conditions and square roots vectorise. None of them changes a result.
+c_args = meson.get_compiler('c').get_supported_arguments(
+  '-ffp-contract=off', '-fno-trapping-math', '-fno-math-errno',
+)
 c_args += get_option('dispatch') ? [] : ['-DNO_DISPATCH']
 
 # Directives are given here because a .pxd file ignores those of the module that imports it.
@@ -16,9 +18,10 @@ cython_args = [
 
 fs = import('fs')
 foreach name : [
-  'absolute', 'builder', 'columns', 'entropy', 'gini', 'grow', 'levels', 'memory', 'order',
-  'panel', 'partition', 'poisson', 'predict', 'prune', 'rank', 'sample', 'scan', 'search', 'sort',
-  'sparse', 'split', 'squared', 'threads', 'walk',
+  'absolute', 'bins', 'builder', 'candidates', 'columns', 'divide', 'entropy', 'gini', 'grow',
+  'histogram', 'homes', 'levels', 'losses', 'memory', 'order', 'panel', 'partition', 'poisson',
+  'predict', 'prune', 'rank', 'sample', 'scan', 'screen', 'search', 'sort', 'sparse', 'split',
+  'squared', 'summed', 'threads', 'walk',
   'shap', 'permute', 'proximity', 'quantile', 'verify',
 ]
   if not fs.exists(name + '.pyx')

@@ -1,6 +1,6 @@
-from .base cimport Status, intp
+from .base cimport Status
 from .builder cimport Builder
-from .split cimport Task, Worker
+from .worker cimport Task, Worker
 
 
 cdef Status grow_tree(Worker* worker, Task root, Builder* tree, bint with_team) noexcept nogil

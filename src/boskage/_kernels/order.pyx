@@ -6,8 +6,9 @@ from libc.string cimport memcpy
 from .base cimport OK, OUT_OF_MEMORY, Status, intp, u32
 from .builder cimport Builder, add_children, finish_tree, free_tree, graft, start_tree
 from .partition cimport read_thresholds
-from .split cimport Branch, Problem, Task, Worker, find_branch, make_leaf, plan_children
+from .split cimport find_branch, make_leaf, plan_children
 from .threads cimport Team
+from .worker cimport Branch, Problem, Task, Worker
 
 cdef enum:
     TEAM_ROWS = 2048  # smaller nodes do not repay waking the team
@@ -78,11 +79,11 @@ cdef inline Status put_off(Branches* branches, const Task* task) noexcept nogil:
 
 
 cdef inline Status open_branch(
-    Worker* worker, const Branch* branch, Builder* tree, Task* children
+    Worker* worker, const Branch* branch, Builder* tree, bint with_team, Task* children
 ) noexcept nogil:
-    plan_children(worker, branch, children)
+    cdef Status status = plan_children(worker, branch, with_team, children)
     children[0].node, children[1].node = tree.n_nodes, tree.n_nodes + 1
-    return add_children(tree, branch.task.node, branch.split.node)
+    return status or add_children(tree, branch.task.node, branch.split.node)
 
 
 cdef Status grow_depth_first(
@@ -101,7 +102,8 @@ cdef Status grow_depth_first(
             if status == OK and branch.split.n_left == 0:
                 status = make_leaf(worker, &task, tree, branch.is_pure)
         if status == OK and branch.split.n_left:
-            status = open_branch(worker, &branch, tree, children) or put_off(stack, &children[1])
+            status = open_branch(worker, &branch, tree, set_aside != NULL, children)
+            status = status or put_off(stack, &children[1])
             task = children[0]
         elif stack.count:
             stack.count -= 1
@@ -150,7 +152,7 @@ cdef Status grow_best_first(
     cdef Status status = consider(worker, &root, tree, with_team, heap)
     while status == OK and heap.count and tree.n_nodes < max_nodes:
         best = pop_best(heap)
-        status = open_branch(worker, &best, tree, children)
+        status = open_branch(worker, &best, tree, with_team and best.task.n > TEAM_ROWS, children)
         for i in range(2):
             if tree.n_nodes == max_nodes:
                 children[i].pool_size = 0  # there is no room left to split it

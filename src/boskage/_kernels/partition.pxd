@@ -1,4 +1,4 @@
-from .base cimport Status, intp, u32
+from .base cimport Status, intp, u32, u64
 from .builder cimport Builder
 from .columns cimport Table
 from .nodes cimport Node
@@ -20,4 +20,8 @@ cdef Status partition(
     Searcher* searcher, const Split* split, const View* view, const u32* positions,
     Rows source, Rows target, Builder* tree, Outcome* outcome,
 ) noexcept nogil
+cdef Status word_split(
+    Searcher* searcher, const Split* split, Builder* tree, Outcome* outcome
+) noexcept nogil
+cdef void word_gap(u64 below, u64 above, Outcome* outcome) noexcept nogil
 cdef void read_thresholds(Builder* tree, const Table* table) noexcept nogil

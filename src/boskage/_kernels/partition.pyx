@@ -31,11 +31,8 @@ cdef Status partition(
     cdef const u32* at = locate_rows(&searcher.selector, column, view, positions)
     cdef u32* keys = searcher.keys
     cdef u32 cut = 0, turn = 0
-    cdef Status status = OK
     cdef bint ranks_numbers = not (column.categorical or searcher.random)
-    cdef Node* node = &outcome.node
     cdef Gap gap
-    node.feature = split.feature
     if split.keys != NULL:
         keys = split.keys
     elif column.ranks != NULL:
@@ -44,11 +41,7 @@ cdef Status partition(
         gather_values(column, at, view.n, searcher.values)
         mark_right(searcher.values, view.n, split, keys)
     if column.categorical:
-        status = apply_levels(&searcher.levels, split, keys, view.n, tree, node)
-    elif split.missing == NONE_MISSING:
-        node.feature |= MISSING_UNDECIDED
-    elif split.missing == MISSING_GO_RIGHT:
-        node.feature |= 1U << MISSING_RIGHT_BIT
+        mark_right_levels(searcher.levels.number_of_rank, split, keys, view.n)
     if ranks_numbers:
         turn = split.missing == MISSING_GO_RIGHT  # wraps rank 0 round to the highest key
         cut = split.rank - turn
@@ -56,13 +49,37 @@ cdef Status partition(
     find_gap(keys, at, view.n, turn, cut, &gap)
     move_rows(keys, view.n, turn, cut, gap.n_left, source, target)
     if ranks_numbers:
-        node.threshold = from_bits(entry(index_of(gap.above), index_of(gap.below)))
-        outcome.missing_only = key_of(gap.above) == 0xFFFFFFFFU
+        word_gap(gap.below, gap.above, outcome)
     elif not column.categorical:
-        node.threshold = split.threshold
+        outcome.node.threshold = split.threshold
         outcome.missing_only = split.threshold == INFINITY
     outcome.n_left = gap.n_left
-    return status
+    return word_split(searcher, split, tree, outcome)
+
+
+cdef Status word_split(
+    Searcher* searcher, const Split* split, Builder* tree, Outcome* outcome
+) noexcept nogil:
+    """Fill in all of the node but a number's threshold."""
+    cdef Levels* levels = &searcher.levels
+    cdef intp i
+    outcome.node.feature = split.feature
+    if searcher.table.columns[split.feature].categorical:
+        for i in range(split.n_right):
+            levels.order[i] = entry(split.right_ranks[i] - 1, 0)
+        sort_entries(levels.order, split.n_right, levels.spare)
+        return add_levels(tree, levels.order, split.n_right, &outcome.node)
+    if split.missing == NONE_MISSING:
+        outcome.node.feature |= MISSING_UNDECIDED
+    elif split.missing == MISSING_GO_RIGHT:
+        outcome.node.feature |= 1U << MISSING_RIGHT_BIT
+    return OK
+
+
+cdef void word_gap(u64 below, u64 above, Outcome* outcome) noexcept nogil:
+    """Keep the rows on either side of the cut, for `read_thresholds`."""
+    outcome.node.threshold = from_bits(entry(index_of(above), index_of(below)))
+    outcome.missing_only = key_of(above) == 0xFFFFFFFFU
 
 
 cdef void read_thresholds(Builder* tree, const Table* table) noexcept nogil:
@@ -103,20 +120,14 @@ cdef inline double midpoint(double below, double above) noexcept nogil:
     return middle if below <= middle < above else below
 
 
-cdef Status apply_levels(
-    Levels* levels, const Split* split, u32* keys, intp n, Builder* tree, Node* node,
-) noexcept nogil:
-    cdef u32* is_right = levels.number_of_rank
+cdef void mark_right_levels(u32* is_right, const Split* split, u32* keys, intp n) noexcept nogil:
     cdef intp i
     for i in range(split.n_right):
         is_right[split.right_ranks[i]] = 1
-        levels.order[i] = entry(split.right_ranks[i] - 1, 0)
     for i in range(n):
         keys[i] = is_right[keys[i]]
     for i in range(split.n_right):
         is_right[split.right_ranks[i]] = 0
-    sort_entries(levels.order, split.n_right, levels.spare)
-    return add_levels(tree, levels.order, split.n_right, node)
 
 
 cdef vectorised find_gap(

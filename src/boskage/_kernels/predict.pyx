@@ -99,6 +99,8 @@ cdef int run(Predictor predictor, Batch* batch, X, intp n_rows, Team team) excep
     cdef const float[:, ::1] singles
     cdef const double[:, ::1] doubles
     cdef Status status = OK
+    if batch.n_trees == 0:
+        return 0
     cdef intp n_tasks, n_threads = 1 if team is None else team.size
     batch.n_rows, batch.n_columns = n_rows, X.shape[1]
     batch.team = NULL if team is None else <void*>team

@@ -39,7 +39,9 @@ ctypedef struct Ranking:
 
 
 def rank_columns(Columns columns, Team team, bint numbers=True):
-    """Rank the categorical columns, and the others too if `numbers`."""
+    """Rank the categorical columns, and the others too if `numbers`, unless that is done."""
+    if columns.slabs is not None:
+        return
     cdef Arena arena = Arena()
     cdef Ranking ranking
     cdef Column* column

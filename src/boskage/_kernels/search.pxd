@@ -4,7 +4,7 @@ from .levels cimport Levels
 from .memory cimport Arena
 from .panel cimport Panel
 from .response cimport View
-from .scan cimport Scanner
+from .scan cimport Keys, Scanner
 from .sparse cimport Selector
 
 cdef enum:
@@ -55,6 +55,9 @@ cdef int init_searcher(
 ) except -1
 cdef void try_features(
     Searcher* searcher, const View* view, const u32* positions, const Candidates* candidates
+) noexcept nogil
+cdef void try_alone(
+    Searcher* searcher, const View* view, Keys* keys, u64 seed, Split* split
 ) noexcept nogil
 
 

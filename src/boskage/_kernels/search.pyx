@@ -229,7 +229,7 @@ cdef void split_levels(
         if column.n_ranks - 1 > MANY_LEVELS and levels.count > 2:
             # With enough levels any noise can be fitted: by chance alone, each explains this
             # share of the impurity. A column of identifiers is left with no merit at all.
-            handicap = view.ceiling * (levels.count - 2) / (view.n - 2)
+            handicap = view.ceiling * (levels.count - 2) / (view.n_whole - 2)
         if searcher.best.merit > 0 and view.ceiling - handicap < searcher.best.merit:
             split.merit = -1
             return

@@ -11,6 +11,7 @@ cdef class Team:
     cdef object progress, error
 
     cdef Status run(self, Job job, void* context, intp n_tasks) noexcept nogil
+    cdef Status share(self, Job job, void* context, intp n_tasks, bint with_team) noexcept nogil
     cdef int finish(self, Job job, void* context, intp n_tasks) except -1
     cdef void work(self, Job job, void* context, intp n_tasks, int thread) noexcept nogil
     cdef bint stopped(self, int thread) noexcept nogil

@@ -77,6 +77,16 @@ cdef class Team:
             self.work(job, context, n_tasks, threadid())
         return self.status
 
+    cdef Status share(self, Job job, void* context, intp n_tasks, bint with_team) noexcept nogil:
+        """`run`, or else do every task on this thread, as its own thread 0."""
+        cdef Status status = OK
+        cdef intp task
+        if with_team and n_tasks > 1:
+            return self.run(job, context, n_tasks)
+        for task in range(n_tasks):
+            status = status or job(context, task, 0)
+        return status
+
     cdef int finish(self, Job job, void* context, intp n_tasks) except -1:
         """`run` from Python: without the GIL, and raising on failure."""
         with nogil:

@@ -25,7 +25,7 @@ class Ensemble:
     offset: np.ndarray
     divisor: float = 1.0
     # From the raw sums to predictions or probabilities: "identity", "exp", "logistic" or
-    # "softmax". With "median" nothing is summed: the result is the trees' weighted median.
+    # "softmax". With "median" each tree has a column, and the result is their weighted median.
     link: str = "identity"
 
     @classmethod
@@ -39,7 +39,8 @@ class Ensemble:
 
     @cached_property
     def predictor(self) -> Predictor:
-        return Predictor(self.trees, self.weights, self.columns)
+        weights = np.ones(len(self.trees)) if self.link == "median" else self.weights
+        return Predictor(self.trees, weights, self.columns)
 
     def _team(self, n_rows: int, n_jobs: int | None) -> Team | None:
         small = n_rows * len(self.trees) < _PAIRS_FOR_THREADS

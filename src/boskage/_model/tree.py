@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._kernels.builder import LEVEL_FLAGS, LEVELS_AS_BITS, MISSING_RIGHT, NO_FLAGS
+from .._kernels.builder import LEVEL_FLAGS, LEVELS_AS_BITS, MISSING_RIGHT, NO_FLAGS, make_leaves
 from .._kernels.walk import sum_from_leaves, sum_from_root, trace_paths
 
 NO_CHILD = -1
@@ -183,6 +183,13 @@ class Tree:
         nodes = trace_paths(self.parents, leaves, ends)
         parts = np.ones(len(nodes), np.intp), nodes, np.append(0, ends)
         return sparse.csr_matrix(parts, shape=(len(leaves), self.node_count))
+
+    def voting(self) -> "Tree":
+        """The same tree of classes, with each leaf wholly for its likeliest one."""
+        nodes, shares = self.nodes.copy(), np.ones(self.n_classes[0], self.shares.dtype)
+        shares["column"] = np.arange(len(shares))
+        nodes[self.is_leaf] = make_leaves(self.leaf_shares()[self.is_leaf].argmax(axis=1))
+        return replace(self, nodes=nodes, shares=shares)
 
     def on_columns(self, columns: np.ndarray) -> "Tree":
         """The same tree for a table of only these columns, which are sorted."""

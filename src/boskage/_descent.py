@@ -1,0 +1,80 @@
+"""One round of gradient boosting: grow a tree for each column of scores, and step along it."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from ._growth import Nursery
+from ._kernels.losses import advance
+from ._kernels.predict import Predictor
+from ._kernels.walk import sum_from_leaves
+from ._losses import Loss, Poisson, Quantile
+from ._model import Tree
+from ._table import Table
+
+
+class Scores:
+    """The raw predictions for a set of rows, as [column, row], and their loss."""
+
+    def __init__(self, table: Table, loss: Loss, raw: np.ndarray) -> None:
+        self.table, self.loss, self.raw = table, loss, np.array(raw.T, order="C")
+        self.homes = np.zeros(table.n_rows, np.uint32)
+        self.evaluate()
+
+    @cached_property
+    def _rows(self) -> Any:
+        return self.table.rows()
+
+    def evaluate(self) -> float:
+        with np.errstate(over="ignore", invalid="ignore"):
+            self.mean_loss = self.loss.evaluate(self.raw)
+        if not abs(self.mean_loss) < 1e250:
+            raise ValueError("Boosting diverged. Lower learning_rate.")
+        return self.mean_loss
+
+    def find_homes(self, tree: Tree) -> None:
+        leaves = np.empty((len(self.homes), 1), np.int64)
+        Predictor([tree], np.ones(1), np.zeros(1, int)).apply(self._rows, leaves, self.loss.team)
+        self.homes[:] = leaves[:, 0]
+
+    def step(self, column: int, tree: Tree, rate: float) -> None:
+        advance(self.raw[column], self.homes, rate * tree.values[:, 0], self.loss.team)
+
+
+def descend(
+    nursery: Nursery, scores: Scores, seeds: np.ndarray, rate: float, drawn: np.ndarray | None
+) -> list[Tree]:
+    """A round's trees, grown on the rows that are `drawn`, or else on all."""
+    loss, trees = scores.loss, []
+    for column, seed in enumerate(seeds):
+        weights = loss.hessians[column] if drawn is None else loss.hessians[column] * drawn
+        tree = nursery.grow_tree(seed, weights, loss.targets[column, :, None], scores.homes)
+        if tree.counts[0] < len(weights) or nursery.ccp_alpha:
+            scores.find_homes(tree)
+        if isinstance(loss, Quantile):
+            steps = loss.fit_leaves(loss.y - scores.raw[0], weights, scores.homes, tree.node_count)
+            tree = _with_leaves(tree, steps, nursery.directions)
+        elif isinstance(loss, Poisson):
+            tree = replace(tree, values=loss.tame(tree.values))
+        scores.step(column, tree, rate)
+        trees.append(tree)
+    return trees
+
+
+def _with_leaves(tree: Tree, steps: np.ndarray, directions: np.ndarray | None) -> Tree:
+    """Give the leaves these values, as far as monotonic constraints allow."""
+    weights = tree.weighted_n_node_samples[:, None]
+    values = steps[:, None] * weights
+    sum_from_leaves(tree.parents, values)
+    values = np.where(tree.is_leaf, steps, (values / weights)[:, 0])
+    if directions is not None:
+        limits = np.tile([-np.inf, np.inf], (len(values), 1))
+        for node, left in zip(*tree.splits, strict=True):
+            limits[left : left + 2] = limits[node]
+            if (sign := directions[tree.feature[node]]) and tree.threshold[node] < np.inf:
+                wall = values[left : left + 2].clip(*limits[node]).mean()
+                limits[left + (sign < 0), 1] = limits[left + (sign > 0), 0] = wall
+        values = values.clip(*limits.T)
+    return replace(tree, values=values[:, None])

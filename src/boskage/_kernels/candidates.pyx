@@ -1,0 +1,80 @@
+"""Draw a node's candidate features, and have them tried."""
+
+from .base cimport OK, Status, intp, random_below, u32, u64
+from .response cimport View
+from .search cimport Candidates, Split, batch_size, try_features
+from .threads cimport Team
+from .worker cimport Rules, Task, Worker, best_of, spend
+
+ctypedef struct Round:
+    # A range of the pool to try. A team's workers follow their leader in memory.
+    Worker* leader
+    intp first
+    intp end
+    intp batch  # candidates to a thread at a time
+    intp n_tried
+    u64 seed
+
+
+cdef Status search(Worker* worker, Task* task, bint with_team, const Split** best) noexcept nogil:
+    """Try features from the pool, in rounds, until enough of them have varied."""
+    cdef const Rules* rules = &worker.problem.rules
+    cdef Round round = Round(worker, 0, 0, batch_size(&worker.searcher, task.n), 0, task.seed)
+    cdef u32* pool = worker.pool
+    cdef intp i, other, n_workers = (<Team>worker.problem.team).size if with_team else 1
+    cdef Status status = OK
+    cdef u64 seed = task.seed
+    for i in range(n_workers):
+        worker[i].searcher.best.merit = -1
+    if with_team:
+        round.batch = min(round.batch, max(min(rules.max_features, task.pool_size) // n_workers, 1))
+    elif task.n == 2 and rules.shuffle and not rules.random_thresholds:
+        round.batch = 1  # any feature that varies splits two rows perfectly
+    while status == OK and round.first < min(rules.max_features, task.pool_size):
+        round.end = min(rules.max_features, task.pool_size)
+        if not with_team:
+            round.end = min(round.end, round.first + round.batch)
+        for i in range(round.first, round.end if rules.shuffle else 0):
+            other = i + random_below(&seed, task.pool_size - i)
+            pool[i], pool[other] = pool[other], pool[i]
+        if with_team:
+            i = (round.end - round.first - 1) // round.batch + 1
+            status = (<Team>worker.problem.team).run(try_batch, &round, i)
+        else:
+            status = try_batch(&round, 0, 0)
+        round.n_tried += round.end - round.first
+        round.first = retire_constants(worker, task, round.first, round.end)
+        if rules.shuffle and not with_team and is_perfect(&worker.searcher.best, &worker.view):
+            break
+    best[0] = best_of(worker, n_workers)
+    return status
+
+
+cdef inline bint is_perfect(const Split* split, const View* view) noexcept nogil:
+    return split.merit >= view.ceiling * (1 - 1e-11)
+
+
+cdef inline intp retire_constants(Worker* worker, Task* task, intp first, intp end) noexcept nogil:
+    """Move the features that did not vary out of the pool. Return where the others now end."""
+    cdef u32* pool = worker.pool
+    cdef intp i
+    for i in reversed(range(first, end)):
+        if not worker.varies[i]:
+            end -= 1
+            task.pool_size -= 1
+            pool[i], pool[end] = pool[end], pool[i]
+            pool[end], pool[task.pool_size] = pool[task.pool_size], pool[end]
+    return end
+
+
+cdef inline Status try_batch(void* context, intp index, int helper) noexcept nogil:
+    cdef Round* round = <Round*>context
+    cdef Worker* leader = round.leader
+    cdef Worker* worker = leader + helper
+    cdef intp first = round.first + index * round.batch
+    cdef Candidates candidates = Candidates(
+        leader.pool + first, leader.varies + first, min(round.batch, round.end - first),
+        round.n_tried + index * round.batch if leader.problem.rules.shuffle else -1, round.seed,
+    )
+    try_features(&worker.searcher, &leader.view, leader.sapling.positions, &candidates)
+    return spend(worker, (leader.view.n + 32) * candidates.count)

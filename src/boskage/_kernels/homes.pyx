@@ -1,0 +1,59 @@
+"""The leaf of each training row, read off the row lists that growing a tree leaves behind."""
+
+from libc.stdlib cimport calloc, free
+
+from .base cimport OK, OUT_OF_MEMORY, Status, intp, u32
+from .builder cimport Builder
+from .threads cimport Team
+from .worker cimport PIECE_ROWS, Worker, rows_of
+
+ctypedef struct Place:
+    u32 start
+    u32 depth
+
+ctypedef struct Homing:
+    const Worker* worker
+    const Builder* tree
+    Place* places
+    u32* homes
+    intp n_parts
+
+
+cdef Status find_homes(const Worker* worker, const Builder* tree, u32* homes) noexcept nogil:
+    cdef Homing homing = Homing(worker, tree, <Place*>calloc(tree.n_nodes, sizeof(Place)), homes, 1)
+    cdef Place place
+    cdef intp node, left
+    if homing.places == NULL:
+        return OUT_OF_MEMORY
+    for node in range(tree.n_nodes):
+        place, left = homing.places[node], node + tree.nodes[node].jump
+        if left != node:
+            homing.places[left] = Place(place.start, place.depth + 1)
+            homing.places[left + 1] = Place(place.start + tree.n_samples[left], place.depth + 1)
+    homing.n_parts = min((<Team>worker.problem.team).size, tree.n_samples[0] // PIECE_ROWS + 1)
+    cdef Status status = (<Team>worker.problem.team).run(mark_part, &homing, homing.n_parts)
+    free(homing.places)
+    return status
+
+
+cdef Status mark_part(void* context, intp part, int thread) noexcept nogil:
+    """Threads take a range of rows, not of leaves, so that they share no cache line."""
+    cdef Homing homing = (<Homing*>context)[0]
+    cdef intp i, node, n, n_rows = homing.worker.problem.table.n_rows
+    cdef intp start = n_rows * part // homing.n_parts, end = n_rows * (part + 1) // homing.n_parts
+    cdef const u32* rows
+    for node in range(homing.tree.n_nodes):
+        if homing.tree.nodes[node].jump == 0:
+            rows = rows_of(homing.worker, homing.places[node].depth, homing.places[node].start).rows
+            n = homing.tree.n_samples[node]
+            for i in range(count_below(rows, n, start), count_below(rows, n, end)):
+                homing.homes[rows[i]] = node
+    return OK
+
+
+cdef inline intp count_below(const u32* rows, intp n, intp limit) noexcept nogil:
+    cdef intp first = 0
+    while n > 1:
+        first += (n // 2) * (rows[first + n // 2 - 1] < limit)
+        n -= n // 2
+    return first + (rows[first] < limit)

@@ -1,0 +1,152 @@
+"""The losses of gradient boosting. The trees see only a target and a weight for each row."""
+
+import numpy as np
+
+from ._kernels.losses import log_loss
+from ._kernels.threads import Team
+from ._table import Target
+
+
+class Loss:
+    """A loss on one set of rows. Scores, targets and their weights are [column, row]."""
+
+    link = "identity"
+
+    def __init__(self, target: Target, weights: np.ndarray, alpha: float, team: Team) -> None:
+        self.y, self.alpha, self.team = target.values[:, 0], alpha, team
+        self.weights, self.total = weights, weights.sum()
+        n_classes = target.n_classes[0]
+        self.targets = np.empty((n_classes if n_classes > 2 else 1, len(weights)))
+        self.hessians = np.tile(weights, (len(self.targets), 1))
+
+    def baseline(self) -> np.ndarray:
+        """The best constant score for each column."""
+        raise NotImplementedError
+
+    def evaluate(self, raw: np.ndarray) -> float:
+        """The mean loss. Sets `targets` to the Newton steps, and `hessians` to their weights."""
+        raise NotImplementedError
+
+    def mean(self, values: np.ndarray) -> float:
+        # Not a dot product, whose threads would compete with ours and could change the rounding.
+        return float(np.einsum("i,i", self.weights, values) / self.total)
+
+
+class SquaredError(Loss):
+    def baseline(self) -> np.ndarray:
+        pivot = self.y[self.weights.argmax()]
+        return np.array([pivot + self.mean(self.y - pivot)])
+
+    def evaluate(self, raw: np.ndarray) -> float:
+        residuals = np.subtract(self.y, raw[0], out=self.targets[0])
+        return self.mean(residuals * residuals)
+
+
+class Poisson(Loss):
+    link = "exp"
+
+    def baseline(self) -> np.ndarray:
+        return np.log([self.mean(self.y)])
+
+    def evaluate(self, raw: np.ndarray) -> float:
+        """The loss is half the deviance."""
+        means = np.maximum(np.exp(raw[0]), 1e-12 * self.mean(self.y) or 1e-100)
+        ratios = self.y / means
+        self.targets[0], self.hessians[0] = ratios - 1, self.weights * means
+        return self.mean(self.y * (np.log(np.where(self.y, ratios, 1)) - 1) + means)
+
+    @staticmethod
+    def tame(steps: np.ndarray) -> np.ndarray:
+        """Newton's step grows with the ratio of counts to means, the true one with its log."""
+        return np.minimum(steps, 1 + np.log(np.maximum(steps, 1)))
+
+
+class LogLoss(Loss):
+    def __init__(self, target: Target, weights: np.ndarray, alpha: float, team: Team) -> None:
+        super().__init__(target, weights, alpha, team)
+        self.link = "logistic" if len(self.targets) == 1 else "softmax"
+
+    def baseline(self) -> np.ndarray:
+        totals = np.bincount(self.y.astype(np.intp), self.weights, max(len(self.targets), 2))
+        logs = np.log(np.maximum(totals / self.total, 1e-15))
+        return np.diff(logs) if self.link == "logistic" else logs - logs.mean()
+
+    def evaluate(self, raw: np.ndarray) -> float:
+        losses = log_loss(raw, self.y, self.weights, self.hessians, self.targets, self.team)
+        return losses / self.total
+
+
+class Quantile(Loss):
+    """It has no curvature, so trees follow the gradient and their leaves are fitted afterwards."""
+
+    def baseline(self) -> np.ndarray:
+        return self.fit_leaves(self.y, self.weights, np.zeros(len(self.y), np.uint32), 1)
+
+    def evaluate(self, raw: np.ndarray) -> float:
+        residuals = self.y - raw[0]
+        self.targets[0] = (self.alpha - (residuals < 0)) * (residuals != 0)
+        return self.mean(self.targets[0] * residuals)
+
+    def fit_leaves(
+        self, residuals: np.ndarray, weights: np.ndarray, homes: np.ndarray, n_nodes: int
+    ) -> np.ndarray:
+        """The best step for each node that is home to some weight."""
+        return quantiles_by_group(residuals, weights, homes, n_nodes, self.alpha)
+
+
+class AbsoluteError(Quantile):
+    def __init__(self, target: Target, weights: np.ndarray, alpha: float, team: Team) -> None:
+        super().__init__(target, weights, 0.5, team)
+
+    def evaluate(self, raw: np.ndarray) -> float:
+        return 2 * super().evaluate(raw)
+
+
+class Huber(Quantile):
+    """Squared error up to `delta`, the alpha-quantile of the errors, and absolute error beyond."""
+
+    delta = 0.0
+
+    def evaluate(self, raw: np.ndarray) -> float:
+        residuals = self.y - raw[0]
+        errors, together = np.abs(residuals), np.zeros(len(residuals), np.uint32)
+        # Rows fitted exactly are left out, or a target of mostly one value would leave no gradient.
+        self.delta = super().fit_leaves(errors, self.weights * (errors > 0), together, 1)[0]
+        clipped = np.clip(residuals, -self.delta, self.delta, out=self.targets[0])
+        return self.mean(clipped * (residuals - clipped / 2))
+
+    def fit_leaves(
+        self, residuals: np.ndarray, weights: np.ndarray, homes: np.ndarray, n_nodes: int
+    ) -> np.ndarray:
+        """Friedman's one step from the median."""
+        medians = quantiles_by_group(residuals, weights, homes, n_nodes, 0.5)
+        pulls = weights * np.clip(residuals - medians[homes], -self.delta, self.delta)
+        totals = np.bincount(homes, weights, n_nodes)
+        return medians + np.bincount(homes, pulls, n_nodes) / np.where(totals, totals, 1)
+
+
+def quantiles_by_group(
+    values: np.ndarray, weights: np.ndarray, groups: np.ndarray, n_groups: int, share: float
+) -> np.ndarray:
+    """Each group's weighted quantile, midway between two values where either would do; or 0."""
+    quantiles, rows = np.zeros(n_groups), np.flatnonzero(weights)
+    rows = rows[values[rows].argsort()]
+    rows = rows[groups[rows].astype(np.min_scalar_type(n_groups)).argsort(kind="stable")]
+    sizes = np.bincount(groups[rows], minlength=n_groups)
+    running, ends = np.append(0, weights[rows].cumsum()), sizes.cumsum()[sizes > 0]
+    starts = ends - sizes[sizes > 0]
+    for nudge in (-1e-11, 1e-11):
+        marks = running[starts] + (share + nudge) * (running[ends] - running[starts])
+        at = np.clip(np.searchsorted(running, marks) - 1, starts, ends - 1)
+        quantiles[sizes > 0] += values[rows[at]] / 2
+    return quantiles
+
+
+LOSSES: dict[str, type[Loss]] = {
+    "squared_error": SquaredError,
+    "absolute_error": AbsoluteError,
+    "huber": Huber,
+    "quantile": Quantile,
+    "poisson": Poisson,
+    "log_loss": LogLoss,
+}

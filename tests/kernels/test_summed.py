@@ -1,0 +1,76 @@
+"""Trees grown from histograms equal those grown from rows, which the oracle checks."""
+
+import numpy as np
+import pytest
+from samples import random_columns, random_target, random_weights
+from scipy import sparse
+
+from boskage import DecisionTreeRegressor, GradientBoostingClassifier, GradientBoostingRegressor
+
+ONE_PLAIN_TREE = {
+    "n_estimators": 1,
+    "learning_rate": 1,
+    "l2_regularization": 0,
+    "min_child_weight": 0,
+    "init": "zero",
+}
+OPTIONS = [
+    {"max_depth": 5},
+    {"max_depth": None, "min_samples_leaf": 25},
+    {"max_depth": None, "max_leaf_nodes": 20},
+    {"max_depth": 4, "min_weight_fraction_leaf": 0.03},
+    {"max_depth": 5, "monotonic_cst": [1, -1, 0, 1, 0, 0, 0]},
+    {"max_depth": 5, "categorical_features": [2, 5, 6], "min_samples_leaf": 3},
+]
+
+
+def problem(seed, n):
+    rng = np.random.default_rng(seed)
+    X = np.column_stack([random_columns(rng, n), rng.integers([7, 300], size=(n, 2))])
+    y = random_target(rng, X, "squared_error")
+    X[rng.random(X.shape) < 0.1 * (seed % 2)] = np.nan
+    return X, y, random_weights(rng, n)
+
+
+@pytest.mark.parametrize("options", OPTIONS)
+@pytest.mark.parametrize("seed", range(8))
+def test_a_first_round_is_the_exact_tree(options, seed):
+    X, y, w = problem(seed, [400, 3000, 20_000][seed % 3])
+    summed = GradientBoostingRegressor(**ONE_PLAIN_TREE, **options).fit(X, y, w)[0, 0]
+    plain = DecisionTreeRegressor(**options).fit(X, y, w)
+    np.testing.assert_allclose(summed.predict(X[w > 0]), plain.predict(X[w > 0]), atol=1e-7)
+    large = [model.tree_.threshold[model.tree_.n_node_samples > 150] for model in (summed, plain)]
+    np.testing.assert_array_equal(*map(np.sort, large))
+    reached = np.bincount(summed.apply(X[w > 0]), minlength=summed.tree_.node_count)
+    np.testing.assert_array_equal(reached, summed.tree_.n_node_samples * summed.tree_.is_leaf)
+    np.testing.assert_allclose(summed.feature_importances_, plain.feature_importances_, atol=0.02)
+
+
+@pytest.mark.parametrize("n_classes", [2, 3])
+@pytest.mark.parametrize("seed", range(4))
+def test_later_rounds_equal_those_of_sparse_input_which_has_no_bins(n_classes, seed):
+    X, y, w = problem(seed, 6000)
+    y = np.digitize(y, np.quantile(y, [0.97, 0.99][: n_classes - 1] if seed > 1 else [0.4, 0.7]))
+    model = GradientBoostingClassifier(
+        n_estimators=12, learning_rate=0.5, l2_regularization=seed, min_child_weight=1 + seed
+    )
+    dense = model.fit(X, y, w).train_score_
+    np.testing.assert_allclose(model.fit(sparse.csr_array(X), y, w).train_score_, dense, rtol=1e-8)
+
+
+def test_an_outlier_does_not_blur_the_other_rows():
+    x = np.arange(4000.0)[:, None]
+    y = np.where(x[:, 0] == 3999, 1e15, (x[:, 0] > 1234) * 1e-3)
+    model = GradientBoostingRegressor(**ONE_PLAIN_TREE).fit(x, y)
+    np.testing.assert_allclose(model.predict(x), y, rtol=1e-9)
+
+
+@pytest.mark.parametrize("options", [*OPTIONS, {"max_features": 3, "subsample": 0.7}])
+def test_threads_change_nothing(options):
+    X, y, w = problem(1, 30_000)
+    one, three = (
+        GradientBoostingRegressor(n_estimators=4, random_state=0, n_jobs=n, **options).fit(X, y, w)
+        for n in (1, 3)
+    )
+    assert one.predict(X).tobytes() == three.predict(X).tobytes()
+    assert one.apply(X).tobytes() == three.apply(X).tobytes()
