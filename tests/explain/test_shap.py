@@ -8,13 +8,18 @@ from mixed import KINDS, child_for, encoded, interrupted, mixed_frame, targets
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import random_weights
 from scipy import sparse
+from scipy.special import expit, softmax
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import LinearRegression
 
 from boskage import (
+    AdaBoostClassifier,
+    AdaBoostRegressor,
     BaggingRegressor,
     DecisionTreeClassifier,
     DecisionTreeRegressor,
+    GradientBoostingClassifier,
+    GradientBoostingRegressor,
     RandomForestClassifier,
     RandomForestRegressor,
 )
@@ -76,6 +81,30 @@ def test_bagging_on_some_columns_and_pruned_trees():
     X, y = mixed_frame(np.random.default_rng(0), 150)
     assert_is_shapley(BaggingRegressor(max_features=3, random_state=0).fit(X, y), X[:3])
     assert_is_shapley(DecisionTreeClassifier().fit(X, y > 1).prune(n_leaves=6), X[:9])
+
+
+@pytest.mark.parametrize("kind", ["two classes", "five classes"])
+@pytest.mark.parametrize("booster", [AdaBoostClassifier, GradientBoostingClassifier])
+def test_boosted_classes_add_up_before_the_link(booster, kind):
+    rng = np.random.default_rng(0)
+    X, y = mixed_frame(rng, 300)
+    model = booster(n_estimators=6, random_state=0)
+    model.fit(X, targets(y)[kind][1], random_weights(rng, 300))
+    assert_is_shapley(model, X[:4])
+    raw, shares = total(model, X), model.predict_proba(X)
+    if raw.ndim == 1:
+        assert_allclose(expit(raw), shares[:, 1])
+    else:
+        assert_allclose(softmax(raw, axis=1), shares)
+
+
+@pytest.mark.parametrize("loss", ["squared_error", "absolute_error", "poisson"])
+def test_boosted_numbers_add_up_before_the_link(loss):
+    X, y = mixed_frame(np.random.default_rng(0), 300)
+    model = GradientBoostingRegressor(n_estimators=6, loss=loss, subsample=0.7, random_state=0)
+    assert_is_shapley(model.fit(X, abs(y)), X[:4])
+    link = np.exp if loss == "poisson" else np.asarray
+    assert_allclose(link(total(model, X)), model.predict(X))
 
 
 @pytest.mark.parametrize("kind", [DecisionTreeRegressor, DecisionTreeClassifier])
@@ -161,10 +190,11 @@ def test_wide_sparse_rows_give_the_values_of_their_used_columns():
 def test_refuses_what_is_no_sum_of_trees():
     with pytest.raises(NotFittedError):
         DecisionTreeRegressor().shap_values([[1]])
-    bag = BaggingRegressor(LinearRegression()).fit([[1], [2]], [1, 2])
-    assert not hasattr(bag, "expected_value_")
-    with pytest.raises(TypeError, match="SHAP needs a sum of boskage's own trees"):
-        bag.shap_values([[1]])
+    for model in BaggingRegressor(LinearRegression()), AdaBoostRegressor(random_state=0):
+        model.fit(np.arange(30)[:, None], np.arange(30))
+        assert not hasattr(model, "expected_value_")
+        with pytest.raises(TypeError, match="SHAP needs a sum of boskage's own trees"):
+            model.shap_values([[1]])
 
 
 def test_ctrl_c():
