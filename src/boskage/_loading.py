@@ -3,12 +3,12 @@
 import os
 from typing import Any
 
-from . import bagging, forest, tree, tree_cv
+from . import adaboost, bagging, forest, gradient_boosting, quantile_forest, tree, tree_cv
 from .export import files
 
 ESTIMATORS = {
     name: getattr(module, name)
-    for module in (bagging, forest, tree, tree_cv)
+    for module in (adaboost, bagging, forest, gradient_boosting, quantile_forest, tree, tree_cv)
     for name in module.__all__
 }
 

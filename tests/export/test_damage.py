@@ -130,6 +130,14 @@ EDITS = [
     ("forest", PLAN + "starts", lambda starts: starts + 1, "stratum"),
     ("forest", PLAN + "draws", lambda draws: draws * 2**40, "draws"),
     ("forest", PLAN + "odds", np.ones(1), "sampling"),
+    ("quantiles", "fitted _leaf_rows_", lambda rows: rows + 1, "leaf's row"),
+    ("quantiles", "fitted _leaf_starts_ sizes", lambda sizes: sizes[::-1], "leaf's rows"),
+    ("quantiles", "fitted _ranks_", lambda ranks: ranks[:, 1:], "target"),
+    ("boosting", "fitted n_estimators_", 4, "n_estimators_"),
+    ("boosting", "fitted n_trees_per_iteration_", 6, "n_trees_per_iteration_"),
+    ("boosting", "fitted _ensemble_ columns", lambda columns: columns + 1, "column"),
+    ("adaboost", "fitted _trees_", lambda blocks: blocks * 2, "member"),
+    ("number adaboost", "fitted _ensemble_ offset", np.zeros(1), "offset"),
     ("bag", "fitted estimators_features_ 0", np.array([0]), "estimators_features_"),
 ]
 
@@ -197,6 +205,8 @@ def mutated(value, rng, others):
 
 def uses(model, y):
     yield lambda: model.predict(X_NEW)
+    yield lambda: (model.predict(X_NEW, [0, 0.5, 1]), model.predict_interval(X_NEW, 0.5))
+    yield lambda: model.describe()
     yield lambda: model.apply(X_NEW)
     yield lambda: model.shap_values(X_NEW[:3])
     yield lambda: model.decision_path(X_NEW)

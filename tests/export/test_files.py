@@ -90,6 +90,11 @@ def test_trees_are_spread_over_blocks(reopen, monkeypatch):
     assert_same(reopen(model), model)
 
 
+def test_adaboost_keeps_one_copy_of_its_regression_trees(reopen):
+    loaded = reopen(fitted("number adaboost"))
+    assert loaded._trees_ is loaded._ensemble_.trees
+
+
 def test_members_and_pruned_trees(reopen):
     for tree in fitted("bag")[1], fitted("forest")[0], fitted("tree").prune(n_leaves=4):
         assert_same(reopen(tree), tree)
@@ -202,6 +207,7 @@ class Mine(b.DecisionTreeRegressor):
     [
         (b.BaggingRegressor(Ridge()), [[1], [2]], "members are not"),
         (b.BaggingRegressor("boskage.forest.DecisionTreeRegressor"), [[1], [2]], "members are"),
+        (b.AdaBoostClassifier(ensemble.ExtraTreesClassifier(1)), [[1], [2]], "members are not"),
         (Mine(), [[1], [2]], "Mine: it is not"),
         (b.RandomForestRegressor(oob_score=lambda *_: 0), [[1], [2]], "oob_score holds <function"),
         (b.DecisionTreeRegressorCV(cv=RepeatedKFold(n_splits=2)), [[1], [2]], "cv holds Repeated"),

@@ -48,7 +48,7 @@ def assert_agrees(model, table):
             np.testing.assert_array_equal(found[name], values)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", [name for name in MODELS if name != "quantiles"])
 def test_every_model_on_missing_values_and_unseen_levels(name):
     assert_agrees(fitted(name), pd.concat([X, X_NEW]))
     assert_agrees(fitted(name), X_NEW[:1])
@@ -149,7 +149,7 @@ class Doubled(b.DecisionTreeRegressor):
 
 
 def test_models_are_refused_by_name():
-    for model in Ridge(), b.BaggingRegressor(Ridge()), Doubled():
+    for model in Ridge(), b.BaggingRegressor(Ridge()), b.QuantileForestRegressor(2), Doubled():
         with pytest.raises(TypeError, match=f"This {type(model).__name__} cannot"):
             b.to_onnx(model.fit([[1], [2]], [1, 2]))
     with pytest.raises(NotFittedError):

@@ -35,6 +35,20 @@ MODELS = {
     "number forest": (b.RandomForestRegressor(4, oob_score=True), "number"),
     "extra trees": (b.ExtraTreesClassifier(3, min_samples_leaf=3), "two classes"),
     "extra number trees": (b.ExtraTreesRegressor(3, max_samples=0.5), "numbers"),
+    "quantiles": (b.QuantileForestRegressor(5, min_samples_leaf=2), "numbers"),
+    "adaboost": (
+        b.AdaBoostClassifier(b.DecisionTreeClassifier(max_depth=3), n_estimators=5),
+        "words",
+    ),
+    "adaboost of two": (b.AdaBoostClassifier(n_estimators=5), "two classes"),
+    "number adaboost": (b.AdaBoostRegressor(n_estimators=5), "number"),
+    "boosting": (b.GradientBoostingClassifier(n_estimators=3, subsample=0.7), "words"),
+    "boosting of two": (
+        b.GradientBoostingClassifier(n_estimators=4, n_iter_no_change=2),
+        "two classes",
+    ),
+    "number boosting": (b.GradientBoostingRegressor(n_estimators=4, loss="huber"), "number"),
+    "count boosting": (b.GradientBoostingRegressor(n_estimators=4, loss="poisson"), "counts"),
     "bag": (b.BaggingClassifier(b.ExtraTreeClassifier(), 4, max_features=0.6), "words"),
     "number bag": (b.BaggingRegressor(n_estimators=3, bootstrap_features=True), "number"),
 }
@@ -48,9 +62,13 @@ def fitted(name):
 
 def answers(model, X=X_NEW):
     """All that a model says about some rows."""
-    methods = ["predict", "predict_proba", "apply"]
+    methods = ["predict", "predict_proba", "decision_function", "apply"]
     methods += ["shap_values"] * hasattr(model, "expected_value_")
-    return {name: getattr(model, name)(X) for name in methods if hasattr(model, name)}
+    found = {name: getattr(model, name)(X) for name in methods if hasattr(model, name)}
+    if hasattr(model, "predict_interval"):
+        found["quantiles"] = model.predict(X, [0.1, 0.5])
+        found["interval"] = model.predict_interval(X, 0.8)
+    return found
 
 
 def assert_same(a, b):

@@ -24,17 +24,29 @@ def check_model(model: Any) -> None:
     n_features = len(model._schema_.fields)
     require(_is_count(model.n_features_in_, n_features), "n_features_in_")
     widths = _check_outputs(model)
+    trees = model._ensemble_.trees
     _check_ensemble(model._ensemble_, n_features, widths)
+    require(is_classifier(model) or all(tree.values.size for tree in trees), "A tree's values")
+    # Each family of estimators is known by a parameter or method that only it has.
     if hasattr(model, "bootstrap") or hasattr(model, "estimator"):
         require(hasattr(model.estimator_, "_holding"), "estimator_")  # one of our single trees
     if hasattr(model, "bootstrap"):
         _check_batches(model._batches_, model._ensemble_)
     if hasattr(model, "bootstrap_features"):
-        for tree, columns in zip(model._ensemble_.trees, model.estimators_features_, strict=True):
+        for tree, columns in zip(trees, model.estimators_features_, strict=True):
             _check_subspace(tree, columns)
+    if hasattr(model, "predict_interval"):
+        _check_residents(model)
+    if hasattr(model, "subsample"):
+        width = len(model._ensemble_.offset)
+        require(_is_count(model.n_trees_per_iteration_, width), "n_trees_per_iteration_")
+        require(_is_count(model.n_estimators_, len(trees) / width), "n_estimators_")
+    elif hasattr(model, "learning_rate"):
+        shapes = [(tree.n_features, tree.n_classes.tolist()) for tree in model._trees_]
+        require(shapes == [(n_features, widths)] * len(trees), "A member")
 
 
-def _is_count(value: Any, expected: int) -> bool:
+def _is_count(value: Any, expected: float) -> bool:
     return isinstance(value, int | np.integer) and value == expected
 
 
@@ -52,7 +64,7 @@ def _check_outputs(model: Any) -> list[int]:
     """Return how many columns of the prediction each output has."""
     classes = model._classes_
     if not is_classifier(model):
-        n_outputs = len(model._ensemble_.offset)
+        n_outputs = model._ensemble_.trees[0].values.shape[1]
         require(classes is None and _is_count(model.n_outputs_, n_outputs), "n_outputs_")
         return [1] * n_outputs
     require(type(classes) is list and _is_count(model.n_outputs_, len(classes)), "n_outputs_")
@@ -70,7 +82,7 @@ def _check_ensemble(ensemble: Ensemble, n_features: int, widths: list[int]) -> N
     n_trees, link = len(ensemble.trees), ensemble.link
     require(link in ("identity", "exp", "logistic", "softmax", "median"), "The link")
     require(widths == {"logistic": [2], "median": [1]}.get(link, widths), "The link")
-    width = 1 if link == "logistic" else sum(widths)
+    width = {"logistic": 1, "median": n_trees}.get(link, sum(widths))
     require(is_vector(ensemble.offset, "f8", width), "The offset")
     require(
         isinstance(ensemble.divisor, int | float) and 0 < ensemble.divisor < 1e300, "The divisor"
@@ -95,15 +107,15 @@ def _check_batches(batches: list[tuple[Plan, np.ndarray]], ensemble: Ensemble) -
 
 def _check_plan(plan: Plan) -> None:
     n_rows, members, starts, draws = plan.n_rows, plan.members, plan.starts, plan.draws
-    require(type(n_rows) is int and 0 < n_rows <= MAX_ROWS, "The sampling's n_rows")
+    require(type(n_rows) is int and 0 <= n_rows <= MAX_ROWS, "The sampling's n_rows")
     for rows, length in (members, None), (plan.groups, n_rows):
         valid = rows is None or (is_vector(rows, "u4", length) and is_within(rows, 0, n_rows))
         require(valid, "A sampled row")
     n_members = n_rows if members is None else len(members)
     require(is_vector(starts, "i8") and is_within(starts, 0, n_members + 1), "A stratum")
-    require(len(starts) > 1 and (np.diff(starts) > 0).all(), "A stratum")
     require(is_vector(draws, "i8", len(starts) - 1), "The number of draws")
     require(is_within(draws, 0, MAX_ROWS + 1) and draws.sum() <= MAX_ROWS, "The number of draws")
+    require((np.diff(starts) >= np.sign(draws)).all(), "A stratum")
     require(type(plan.replace) is bool and plan.odds is None, "The sampling")
 
 
@@ -113,3 +125,16 @@ def _check_subspace(tree: Tree, columns: Any) -> None:
     require(valid and (np.diff(columns) >= 0).all(), "estimators_features_")
     used = tree.nodes["feature"][tree.splits[0]] & NO_FLAGS
     require(np.isin(used, columns).all(), "estimators_features_")
+
+
+def _check_residents(forest: Any) -> None:
+    """A quantile forest's training rows, and which of them each leaf holds."""
+    weights, rows, starts = forest._weights_, forest._leaf_rows_, forest._leaf_starts_
+    require(is_vector(weights, "f8") and (weights > 0).all(), "A row's weight")
+    shape = forest.n_outputs_, len(weights)
+    for table, kind in (forest._targets_, "f8"), (forest._ranks_, "u4"):
+        require(table.shape == shape and is_vector(table[0], kind), "A row's target")
+    require(is_within(forest._ranks_, 0, len(weights)), "A row's rank")
+    require(is_vector(rows, "u4", starts[-1]) and is_within(rows, 0, len(weights)), "A leaf's row")
+    is_leaf = np.concatenate([tree.is_leaf for tree in forest._ensemble_.trees])
+    require(np.array_equal(np.diff(starts) > 0, is_leaf), "The number of a leaf's rows")

@@ -44,19 +44,32 @@ def to_onnx(model: Any) -> onnx.ModelProto:
     labels = [_exportable_labels(known) for known in classes or ()]
     graph = Graph(type(model).__name__, [*inputs, *outputs])
     raw = add_ensemble(graph, add_inputs(graph, schema, inputs), ensemble)
-    result = _apply_link(graph, raw, ensemble.link)
-    if classes is None and model.n_outputs_ == 1:
-        graph.output("predict", graph.op("Squeeze", result, [1]), np.dtype(float))
-    elif classes is None:
-        graph.output("predict", result, np.dtype(float), model.n_outputs_)
-    end = 0
-    for known, suffix in zip(labels, suffixes, strict=False):
-        start, end = end, end + len(known)
-        shares = graph.op("Slice", result, [start], [end], [1])
-        best = graph.op("ArgMax", shares, axis=1, keepdims=0)
-        graph.output(f"predict{suffix}", graph.op("Gather", known, best), known.dtype)
-        graph.output(f"predict_proba{suffix}", shares, np.dtype(float), len(known))
+    if labels:
+        _add_classes(graph, raw, ensemble.link, dict(zip(suffixes, labels, strict=True)))
+    else:
+        _add_numbers(graph, raw, ensemble.link, model.n_outputs_)
     return graph.model
+
+
+def _add_numbers(graph: Graph, raw: str, link: str, n_outputs: int) -> None:
+    numbers = graph.op("Exp", raw) if link == "exp" else raw
+    if n_outputs > 1:
+        graph.output("predict", numbers, np.dtype(float), n_outputs)
+    else:
+        graph.output("predict", graph.op("Squeeze", numbers, [1]), np.dtype(float))
+
+
+def _add_classes(graph: Graph, raw: str, link: str, labels: dict[str, np.ndarray]) -> None:
+    if link == "logistic":  # which is the softmax of (0, raw)
+        raw = graph.op("Pad", raw, [0, 1, 0, 0])
+    end = 0
+    for suffix, classes in labels.items():
+        start, end = end, end + len(classes)
+        scores = graph.op("Slice", raw, [start], [end], [1])
+        best = graph.op("ArgMax", scores, axis=1, keepdims=0)
+        shares = scores if link == "identity" else graph.op("Softmax", scores, axis=1)
+        graph.output(f"predict{suffix}", graph.op("Gather", classes, best), classes.dtype)
+        graph.output(f"predict_proba{suffix}", shares, np.dtype(float), len(classes))
 
 
 def _check_exportable(model: Any) -> None:
@@ -69,7 +82,7 @@ def _check_exportable(model: Any) -> None:
         hasattr(kind, name) and getattr(kind, name).__module__ != "boskage._base"
         for name in ("predict", "predict_proba")
     ):
-        reason = "it has its own way to predict"
+        reason = "its predict does more than combine the trees"
     else:
         return
     raise TypeError(f"This {kind.__name__} cannot be exported to ONNX: {reason}.")
@@ -84,11 +97,3 @@ def _exportable_labels(classes: np.ndarray) -> np.ndarray:
     raise ValueError(
         f"The class {example!r} cannot be exported to ONNX, which needs all text or all numbers."
     )
-
-
-def _apply_link(graph: Graph, raw: str, link: str) -> str:
-    if link == "exp":
-        return graph.op("Exp", raw)
-    if link == "logistic":  # the softmax of (0, raw)
-        raw = graph.op("Pad", raw, [0, 1, 0, 0])
-    return graph.op("Softmax", raw, axis=1) if link in ("logistic", "softmax") else raw

@@ -22,11 +22,11 @@ _MAX_TESTS = 10_000  # on one path. ONNX Runtime loads trees by recursion, and c
 
 def add_ensemble(graph: Graph, table: str, ensemble: Ensemble) -> str:
     """Return the raw predictions, [row, column]."""
-    median = ensemble.link == "median"
     answers, terms = zip(*map(_distinct_leaves, ensemble.trees), strict=True)
     sizes = [matrix.shape[0] for matrix in terms]
-    width = max(np.diff(matrix.indptr).max() for matrix in terms)
-    room = _MAX_BYTES - 12 * int(width) * sum(sizes)
+    lengths = np.concatenate([np.diff(matrix.indptr) for matrix in terms])
+    width = int(lengths.max(initial=1))
+    room = _MAX_BYTES - 12 * width * sum(sizes)
     reached = graph.cast(_add_trees(graph, table, ensemble.trees, answers, room), np.int64)
     reached = graph.op("Add", reached, np.cumsum(sizes) - sizes)
 
@@ -34,10 +34,10 @@ def add_ensemble(graph: Graph, table: str, ensemble: Ensemble) -> str:
         return graph.op("Flatten", graph.op("Gather", cells, reached))
 
     values, columns = np.zeros((sum(sizes), width)), np.zeros((sum(sizes), width), np.int32)
-    filled = np.arange(width) < np.concatenate([np.diff(m.indptr) for m in terms])[:, None]
+    filled = np.arange(width) < lengths[:, None]
     values[filled] = np.concatenate([matrix.data for matrix in terms])
     columns[filled] = np.concatenate([matrix.indices for matrix in terms])
-    if median:
+    if ensemble.link == "median":
         return _median(graph, gather(values), ensemble.weights)
     values *= ensemble.weights.repeat(sizes)[:, None]
     columns += ensemble.columns.repeat(sizes)[:, None].astype(np.int32)

@@ -12,7 +12,8 @@ import numpy as np
 from .._model import Ensemble
 from .._sampling import Plan
 from .._table import Field, Schema
-from .trees import pack_trees, unpack_trees
+from .require import is_vector, is_within, require
+from .trees import narrowed, pack_trees, unpack_trees
 
 FORMAT = 1
 
@@ -36,11 +37,16 @@ def pack(attributes: Record) -> Record:
     state = dict(attributes)
     if "_ensemble_" in state:
         state.pop("estimators_", None)  # only a view of the trees
+        if "_trees_" in state and state["_trees_"] is state["_ensemble_"].trees:
+            state["_trees_"] = ()
     return state | {name: _CODECS[name][0](state[name]) for name in _CODECS if name in state}
 
 
 def unpack(state: Record) -> Record:
-    return state | {name: _CODECS[name][1](state[name]) for name in _CODECS if name in state}
+    attributes = state | {name: _CODECS[name][1](state[name]) for name in _CODECS if name in state}
+    if attributes.get("_trees_") == ():
+        attributes["_trees_"] = attributes["_ensemble_"].trees
+    return attributes
 
 
 def _record(holder: Any, *names: str) -> Record:
@@ -74,9 +80,20 @@ def _unpack_batches(records: list[Record]) -> list[tuple[Plan, np.ndarray]]:
     return [(Plan(**record["plan"]), record["seeds"]) for record in records]
 
 
+def _pack_starts(starts: np.ndarray) -> Record:
+    return {"sizes": narrowed(np.diff(starts))}
+
+
+def _unpack_starts(record: Record) -> np.ndarray:
+    sizes = record["sizes"]
+    require(is_vector(sizes, "u") and is_within(sizes, 0, 2**31), "The number of a leaf's rows")
+    return np.append(0, sizes.cumsum(dtype=np.int64))
+
+
 _CODECS: dict[str, tuple[Callable[[Any], Any], Callable[[Any], Any]]] = {
     "_schema_": (_pack_schema, _unpack_schema),
     "_ensemble_": (_pack_ensemble, _unpack_ensemble),
     "_trees_": (pack_trees, unpack_trees),
     "_batches_": (_pack_batches, _unpack_batches),
+    "_leaf_starts_": (_pack_starts, _unpack_starts),
 }

@@ -81,11 +81,11 @@ def _pack_block(trees: list[Tree]) -> Block:
         "weight": tally(joined("weighted_n_node_samples")),
     }
     return {"n_features": int(trees[0].n_features)} | {
-        name: _narrowed(array) for name, array in arrays.items()
+        name: narrowed(array) for name, array in arrays.items()
     }
 
 
-def _narrowed(array: np.ndarray) -> np.ndarray:
+def narrowed(array: np.ndarray) -> np.ndarray:
     """In the narrowest type that loses nothing. No integer here is negative."""
     if array.dtype.kind != "f":
         return array.astype(np.min_scalar_type(array.max(initial=0)))
