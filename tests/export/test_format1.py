@@ -1,0 +1,43 @@
+"""Files of the first format must open, whole, for good."""
+
+import json
+import pickle
+
+import numpy as np
+import pytest
+from export.format1.make import HERE, MODELS, ONLY_FILES, QUESTIONS, TRAIN, target
+
+import boskage as b
+from boskage._loading import ESTIMATORS
+
+
+@pytest.mark.parametrize(
+    "file",
+    [f"{name}.boskage" for name in MODELS | ONLY_FILES] + [f"{name}.pickle" for name in MODELS],
+)
+def test_a_sample_answers_as_it_did(file):
+    path = HERE / file
+    model = b.load(path) if path.suffix == ".boskage" else pickle.loads(path.read_bytes())
+    assert type(model) is type((MODELS | ONLY_FILES)[path.stem][0])
+    for question, expected in json.loads(path.with_suffix(".json").read_text()).items():
+        found = np.asarray(QUESTIONS[question](model))
+        # Sums of leaves are exact. Exponentials and integrals depend on the platform.
+        exact = question == "predict" and model._ensemble_.link != "exp"
+        if exact or found.dtype != float:
+            assert found.tolist() == expected
+        else:
+            np.testing.assert_allclose(found, expected, rtol=1e-10, atol=1e-12)
+
+
+@pytest.mark.parametrize(
+    "name", [name for name in MODELS if hasattr(MODELS[name][0], "warm_start")]
+)
+def test_a_sample_takes_a_warm_start(name):
+    model = b.load(HERE / f"{name}.boskage")
+    earlier = model._ensemble_.trees
+    model.set_params(warm_start=True, n_estimators=6).fit(TRAIN, target(MODELS[name][1]))
+    assert len(model) > 3 and model._ensemble_.trees[: len(earlier)] == earlier
+
+
+def test_every_estimator_has_a_sample():
+    assert {type(model) for model, _ in MODELS.values()} == set(ESTIMATORS.values())
