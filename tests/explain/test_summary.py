@@ -22,7 +22,7 @@ def facts(model):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_model(name):
-    model = getattr(boskage, name)(random_state=0)
+    model = getattr(boskage, name)(random_state=0, n_jobs=1)
     with pytest.raises(NotFittedError):
         model.describe()
     text = model.fit(X, Y).describe()
@@ -87,3 +87,11 @@ def test_a_wide_table_fits_on_a_screen():
     wide = sparse.random_array((50, 5000), density=0.01, rng=0)
     model = boskage.DecisionTreeRegressor().fit(wide, np.arange(50))
     assert facts(model)["5,000 columns"] == "number" and model.describe().count("\n") < 24
+
+
+def test_boosting():
+    model = boskage.GradientBoostingClassifier(n_estimators=4).fit(X, Y, X_val=X[:9], y_val=Y[:9])
+    found = facts(model)
+    assert found["Size"].startswith("12 trees")
+    assert float(found["Training loss"]) == pytest.approx(model.train_score_[-1], rel=1e-3)
+    assert float(found["Validation loss"]) == pytest.approx(model.validation_score_[-1], rel=1e-3)

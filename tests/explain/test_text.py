@@ -20,6 +20,7 @@ from boskage import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,
     ExtraTreeRegressor,
+    GradientBoostingRegressor,
     RandomForestClassifier,
     export_text,
 )
@@ -256,6 +257,14 @@ def test_members_of_ensembles_keep_their_names():
     bag = BaggingRegressor(max_features=1, random_state=0).fit(IRIS.data, IRIS.target)
     for member, [column] in zip(bag.estimators_, bag.estimators_features_, strict=True):
         assert member.rules()[0].conditions[0].feature == IRIS.data.columns[column]
+
+
+@pytest.mark.parametrize("kind", [BaggingRegressor, GradientBoostingRegressor])
+def test_members_are_printed_as_they_route_all_training_rows(kind):
+    rng = np.random.default_rng(0)
+    X = awkward_frame(rng, 60)
+    for member in np.ravel(kind(n_estimators=2, random_state=0).fit(X, rng.random(60)).estimators_):
+        assert_words_route_as_the_model(member, X)
 
 
 def test_a_row_may_be_held_in_any_way():

@@ -47,3 +47,25 @@ def test_the_out_of_bag_curve_ends_at_the_out_of_bag_score():
         plot.learning_curve(forest)
     with pytest.raises(TypeError, match="needs an ensemble"):
         plot.learning_curve(forest[0], X, Y)
+
+
+def test_gradient_boosting_shows_its_losses():
+    model = boskage.GradientBoostingClassifier(n_iter_no_change=3, random_state=0).fit(X, Y)
+    lines = {
+        line.get_label(): line.get_ydata().tolist() for line in plot.learning_curve(model).lines
+    }
+    assert lines == {
+        "training": model.train_score_.tolist(),
+        "validation": model.validation_score_.tolist(),
+    }
+
+
+@pytest.mark.parametrize(
+    "name", ["AdaBoostClassifier", "AdaBoostRegressor", "GradientBoostingRegressor"]
+)
+def test_boosting_is_scored_by_round(name):
+    model = getattr(boskage, name)(n_estimators=5, random_state=0).fit(X[::2], Y[::2])
+    last = plot.learning_curve(model, X[1::2], Y[1::2]).lines[0].get_xydata()[-1]
+    assert last.tolist() == [5, model.score(X[1::2], Y[1::2])]
+    with pytest.raises(ValueError, match="needs the X and y to score"):
+        plot.learning_curve(model, X)

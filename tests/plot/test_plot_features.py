@@ -81,3 +81,9 @@ def test_errors():
     ]:
         with pytest.raises(error, match=message):
             call()
+
+
+@pytest.mark.parametrize("name", ["GradientBoostingClassifier", "AdaBoostClassifier"])
+def test_boosting_explains_either_of_two_classes(name):
+    model = getattr(boskage, name)(n_estimators=5).fit(X, Y == "a")
+    assert sum(bars(plot.shap(model, X[:1]))) > 0 > sum(bars(plot.shap(model, X[:1], output=False)))

@@ -6,7 +6,6 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 from scipy.special import entr
-from sklearn.metrics import r2_score
 
 from .._model.pruning import Pruning
 from ..explain.colours import BLUE, GREEN, ORANGE, VERMILION
@@ -105,7 +104,7 @@ def learning_curve(
     """
     name = type(fitted(model, "plot.learning_curve")).__name__
     is_bagged = hasattr(model, "oob_curve")
-    if not (is_bagged or hasattr(model, "staged_predict")):
+    if not (is_bagged or hasattr(model, "staged_score")):
         raise TypeError(f"plot.learning_curve needs an ensemble, which a {name} is not.")
     if X is None and y is None and sample_weight is None and boosting_losses(model):
         curves, measure = boosting_losses(model), "loss"
@@ -116,7 +115,8 @@ def learning_curve(
         curves = {"out-of-bag": model.oob_curve(X, y, sample_weight)}
         measure = f"out-of-bag {oob_score_name(model)}"
     else:
-        curves, measure = {"given": _staged_scores(model, X, y, sample_weight)}, score_name(model)
+        curves = {"given": np.fromiter(model.staged_score(X, y, sample_weight), float)}
+        measure = score_name(model)
 
     ax = axes(ax)
     for (rows, curve), style in zip(curves.items(), ((BLUE, "-"), (ORANGE, "--")), strict=False):
@@ -127,12 +127,3 @@ def learning_curve(
     ax.xaxis.set_major_locator(_whole_numbers())
     name_axes(ax, "members" if is_bagged else "boosting rounds", measure)
     return ax
-
-
-def _staged_scores(model: Any, X: Any, y: Any, sample_weight: Any) -> np.ndarray:
-    data = model._read_data(X, y, sample_weight)
-    truth, stages = data.target.values[:, 0], model.staged_predict(X)
-    if model._classes_ is None:
-        return np.array([r2_score(truth, stage, sample_weight=data.weights) for stage in stages])
-    labels = model.classes_[truth.astype(int)]
-    return np.array([np.average(labels == stage, weights=data.weights) for stage in stages])

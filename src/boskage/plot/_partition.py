@@ -193,7 +193,7 @@ def _paint_classes(
         if targets is not None:
             rows = (np.array(colours) == colour)[targets.astype(int)]
             xs, ys = (values[rows] for values in points)
-            ax.scatter(xs, ys, color=colour, marker=marker, edgecolors="white", **dots)
+            ax.scatter(xs, ys, color=colour, marker=marker, edgecolors=INK, **dots)
     side_legend(ax, handles, list(key.values()))
 
 
