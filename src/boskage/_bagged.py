@@ -10,11 +10,10 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from ._base import Data, Model
-from ._growth import Nursery
 from ._model import Ensemble
 from ._parameters import draw_entropy, is_int, member_seeds, parameters
+from ._recipe import Draws, Recipe, Site, grow_here
 from ._sampling import Plan
-from ._table.target import read_groups
 from ._threads import count_threads, progress_bar
 
 
@@ -58,12 +57,19 @@ class Bagged(Model):
     def __getitem__(self, index: Any) -> Any:
         return self.estimators_[index]
 
+    def _fit_at(self, site: Site, X: Any, y: Any, sample_weight: Any, groups: Any) -> Self:
+        """`fit`, with the trees grown somewhere else."""
+        self.__dict__["_site"] = site
+        try:
+            return self.fit(X, y, sample_weight, groups=groups)
+        finally:
+            del self.__dict__["_site"]
+
+    def _draws(self) -> Draws:
+        return Draws(self.max_samples, self.bootstrap, getattr(self, "sampling", "uniform"))
+
     def _plan(self, data: Data, weights: np.ndarray, groups: Any) -> Plan:
-        codes = None if groups is None else read_groups(groups, len(weights))
-        sampling = getattr(self, "sampling", "uniform")
-        return Plan.make(
-            weights, self.max_samples, self.bootstrap, sampling, data.target.values, codes
-        )
+        return self._draws().plan(data, weights, groups)
 
     def _add_trees(
         self,
@@ -77,19 +83,12 @@ class Bagged(Model):
         earlier = self._ensemble_.trees if "_ensemble_" in vars(self) else ()
         n_new = max(self.n_estimators - len(earlier), 1)
         with progress_bar(n_new, "tree", self.verbose) as progress:
-            nursery = Nursery(
-                self.estimator_,
-                data,
-                count_threads(self.n_jobs),
-                n_features=n_features,
-                progress=progress,
-                rebalance=rebalance,
-                shuffle=True,  # ties between features are broken differently in each tree
-            )
-            plan = self._plan(data, nursery.weights, groups)
+            recipe = Recipe(self.estimator_, self._draws(), n_features, rebalance)
+            site = vars(self).get("_site", grow_here)
+            plan, grow = site(recipe, data, groups, count_threads(self.n_jobs), progress)
             seeds = self._enlist(plan)
             features = None if draw_features is None else draw_features(seeds).astype(np.uint32)
-            trees = nursery.grow_forest(seeds, plan.sampler(), features)
+            trees = grow(seeds, features)
             if progress:
                 progress(n_new)
         self._ensemble_ = Ensemble.mean_of([*earlier, *trees])
@@ -117,9 +116,17 @@ class Bagged(Model):
         self._batches_ = [*earlier, (plan, seeds)]
         return seeds
 
+    def _plans_and_seeds(self) -> list[tuple[Plan, np.ndarray]]:
+        if not all(plan.draws.any() for plan, _ in self._fitted()._batches_):
+            raise ValueError(
+                "A fit on the partitions of a Dask collection keeps no record of the rows that "
+                "each tree drew, so it has no out-of-bag results."
+            )
+        return self._batches_
+
     def _row_counts(self) -> Iterator[np.ndarray]:
         """For each member, how often it drew each row."""
-        for plan, seeds in self._fitted()._batches_:
+        for plan, seeds in self._plans_and_seeds():
             yield from map(plan.sampler().counts, seeds)
 
     @property
@@ -128,7 +135,7 @@ class Bagged(Model):
         return [np.repeat(np.arange(len(counts)), counts) for counts in self._row_counts()]
 
     def _left_out(self, n_rows: int) -> Iterator[np.ndarray]:
-        if any(plan.n_rows != n_rows for plan, _ in self._batches_):
+        if any(plan.n_rows != n_rows for plan, _ in self._plans_and_seeds()):
             raise ValueError(
                 "Out-of-bag results need the rows that every member was fitted on, in that order, "
                 f"but X has {n_rows} rows."
@@ -230,6 +237,6 @@ class Bagged(Model):
         return proximity(ensemble, self._read(X), others, top_k, self.n_jobs)
 
     def _read_training_data(self, X: Any, y: Any, sample_weight: Any) -> Data:
-        if any(plan.exhausts_a_stratum for plan, _ in self._fitted()._batches_):
+        if any(plan.exhausts_a_stratum for plan, _ in self._plans_and_seeds()):
             raise ValueError("Out of bag results need a fit with bootstrap=True or max_samples.")
         return self._read_data(X, y, sample_weight)

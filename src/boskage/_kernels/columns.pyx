@@ -2,10 +2,14 @@
 
 import numpy as np
 
-from .base cimport i64, intp, u32
+from .base cimport i64, intp, u8, u32
 from .memory cimport Arena, address_of
 
 STORAGES = {np.dtype("f8"): FLOAT64, np.dtype("f4"): FLOAT32, np.dtype("u1"): UINT8}
+
+cdef enum:
+    CACHE_LINE = 64
+    UNRANKED = -1
 
 
 cdef class Columns:
@@ -66,3 +70,33 @@ cdef class Columns:
             column.data += column.length * column.stride
             column.rows += column.length
         return self
+
+    def export_ranks(self):
+        """The bytes that hold the ranks, and a row for each column that says how to read them."""
+        layout = np.full((self.table.n_columns, 5), UNRANKED, np.int64)
+        cdef const char* slabs = <const char*>address_of(self.slabs)
+        cdef Column column
+        cdef intp j, at, start = len(self.slabs), end = 0
+        for j in range(self.table.n_columns):
+            column = self.table.columns[j]
+            if column.ranks != NULL:
+                at = column.ranks - slabs
+                layout[j] = at, column.rank_stride, column.width, column.n_ranks, column.has_missing
+                start = min(start, at)
+                end = max(end, at + (column.length - 1) * column.rank_stride + column.width)
+        layout[layout[:, 0] != UNRANKED, 0] -= start
+        return self.slabs[start:end], layout
+
+    def import_ranks(self, const u8[::1] ranks, const i64[:, ::1] layout):
+        """Take what `export_ranks` gave for the same table, instead of ranking it again."""
+        self.slabs = np.empty(len(ranks) + 2 * CACHE_LINE, np.uint8)
+        cdef char* slabs = <char*>address_of(self.slabs)
+        cdef intp j, start = -<size_t>slabs & (CACHE_LINE - 1)
+        cdef Column* column
+        self.slabs[start : start + len(ranks)] = ranks
+        for j in range(self.table.n_columns):
+            if layout[j, 0] != UNRANKED:
+                column = &self.table.columns[j]
+                column.ranks = slabs + start + layout[j, 0]
+                column.rank_stride, column.width = layout[j, 1], layout[j, 2]
+                column.n_ranks, column.has_missing = layout[j, 3], layout[j, 4]

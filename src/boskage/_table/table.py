@@ -73,3 +73,22 @@ class Table:
         size = -(self.n_rows // (self.n_rows // -size))
         for start in range(0, self.n_rows, size):
             yield self.take(slice(start, start + size)).rows()
+
+
+class RankedTable(Table):
+    """A table that keeps its columns, so that once they are ranked, the ranks travel with it."""
+
+    def __init__(self, blocks: list[Any], n_levels: list[int], ranks: Any = None) -> None:
+        super().__init__([_storable(block) for block in blocks])
+        self._n_levels, self._columns = n_levels, super().columns(n_levels)
+        if ranks is not None:
+            self._columns.import_ranks(*ranks)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return RankedTable, (self.blocks, self._n_levels, self.ranks())
+
+    def ranks(self) -> tuple[np.ndarray, np.ndarray]:
+        return self._columns.export_ranks()
+
+    def columns(self, n_levels: list[int]) -> Columns:
+        return self._columns

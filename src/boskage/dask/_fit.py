@@ -1,0 +1,114 @@
+"""Choose how a model is fitted on a cluster, or say why it cannot be."""
+
+from functools import partial
+from typing import Any, TypeVar
+
+import dask
+from distributed import Client, get_client
+
+from .._bagged import Bagged
+from .._growth import TreeRules
+from .._members import OUR_TREES
+from .._parameters import NONE, at_least, check_parameters, parameter
+from ..bagging import Bagging
+from ..forest import Forest
+from ._growing import grow_on_copies
+from ._partitions import split_into_partitions
+from ._shares import grow_on_shares
+from ._survey import survey
+
+M = TypeVar("M", bound=Bagged)
+
+
+def fit(
+    model: M,
+    X: Any,
+    y: Any,
+    client: Client | None = None,
+    *,
+    sample_weight: Any = None,
+    groups: Any = None,
+    n_shares: int | None = None,
+) -> M:
+    """Fit a forest, extra trees, or bagging of boskage's trees, with the trees grown on a cluster.
+
+    Parameters
+    ----------
+    model : estimator
+        It is fitted in place, as by its own `fit`. If that fails, an earlier fit is kept.
+    X : data frame, array or sparse matrix; or a Dask data frame or array
+        A table in memory is ranked here and sent once, and the model is identical to the one that
+        `model.fit` gives. A Dask collection is never gathered: its rows are dealt at random into
+        shares, and each tree grows on one share.
+    y : array-like or Dask collection
+        If X is a Dask collection, this must have the same partitions.
+    client : distributed.Client, default=None
+        By default, the current client.
+    sample_weight : array-like or Dask collection, default=None
+        Partitioned as y is.
+    groups : array-like, default=None
+        As in `model.fit`, for a table in memory.
+    n_shares : int, default=None
+        For a Dask collection: by default the number of partitions, and never more than the number
+        of trees. Fewer shares are more accurate, and each must fit in a worker's memory.
+
+    Returns
+    -------
+    model : estimator
+        An ordinary fitted model, which needs the cluster no longer.
+    """
+    rules = _tree_rules(model)
+    parameter(at_least(1), NONE, means="").check("n_shares", n_shares)
+    if not dask.is_dask_collection(X):
+        if n_shares is not None:
+            raise ValueError("n_shares needs X to be a Dask collection, but X is in memory.")
+        client = client or get_client()
+        y, sample_weight, groups = (
+            client.compute(column).result() if dask.is_dask_collection(column) else column
+            for column in (y, sample_weight, groups)
+        )
+        return model._fit_at(partial(grow_on_copies, client), X, y, sample_weight, groups)
+
+    _check_fit_on_shares(model, groups)
+    client = client or get_client()
+    partitions = split_into_partitions(X, y, sample_weight)
+    # The ordinary fit learns columns and classes from a few rows that show them all.
+    X_shown, y_shown, sizes = survey(client, partitions, rules.categorical_features, model)
+    site = partial(grow_on_shares, client, partitions, sizes, n_shares or len(partitions))
+    return model._fit_at(site, X_shown, y_shown, None, None)
+
+
+def _tree_rules(model: Any) -> TreeRules:
+    name = type(model).__name__
+    if not isinstance(model, Forest | Bagging):
+        raise TypeError(
+            f"boskage.dask.fit takes boskage's forests, extra trees and bagging, whose trees grow "
+            f"apart from each other. Got {name}."
+        )
+    check_parameters(model)
+    if isinstance(model, Forest):
+        return model
+    member = model._template()
+    if type(member) not in OUR_TREES:
+        raise TypeError(
+            f"boskage.dask.fit takes bagging of boskage's trees, not {name} of "
+            f"{type(member).__name__}. Fit that under joblib.parallel_config('dask')."
+        )
+    check_parameters(member)
+    return member
+
+
+def _check_fit_on_shares(model: Bagged, groups: Any) -> None:
+    # A subclass with steps of its own, such as the quantile forest, would see only a few rows.
+    kind, base = type(model), Forest if isinstance(model, Forest) else Bagging
+    if any(
+        getattr(kind, step) is not getattr(base, step) for step in ("fit", "_fit", "_add_trees")
+    ):
+        raise TypeError(f"{kind.__name__} needs the whole of X in memory, not a Dask collection.")
+    if model.oob_score:
+        raise ValueError(
+            "oob_score needs X in memory. For a Dask collection, hold out rows and score "
+            "boskage.dask.predict on them."
+        )
+    if groups is not None:
+        raise ValueError("groups needs X in memory: a Dask collection is dealt out row by row.")

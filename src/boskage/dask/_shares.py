@@ -1,0 +1,100 @@
+"""Deal the rows of a Dask collection into shares, and grow some of the trees on each."""
+
+import itertools
+from typing import Any
+
+import numpy as np
+from dask.delayed import delayed
+from distributed import Client
+
+from .._base import Data
+from .._model import Tree
+from .._recipe import Grow, Progress, Recipe
+from .._sampling import Plan
+from .._table import Schema, Table, Target
+from .._table.table import MAX_ROWS
+from ._growing import Bed, grow_in_beds, sent_once
+from ._partitions import Partition, naming_partition, partition_weights
+from ._survey import stack
+
+Piece = tuple[Any, np.ndarray, np.ndarray]  # the table, targets and weights of some rows
+
+
+def grow_on_shares(
+    client: Client,
+    partitions: list[Partition],
+    sizes: list[int],
+    most_shares: int,
+    recipe: Recipe,
+    shown: Data,
+    groups: None,
+    n_threads: int,
+    progress: Progress,
+) -> tuple[Plan, Grow]:
+    """The site for a Dask collection. `shown` gives only the schema and the classes."""
+
+    def grow(seeds: np.ndarray, features: np.ndarray | None) -> list[Tree]:
+        if not len(seeds):
+            return []
+        n_shares = int(min(most_shares, len(seeds), sum(sizes)))
+        dealer = sent_once(Dealer(recipe, shown, sizes, n_shares, int(seeds[0])))
+        deals = [
+            delayed(Dealer.deal)(dealer, number, *partition)
+            for number, partition in enumerate(partitions)
+            if sizes[number]
+        ]
+        beds = [
+            delayed(Dealer.collect)(dealer, *(deal[share] for deal in deals))
+            for share in range(n_shares)
+        ]
+        return grow_in_beds(client, beds, progress, seeds, features)
+
+    # No table of the user's holds a share's rows in their order, so the plan records no draws.
+    n_rows = min(sum(sizes), MAX_ROWS)
+    return Plan(n_rows, None, np.array([0, n_rows]), np.array([0]), True, None), grow
+
+
+class Dealer:
+    """Where a row goes depends on the seed and its place alone, so any task can be run again."""
+
+    def __init__(
+        self, recipe: Recipe, shown: Data, sizes: list[int], n_shares: int, seed: int
+    ) -> None:
+        self.recipe, self.n_shares, self.seed = recipe, n_shares, seed
+        self.schema: Schema = shown.schema
+        self.classes = shown.target.classes
+        self.starts = [0, *itertools.accumulate(sizes)]
+
+    def deal(self, number: int, X: Any, y: Any, sample_weight: Any) -> list[Piece]:
+        """Encode a partition, and cut it into a piece for each share."""
+        with naming_partition(number):
+            table = self.schema.read(X, "the model")
+            weights = partition_weights(sample_weight, table.n_rows)
+            if self.classes is None:
+                targets = Target.of_numbers(y, table.n_rows, True).values
+            else:
+                targets = Target.of_labels(y, table.n_rows, True, self.classes).values
+        block = table.blocks[0] if len(table.blocks) == 1 else table.rows()
+        weighted = np.flatnonzero(weights)
+        hands = (weighted[hand] for hand in self._hands(number, targets[weighted, 0]))
+        return [(block[rows], targets[rows], weights[rows]) for rows in hands]
+
+    def _hands(self, number: int, targets: np.ndarray) -> list[np.ndarray]:
+        """Deal in order of the target, so that even a rare class is spread evenly.
+
+        Each whole round of the shares is in an order of its own. The rest go in turn, from where
+        the last partition stopped, so that the shares' sizes differ by one row at most.
+        """
+        n, rng = len(targets), np.random.default_rng([self.seed, number])
+        turns = (self.starts[number] + np.arange(n)) % self.n_shares
+        rounds = turns[: n - n % self.n_shares].reshape(-1, self.n_shares)
+        rng.permuted(rounds, axis=1, out=rounds)
+        share_of = np.empty(n, np.intp)
+        share_of[np.lexsort((rng.random(n), targets))] = turns
+        ends = np.bincount(share_of, minlength=self.n_shares).cumsum()
+        return np.split(np.argsort(share_of, kind="stable"), ends[:-1])
+
+    def collect(self, *pieces: Piece) -> Bed:
+        block, targets, weights = (stack(list(parts)) for parts in zip(*pieces, strict=True))
+        data = Data(self.schema, Table([block]), Target(targets, self.classes), weights)
+        return Bed.prepare(self.recipe, data)
