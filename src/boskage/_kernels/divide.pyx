@@ -2,8 +2,8 @@
 
 from libc.string cimport memcpy, memset
 
-from .base cimport OK, Status, intp, u8, u16, u32, u64
-from .bins cimport Binned, is_wide
+from .base cimport Status, intp, own_u32s, u8, u16, u32, u64, vectorised
+from .bins cimport Binned, Grain, is_wide, mark_codes
 from .builder cimport Builder
 from .cells cimport Cell, cell_of, plus
 from .columns cimport Column, rank_at
@@ -12,7 +12,7 @@ from .partition cimport word_gap, word_split
 from .search cimport MISSING_GO_RIGHT, Split
 from .sort cimport entry
 from .threads cimport Team
-from .worker cimport PIECE_ROWS, Branch, Piece, Worker, count_pieces, rows_of
+from .worker cimport Branch, Piece, Worker, rows_of
 
 cdef enum Side:
     LEFT
@@ -26,6 +26,7 @@ ctypedef struct Division:
     const u8* sides
     u32 rank
     intp n
+    intp n_pieces
     const u32* source
     u32* between
     u32* target
@@ -38,37 +39,36 @@ cdef Status divide(
 ) noexcept nogil:
     cdef const Summer* summer = worker.problem.summer
     cdef const Binned* binned = &summer.bins.columns[split.feature]
-    cdef const Cell* cells = branch.task.histogram + binned.first
-    cdef intp i, n_pieces = count_pieces(branch.task.n)
+    cdef const Cell* cells = branch.task.histogram.cells + binned.first
+    cdef const Grain* grain = &binned.grains[branch.task.histogram.grain]
+    cdef intp i, n_pieces = min((<Team>summer.team).size, branch.task.n) if with_team else 1
     cdef u8* sides = worker.screen.marks
     cdef Division division = Division(
         summer, &worker.problem.table.columns[split.feature], binned.codes, sides, split.rank,
-        branch.task.n, worker.view.rows, worker.screen.rows,
+        branch.task.n, n_pieces, worker.view.rows, worker.screen.rows,
         rows_of(worker, branch.task.depth + 1, branch.task.start).rows, worker.screen.pieces,
         no_rows(),
     )
     cdef Piece* whole = &division.whole
     if division.column.categorical:
-        memset(sides, LEFT, binned.count)
+        memset(sides, LEFT, grain.count)
         for i in range(split.n_right):
             sides[split.right_ranks[i]] = RIGHT
     else:
-        mark_numbers(division.column, binned, cells, split, sides, whole)
-    for i in range(binned.count):
+        mark_numbers(division.column, grain, cells, split, sides, whole)
+    for i in range(grain.count):
         if sides[i] == LEFT:
             whole.left = plus(whole.left, cells[i])
-    cdef Status status = (<Team>summer.team).share(part_piece, &division, n_pieces, with_team)
-    if status != OK:
-        return status
+    mark_codes(binned, branch.task.histogram.grain, sides)
+    (<Team>summer.team).share(part_pieces, &division, n_pieces, with_team)
     for i in range(n_pieces):
         division.pieces[i].start = whole.n_left
         join(whole, division.pieces[i])
-    status = (<Team>summer.team).share(move_piece, &division, n_pieces, with_team)
+    (<Team>summer.team).share(move_pieces, &division, n_pieces, with_team)
     branch.left, branch.split.n_left = whole.left, whole.n_left
-    status = status or word_split(&worker.searcher, split, tree, &branch.split)
     if not division.column.categorical:
         word_gap(whole.below, whole.above, &branch.split)
-    return status
+    return word_split(&worker.searcher, split, tree, &branch.split)
 
 
 cdef inline Piece no_rows() noexcept nogil:
@@ -82,7 +82,7 @@ cdef inline void join(Piece* whole, Piece piece) noexcept nogil:
 
 
 cdef void mark_numbers(
-    const Column* column, const Binned* binned, const Cell* cells, const Split* split, u8* sides,
+    const Column* column, const Grain* grain, const Cell* cells, const Split* split, u8* sides,
     Piece* whole,
 ) noexcept nogil:
     cdef intp near[3]  # the last two filled bins that start left of the cut, and the next one
@@ -91,48 +91,55 @@ cdef void mark_numbers(
     near[0] = near[1] = near[2] = -1
     if column.has_missing:
         sides[0] = RIGHT if split.missing == MISSING_GO_RIGHT else LEFT
-        whole.above = entry(0xFFFFFFFFU, binned.examples[0])
-    for b in range(column.has_missing, binned.count):
-        sides[b] = LEFT if binned.starts[b] <= split.rank else RIGHT
+        whole.above = entry(0xFFFFFFFFU, grain.examples[0])
+    for b in range(column.has_missing, grain.count):
+        sides[b] = LEFT if grain.starts[b] <= split.rank else RIGHT
         if cells[b].tally and sides[b] == LEFT:
             near[0], near[1] = near[1], b
         elif cells[b].tally and near[2] < 0:
             near[2] = b
-    # A downward scan cuts just below a right row, whose bin may hold no left one.
-    for i in range(split.missing != MISSING_GO_RIGHT, 3):
+    # The cut may lie anywhere between two rows, so the bin that it is in may hold no left one.
+    for i in range(3):
         b = near[i]
-        if b >= 0 and is_wide(binned, b):
+        if b >= 0 and is_wide(grain, b):
             sides[b] = BY_RANK
         elif b >= 0:
-            example = entry(binned.starts[b], binned.examples[b])
+            example = entry(grain.starts[b], grain.examples[b])
             if i < 2:
                 whole.below = example
             else:
                 whole.above = example
 
 
-cdef Status part_piece(void* context, intp index, int helper) noexcept nogil:
-    """Put a piece's left rows at its start, and its right rows backwards from its end."""
+cdef void part_pieces(void* context, intp first, intp end, int helper) noexcept nogil:
     cdef Division* division = <Division*>context
-    cdef intp i, side, start = index * PIECE_ROWS, n = min(<intp>PIECE_ROWS, division.n - start)
-    cdef const u32* rows = division.source + start
+    cdef intp i
+    for i in range(first, end):
+        division.pieces[i] = part_rows(division, start_of(division, i), start_of(division, i + 1))
+
+
+cdef inline intp start_of(const Division* division, intp piece) noexcept nogil:
+    return division.n * piece // division.n_pieces
+
+
+cdef inline Piece part_rows(const Division* division, intp start, intp end) noexcept nogil:
+    """Put a piece's left rows at its start, and its right rows backwards from its end."""
+    cdef const u32* rows = division.source
     cdef const u16* codes = division.codes
     cdef const u8* sides = division.sides
-    cdef u32* left = division.between + start
-    cdef u32* right = left + n - 1
-    cdef Piece* piece = &division.pieces[index]
+    cdef u32* between = division.between
+    cdef intp i, side, n_right = 0
+    cdef Piece piece = no_rows()
     cdef u32 row
-    piece[0] = no_rows()
-    for i in range(n):
+    for i in range(start, end):
         row = rows[i]
         side = sides[codes[row]]
         if side == BY_RANK:
-            side = place_by_rank(division, row, piece)
-        left[0] = right[0] = row
-        left += 1 - side
-        right -= side
-    piece.n_left = left - (division.between + start)
-    return OK
+            side = place_by_rank(division, row, &piece)
+        between[i - n_right] = between[end - 1 - n_right] = row
+        n_right += side
+    piece.n_left = end - start - n_right
+    return piece
 
 
 cdef inline Side place_by_rank(const Division* division, u32 row, Piece* piece) noexcept nogil:
@@ -145,13 +152,21 @@ cdef inline Side place_by_rank(const Division* division, u32 row, Piece* piece) 
     return LEFT
 
 
-cdef Status move_piece(void* context, intp index, int helper) noexcept nogil:
+cdef void move_pieces(void* context, intp first, intp end, int helper) noexcept nogil:
     cdef Division* division = <Division*>context
-    cdef Piece piece = division.pieces[index]
-    cdef intp i, start = index * PIECE_ROWS, n = min(<intp>PIECE_ROWS, division.n - start)
-    cdef const u32* rows = division.between + start
-    cdef u32* right = division.target + division.whole.n_left + start - piece.start
-    memcpy(division.target + piece.start, rows, piece.n_left * sizeof(u32))
-    for i in range(n - piece.n_left):
-        right[i] = rows[n - 1 - i]
-    return OK
+    cdef Piece piece
+    cdef intp i, start, n
+    for i in range(first, end):
+        piece, start = division.pieces[i], start_of(division, i)
+        n = start_of(division, i + 1) - start
+        memcpy(division.target + piece.start, division.between + start, piece.n_left * sizeof(u32))
+        copy_backwards(
+            division.between + start + piece.n_left, n - piece.n_left,
+            division.target + division.whole.n_left + start - piece.start,
+        )
+
+
+cdef vectorised copy_backwards(own_u32s source, intp n, own_u32s target) noexcept nogil:
+    cdef intp i
+    for i in range(n):
+        target[i] = source[n - 1 - i]

@@ -1,12 +1,12 @@
-"""The sums of a node's rows in every bin of every column, and then their total."""
+"""The sums of a node's rows in every bin of every column."""
 
 from cpython.pythread cimport (
     WAIT_LOCK, PyThread_acquire_lock, PyThread_allocate_lock, PyThread_free_lock,
     PyThread_release_lock,
 )
-from libc.string cimport memcpy
+from libc.string cimport memset
 
-from .base cimport OK, OUT_OF_MEMORY, Status, i64, intp, u8, u32, vectorised
+from .base cimport INTERRUPTED, OK, OUT_OF_MEMORY, Status, i64, intp, u16, u32, vectorised
 from .bins cimport MAX_LEVEL_BINS, Binned, Bins, make_bins
 from .cells cimport Cell, Grid, cell_of, minus, plus
 from .columns cimport Table
@@ -15,19 +15,16 @@ from .response cimport Sample
 from .threads cimport Team
 
 cdef enum:
-    CHUNK = 4096  # rows, whose terms and codes stay in the second-level cache
-    SLAB = 32  # codes copied at a time from each row
-    GROUP = 4  # columns filled at a time, whose cells stay in the first-level cache
+    CHUNK = 8192  # rows, whose terms stay in the second-level cache
+    GROUP = 4  # columns filled in one pass over them
 
 ctypedef struct Filling:
     Summer* summer
     const u32* rows
     intp n
-    intp n_parts
-    Filler* fillers
-    intp n_fillers
-    Cell* cells
-    Cell* parent
+    int leader
+    Histogram* made
+    Histogram* parent
 
 
 cdef class Histograms:
@@ -42,103 +39,84 @@ cdef Histograms histograms_for(const Table* table, Team team):
         return None
     cdef Histograms self = Histograms()
     cdef Summer* summer = &self.summer
-    cdef Arena arena = Arena()
+    cdef Arena arena = Arena(min(8 * table.n_rows * table.n_columns, 1 << 25))
     self.arena = arena
     make_bins(&summer.bins, arena, table, team)
-    summer.n_columns = table.n_columns
-    summer.least_rows = 32 + summer.bins.n_cells // table.n_columns
+    summer.least_rows = int(__import__("os").environ.get("LR", 100))
     summer.samples = <Sample*>arena.take(table.n_rows, sizeof(Sample))
+    summer.terms = <Cell*>arena.take(team.size * CHUNK, sizeof(Cell))
     summer.team, summer.arena = <void*>team, <void*>arena
-    summer.fillers = <Filler*>arena.take(team.size, sizeof(Filler))
-    for thread in range(team.size):
-        summer.fillers[thread] = Filler(
-            <Cell*>arena.take(summer.bins.n_cells + 1, sizeof(Cell)), False,
-            <Cell*>arena.take(CHUNK, sizeof(Cell)), <u8*>arena.take(CHUNK, SLAB),
-        )
     summer.lock = PyThread_allocate_lock()
     if summer.lock == NULL:
         raise MemoryError
     return self
 
 
-cdef Cell* new_histogram(Summer* summer) noexcept with gil:
+cdef Histogram* new_histogram(Summer* summer) noexcept with gil:
+    cdef Histogram* histogram
     try:
-        return <Cell*>(<Arena>summer.arena).take(summer.bins.n_cells + 1, sizeof(Cell))
+        histogram = <Histogram*>(<Arena>summer.arena).take(1, sizeof(Histogram))
+        histogram.cells = <Cell*>(<Arena>summer.arena).take(summer.bins.n_cells, sizeof(Cell))
     except MemoryError:
         return NULL
+    return histogram
 
 
-cdef Cell* take_histogram(Summer* summer) noexcept nogil:
+cdef Histogram* take_histogram(Summer* summer) noexcept nogil:
     PyThread_acquire_lock(summer.lock, WAIT_LOCK)
-    cdef Spare* spare = summer.spares
+    cdef Histogram* spare = summer.spares
     if spare != NULL:
-        summer.spares = spare.next
+        summer.spares = spare.next_spare
     PyThread_release_lock(summer.lock)
-    return <Cell*>spare if spare != NULL else new_histogram(summer)
+    return spare if spare != NULL else new_histogram(summer)
 
 
-cdef void release_histogram(Summer* summer, Cell* cells) noexcept nogil:
-    if cells != NULL:
+cdef void release_histogram(Summer* summer, Histogram* histogram) noexcept nogil:
+    if histogram != NULL:
         PyThread_acquire_lock(summer.lock, WAIT_LOCK)
-        (<Spare*>cells).next = summer.spares
-        summer.spares = <Spare*>cells
+        histogram.next_spare, summer.spares = summer.spares, histogram
         PyThread_release_lock(summer.lock)
 
 
 cdef Status fill_histogram(
-    Summer* summer, const u32* rows, intp n, int thread, bint with_team, Cell* parent, Cell** made
+    Summer* summer, const u32* rows, intp n, int grain, int thread, bint with_team,
+    Histogram* parent, Histogram** made,
 ) noexcept nogil:
     """Make the histogram of some rows. That of their `parent`, if given, becomes the others'."""
-    cdef intp i, n_threads = (<Team>summer.team).size if with_team else 1
-    cdef Filling filling = Filling(
-        summer, rows, n, 1, summer.fillers + thread, n_threads, take_histogram(summer), parent
-    )
-    made[0] = filling.cells
-    if filling.cells == NULL:
+    made[0] = take_histogram(summer)
+    if made[0] == NULL:
         return OUT_OF_MEMORY
-    filling.n_parts = min((n // (CHUNK * n_threads) + 1) * n_threads, n // 256 + 1)
-    cdef Status status = (<Team>summer.team).share(add_part, &filling, filling.n_parts, with_team)
-    collect(&filling, summer.bins.n_cells, 1)
-    filling.n_parts = min(n_threads, summer.n_columns)
-    status = status or (<Team>summer.team).share(finish_part, &filling, filling.n_parts, with_team)
+    made[0].grain = grain
+    cdef Filling filling = Filling(summer, rows, n, thread, made[0], parent)
+    (<Team>summer.team).share(fill_share, &filling, (<Team>summer.team).size, with_team)
     if parent != NULL:
-        subtract(total_of(summer, parent), total_of(summer, filling.cells), 1)
-    for i in range(n_threads):
-        filling.fillers[i].used = False
-    return status
+        parent.grain = grain
+    return INTERRUPTED if (<Team>summer.team).stopped(thread) else OK
 
 
-cdef Status add_part(void* context, intp part, int helper) noexcept nogil:
-    cdef Filling* filling = <Filling*>context
-    cdef intp start = filling.n * part // filling.n_parts
-    cdef intp end = filling.n * (part + 1) // filling.n_parts
-    filling.fillers[helper].used = True
-    add_rows(filling.summer, filling.rows + start, end - start, filling.fillers[helper])
-    return OK
+cdef void fill_share(void* context, intp first, intp end, int helper) noexcept nogil:
+    fill_columns((<Filling*>context)[0], first, end, helper)
 
 
-cdef vectorised add_rows(Summer* summer, const u32* rows, intp n, Filler filler) noexcept nogil:
-    cdef Bins bins = summer.bins
-    cdef Cell* total = total_of(summer, filler.partial)
-    cdef intp i, size, j = 0
-    total[0] = plus(total[0], find_terms(summer, rows, n, filler.terms))
-    while j < bins.n_dense:
-        if j % SLAB == 0:
-            for i in range(n):
-                memcpy(filler.codes + i * SLAB, bins.dense + rows[i] * bins.n_dense + j, SLAB)
-        size = bins.n_dense - j
-        # Each constant size compiles to its own unrolled loop.
-        if size >= GROUP:
-            add_group(bins.by_kind + j, GROUP, filler, j % SLAB, n)
-        elif size == 3:
-            add_group(bins.by_kind + j, 3, filler, j % SLAB, n)
-        elif size == 2:
-            add_group(bins.by_kind + j, 2, filler, j % SLAB, n)
-        else:
-            add_group(bins.by_kind + j, 1, filler, j % SLAB, n)
-        j += GROUP
-    if bins.lists != NULL:
-        add_lists(bins, rows, n, filler)
+cdef vectorised fill_columns(Filling filling, intp first, intp end, int helper) noexcept nogil:
+    """Fill the columns whose owners are `first:end`."""
+    cdef Summer* summer = filling.summer
+    cdef Cell* terms = summer.terms + (filling.leader + helper) * CHUNK
+    cdef Cell total = Cell(0, 0, 0, 0)
+    cdef const u32* rows
+    cdef intp size, start = 0
+    while start < filling.n:
+        rows, size = filling.rows + start, min(<intp>CHUNK, filling.n - start)
+        total = plus(total, find_terms(summer, rows, size, terms))
+        add_chunk(&filling, first, end, start, size, terms)
+        if summer.bins.lists != NULL and first <= summer.bins.list_owner < end:
+            add_lists(summer.bins, rows, size, terms, filling.made.cells)
+        start += size
+        if start < filling.n and (<Team>summer.team).stopped(filling.leader + helper):
+            return
+    if first <= summer.bins.list_owner < end:
+        finish_lists(&filling, total)
+        filling.made.total = total
 
 
 cdef inline Cell find_terms(
@@ -160,76 +138,96 @@ cdef inline Cell find_terms(
     return total
 
 
+cdef inline void add_chunk(
+    const Filling* filling, intp first, intp end, intp start, intp n, const Cell* terms
+) noexcept nogil:
+    """Clearing and subtracting go with the first and last chunk, while the cells are in cache."""
+    cdef const Binned* group[GROUP]
+    cdef const Binned* column
+    cdef Histogram made = filling.made[0]
+    cdef intp j, k, size = 0, n_columns = filling.summer.bins.n_columns
+    for j in range(n_columns):
+        column = &filling.summer.bins.columns[j]
+        if first <= column.owner < end:
+            if start == 0:
+                memset(made.cells + column.first, 0, column.grains[made.grain].count * sizeof(Cell))
+            group[size] = column
+            size += column.common < 0
+        if size == GROUP or j == n_columns - 1:
+            add_group(group, size, made, filling.rows + start, n, terms)
+            for k in range(size if start + n == filling.n else 0):
+                subtract(filling, group[k])
+            size = 0
+
+
 cdef inline void add_group(
-    Binned** columns, intp size, Filler filler, intp offset, intp n
+    const Binned** group, intp size, Histogram made, const u32* rows, intp n, const Cell* terms
+) noexcept nogil:
+    # Each constant size compiles to its own unrolled loop.
+    if size == GROUP:
+        add_columns(group, GROUP, made, rows, n, terms)
+    elif size == 3:
+        add_columns(group, 3, made, rows, n, terms)
+    elif size == 2:
+        add_columns(group, 2, made, rows, n, terms)
+    elif size == 1:
+        add_columns(group, 1, made, rows, n, terms)
+
+
+cdef inline void add_columns(
+    const Binned** group, intp size, Histogram made, const u32* rows, intp n, const Cell* terms
 ) noexcept nogil:
     cdef Cell* tables[GROUP]
-    cdef const u8* codes = filler.codes + offset
+    cdef const u16* codes[GROUP]
+    cdef const u16* bins[GROUP]
     cdef Cell* cell
     cdef Cell term
-    cdef intp i, k
+    cdef intp i, k, row
     for k in range(size):
-        tables[k] = filler.partial + columns[k].first
+        tables[k], codes[k] = made.cells + group[k].first, group[k].codes
+        bins[k] = group[k].grains[made.grain].of_code
     for i in range(n):
-        term = filler.terms[i]
+        row, term = rows[i], terms[i]
         for k in range(size):
-            cell = tables[k] + codes[i * SLAB + k]
+            cell = tables[k] + (bins[k][codes[k][row]] if made.grain else codes[k][row])
             cell[0] = plus(cell[0], term)
 
 
-cdef inline void add_lists(Bins bins, const u32* rows, intp n, Filler filler) noexcept nogil:
+cdef inline void add_lists(
+    Bins bins, const u32* rows, intp n, const Cell* terms, Cell* cells
+) noexcept nogil:
     cdef Cell* cell
     cdef Cell term
     cdef intp i
     cdef i64 j
     for i in range(n):
-        term = filler.terms[i]
+        term = terms[i]
         for j in range(bins.list_starts[rows[i]], bins.list_starts[rows[i] + 1]):
-            cell = filler.partial + bins.lists[j]
+            cell = cells + bins.lists[j]
             cell[0] = plus(cell[0], term)
 
 
-cdef Status finish_part(void* context, intp part, int helper) noexcept nogil:
-    cdef Filling* filling = <Filling*>context
-    cdef intp n = filling.summer.n_columns
-    finish_columns(filling, n * part // filling.n_parts, n * (part + 1) // filling.n_parts)
-    return OK
-
-
-cdef vectorised finish_columns(const Filling* filling, intp start, intp end) noexcept nogil:
+cdef inline void finish_lists(const Filling* filling, Cell total) noexcept nogil:
     cdef const Binned* column
     cdef Cell* cells
     cdef Cell rest
     cdef intp j, b
-    for j in range(start, end):
+    for j in range(filling.summer.bins.n_columns):
         column = &filling.summer.bins.columns[j]
-        cells = filling.cells + column.first
-        collect(filling, column.first, column.count)
         if column.common >= 0:
-            rest = total_of(filling.summer, filling.cells)[0]
-            for b in range(column.count):
+            cells, rest = filling.made.cells + column.first, total
+            for b in range(column.grains[0].count):
                 rest = minus(rest, cells[b])
             cells[column.common] = rest
-        if filling.parent != NULL:
-            subtract(filling.parent + column.first, cells, column.count)
+            subtract(filling, column)
 
 
-cdef inline void collect(const Filling* filling, intp first, intp n) noexcept nogil:
-    """Add up the threads' partial sums, and zero them."""
-    cdef double* cells = <double*>(filling.cells + first)
-    cdef double* partial
-    cdef bint begun = False
-    cdef intp i, k
-    for k in range(filling.n_fillers):
-        if filling.fillers[k].used:
-            partial = <double*>(filling.fillers[k].partial + first)
-            for i in range(4 * n):
-                cells[i] = cells[i] + partial[i] if begun else partial[i]
-                partial[i] = 0
-            begun = True
-
-
-cdef inline void subtract(Cell* cells, const Cell* terms, intp n) noexcept nogil:
+cdef inline void subtract(const Filling* filling, const Binned* column) noexcept nogil:
+    if filling.parent == NULL:
+        return
+    cdef double* cells = <double*>(filling.parent.cells + column.first)
+    cdef const double* terms = <double*>(filling.made.cells + column.first)
     cdef intp i
-    for i in range(4 * n):
-        (<double*>cells)[i] -= (<const double*>terms)[i]
+    merge_cells(column, <Cell*>cells, filling.parent.grain, filling.made.grain)
+    for i in range(4 * column.grains[filling.made.grain].count):
+        cells[i] -= terms[i]

@@ -16,11 +16,10 @@ ctypedef struct Homing:
     const Builder* tree
     Place* places
     u32* homes
-    intp n_parts
 
 
 cdef Status find_homes(const Worker* worker, const Builder* tree, u32* homes) noexcept nogil:
-    cdef Homing homing = Homing(worker, tree, <Place*>calloc(tree.n_nodes, sizeof(Place)), homes, 1)
+    cdef Homing homing = Homing(worker, tree, <Place*>calloc(tree.n_nodes, sizeof(Place)), homes)
     cdef Place place
     cdef intp node, left
     if homing.places == NULL:
@@ -30,17 +29,17 @@ cdef Status find_homes(const Worker* worker, const Builder* tree, u32* homes) no
         if left != node:
             homing.places[left] = Place(place.start, place.depth + 1)
             homing.places[left + 1] = Place(place.start + tree.n_samples[left], place.depth + 1)
-    homing.n_parts = min((<Team>worker.problem.team).size, tree.n_samples[0] // PIECE_ROWS + 1)
-    cdef Status status = (<Team>worker.problem.team).run(mark_part, &homing, homing.n_parts)
+    (<Team>worker.problem.team).share(
+        mark_rows, &homing, worker.problem.table.n_rows, tree.n_samples[0] > PIECE_ROWS
+    )
     free(homing.places)
-    return status
+    return OK
 
 
-cdef Status mark_part(void* context, intp part, int thread) noexcept nogil:
+cdef void mark_rows(void* context, intp start, intp end, int thread) noexcept nogil:
     """Threads take a range of rows, not of leaves, so that they share no cache line."""
     cdef Homing homing = (<Homing*>context)[0]
-    cdef intp i, node, n, n_rows = homing.worker.problem.table.n_rows
-    cdef intp start = n_rows * part // homing.n_parts, end = n_rows * (part + 1) // homing.n_parts
+    cdef intp i, node, n
     cdef const u32* rows
     for node in range(homing.tree.n_nodes):
         if homing.tree.nodes[node].jump == 0:
@@ -48,7 +47,6 @@ cdef Status mark_part(void* context, intp part, int thread) noexcept nogil:
             n = homing.tree.n_samples[node]
             for i in range(count_below(rows, n, start), count_below(rows, n, end)):
                 homing.homes[rows[i]] = node
-    return OK
 
 
 cdef inline intp count_below(const u32* rows, intp n, intp limit) noexcept nogil:

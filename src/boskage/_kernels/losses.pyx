@@ -2,13 +2,13 @@
 
 import numpy as np
 
-from .base cimport OK, Status, intp, own_doubles, u32, vectorised
+from .base cimport intp, own_doubles, u32, vectorised
 from .logarithm cimport fast_exp, fast_log
 from .threads cimport Team
 
 cdef enum:
     BLOCK = 256
-    PART = 32 * BLOCK
+    PART = 8 * BLOCK
 
 cdef double LEAST_HESSIAN = 1e-16
 
@@ -16,7 +16,6 @@ ctypedef struct Advance:
     double* raw
     const u32* homes
     const double* steps
-    intp n
 
 ctypedef struct Scores:
     const double* raw  # [column, row], as are the hessians and targets
@@ -31,16 +30,16 @@ ctypedef struct Scores:
 
 def advance(double[::1] raw, const u32[::1] homes, const double[::1] steps, Team team):
     """raw += steps[homes]"""
-    cdef Advance job = Advance(&raw[0], &homes[0], &steps[0], raw.shape[0])
-    team.finish(advance_part, &job, (job.n - 1) // PART + 1)
+    cdef Advance job = Advance(&raw[0], &homes[0], &steps[0])
+    with nogil:
+        team.share(advance_rows, &job, raw.shape[0], raw.shape[0] > 4 * PART)
 
 
-cdef Status advance_part(void* context, intp part, int thread) noexcept nogil:
+cdef void advance_rows(void* context, intp start, intp end, int thread) noexcept nogil:
     cdef Advance job = (<Advance*>context)[0]
     cdef intp row
-    for row in range(part * PART, min((part + 1) * PART, job.n)):
+    for row in range(start, end):
         job.raw[row] += job.steps[job.homes[row]]
-    return OK
 
 
 def log_loss(
@@ -56,28 +55,32 @@ def log_loss(
         &raw[0, 0], &labels[0], &weights[0], &hessians[0, 0], &targets[0, 0], &losses[0],
         raw.shape[0], raw.shape[1],
     )
-    team.finish(score_part, &scores, losses.shape[0])
-    return sum(losses)
+    with nogil:
+        team.share(score_parts, &scores, losses.shape[0], True)
+    return float(np.sum(losses))
 
 
-cdef Status score_part(void* context, intp part, int thread) noexcept nogil:
-    cdef Scores scores = (<Scores*>context)[0]
+cdef void score_parts(void* context, intp first, intp end, int thread) noexcept nogil:
+    cdef intp part
+    for part in range(first, end):
+        score_part((<Scores*>context)[0], part)
+
+
+cdef void score_part(Scores scores, intp part) noexcept nogil:
     cdef double losses[BLOCK]
     cdef double total = 0
     cdef intp i, start = part * PART
     for i in range(BLOCK):
         losses[i] = 0
     while start < min((part + 1) * PART, scores.n):
-        score_block(&scores, start, min(<intp>BLOCK, scores.n - start), losses)
+        score_block(scores, start, min(<intp>BLOCK, scores.n - start), losses)
         start += BLOCK
     for i in range(BLOCK):
         total += losses[i]
     scores.losses[part] = total
-    return OK
 
 
-cdef vectorised score_block(const Scores* all_, intp start, intp n, double* losses) noexcept nogil:
-    cdef Scores scores = all_[0]
+cdef vectorised score_block(Scores scores, intp start, intp n, double* losses) noexcept nogil:
     cdef double tops[BLOCK]
     cdef double totals[BLOCK]
     cdef double own[BLOCK]

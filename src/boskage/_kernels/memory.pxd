@@ -3,6 +3,8 @@ from .base cimport intp
 
 cdef class Arena:
     cdef list blocks
+    cdef intp least, room
+    cdef char* free
     cdef void* take(self, intp count, intp size) except NULL
 
 

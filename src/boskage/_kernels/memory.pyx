@@ -1,7 +1,7 @@
 """Scratch memory that frees itself, and NumPy arrays over memory that a kernel allocated."""
 
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_FillInfo, PyBuffer_Release, PyObject_GetBuffer
-from libc.stdlib cimport calloc, free
+from libc.stdlib cimport free
 
 import numpy as np
 
@@ -23,20 +23,27 @@ cdef class Block:
 
 
 cdef class Arena:
-    """Zeroed scratch arrays that live as long as the arena. Untouched pages cost nothing."""
+    """Zeroed scratch arrays that live as long as the arena. Untouched pages cost nothing.
 
-    def __cinit__(self):
+    Arrays are cut from blocks of at least `least` bytes. NumPy asks for large pages for large
+    blocks, which speeds up scattered reads.
+    """
+
+    def __cinit__(self, intp least=0):
         self.blocks = []
+        self.least = least
 
     cdef void* take(self, intp count, intp size) except NULL:
-        cdef Block block = Block()
         # Whole cache lines keep vector loads aligned and threads apart.
-        block.size = (count + SLACK) * size + 2 * CACHE_LINE
-        block.pointer = calloc(block.size, 1)
-        if block.pointer == NULL:
-            raise MemoryError(f"Could not allocate {block.size:,} bytes of working memory.")
-        self.blocks.append(block)
-        return <void*>((<size_t>block.pointer + CACHE_LINE - 1) & ~(<size_t>CACHE_LINE - 1))
+        size = ((count + SLACK) * size + 2 * CACHE_LINE - 1) & -CACHE_LINE
+        if size > self.room:
+            block = np.zeros(max(size, self.least) + CACHE_LINE, np.uint8)
+            self.blocks.append(block)
+            self.free, self.room = <char*>address_of(block), max(size, self.least)
+            self.free += -<size_t>self.free & (CACHE_LINE - 1)
+        self.free += size
+        self.room -= size
+        return self.free - size
 
 
 cdef object adopt(void** pointer, intp count, object dtype):

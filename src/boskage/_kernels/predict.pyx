@@ -9,18 +9,15 @@ from libc.string cimport memset
 
 import numpy as np
 
-from .base cimport INTERRUPTED, OK, Status, i64, intp, u32
+from .base cimport INTERRUPTED, OK, Status, i64, intp, u32, vectorised
 from .memory cimport Arena, address_of
 from .nodes cimport FEATURE_MASK, MISSING_RIGHT_BIT, Node, Share, goes_right, position_in
+from .shallow cimport TILE, TILE_PITCH, Number, sweep_cost, sweep_tree, transpose
 from .threads cimport Team
 
 cdef enum:
     MAX_LANES = 256
     STEPS = 4  # between two looks for the lanes that have reached a leaf
-
-ctypedef fused Number:
-    float
-    double
 
 ctypedef struct Lane:
     const Node* node
@@ -43,6 +40,7 @@ ctypedef struct Batch:
     const double* stored
     double* spread
     intp n_spread
+    char* tiles  # if the trees are swept, room for each thread to turn rows into columns
     # The results: sums[row, width] or leaves[row, tree].
     double* sums
     intp width
@@ -55,7 +53,7 @@ cdef class Predictor:
 
     def __init__(self, trees, weights, columns):
         cdef Arena arena = Arena()
-        cdef intp t
+        cdef intp t, cost
         self.owners = arena, trees
         self.n_trees = len(trees)
         self.trees = <TreeView*>arena.take(self.n_trees, sizeof(TreeView))
@@ -68,6 +66,8 @@ cdef class Predictor:
             )
             self.n_nodes += len(tree.nodes)
             self.has_levels |= len(tree.levels) > 0
+            cost = sweep_cost(self.trees[t].nodes, self.trees[t].n_nodes)
+            self.sweep_cost = -1 if min(cost, self.sweep_cost) < 0 else self.sweep_cost + cost
 
     def add(self, X, double[:, ::1] sums, Team team, intp first=0, last=None, picks=None):
         """Add the weighted values of trees `first:last` to `sums`, for all rows or those picked."""
@@ -118,6 +118,10 @@ cdef int run(Predictor predictor, Batch* batch, X, intp n_rows, Team team) excep
         doubles = X
         batch.rows = <const char*>&doubles[0, 0]
 
+    if repays_sweeping(predictor, batch):
+        tiles = np.zeros((n_threads, batch.n_columns, TILE_PITCH), X.dtype)
+        batch.tiles = <char*>address_of(tiles)
+
     # A block of rows and one tree should share the cache, unless reloading the tree costs more.
     batch.block = max(
         <intp>MAX_LANES, (1 << 18) // (batch.n_columns * (4 if batch.single else 8)),
@@ -134,10 +138,22 @@ cdef int run(Predictor predictor, Batch* batch, X, intp n_rows, Team team) excep
     return 0 if team is None else team.check(status)
 
 
+cdef bint repays_sweeping(Predictor predictor, const Batch* batch) noexcept:
+    cdef intp cost = predictor.sweep_cost // predictor.n_trees * (1 if batch.single else 2)
+    return (
+        batch.rows != NULL and batch.picks == NULL and batch.n_rows >= 64 and cost >= 0
+        and batch.n_columns <= 1024
+        and cost + 16 * batch.n_columns // batch.n_trees < 300
+    )
+
+
 cdef Status predict_block(void* context, intp task, int thread) noexcept nogil:
     cdef Batch* batch = <Batch*>context
     cdef intp start = task * batch.block, end = min(start + batch.block, batch.n_rows), stop
     cdef double* spread = batch.spread + thread * batch.n_spread * batch.n_columns
+    if batch.tiles != NULL:
+        sweep_rows(batch, start, end, thread)
+        return OK
     if batch.spread == NULL:
         return predict_rows(batch, start, end, NULL, thread)
     while start < end:
@@ -148,6 +164,27 @@ cdef Status predict_block(void* context, intp task, int thread) noexcept nogil:
         spread_rows(batch, start, stop, spread, True)
         start = stop
     return OK
+
+
+cdef vectorised sweep_rows(const Batch* batch, intp start, intp end, int thread) noexcept nogil:
+    cdef intp offset = thread * batch.n_columns * TILE_PITCH
+    while start < end and not (batch.team != NULL and (<Team>batch.team).stopped(thread)):
+        if batch.single:
+            sweep_tile(batch, start, min(end - start, <intp>TILE), <float*>batch.tiles + offset)
+        else:
+            sweep_tile(batch, start, min(end - start, <intp>TILE), <double*>batch.tiles + offset)
+        start += TILE
+
+
+cdef inline void sweep_tile(const Batch* batch, intp start, intp n, Number* tile) noexcept nogil:
+    cdef u32 leaves[TILE]
+    cdef const TreeView* tree
+    cdef intp t
+    transpose(<Number*>batch.rows + start * batch.n_columns, n, batch.n_columns, tile)
+    for t in range(batch.n_trees):
+        tree = &batch.trees[t]
+        sweep_tree(tree.nodes, tree.n_nodes, tree.levels, tile, n, leaves)
+        deliver(batch[0], t, start, n, leaves)
 
 
 cdef inline intp row_number(const Batch* batch, intp i) noexcept nogil:
@@ -172,6 +209,7 @@ cdef Status predict_rows(
     """Work through tiles of rows and trees. Each row meets the trees in order, on any thread."""
     cdef Lane lanes[MAX_LANES]
     cdef const Node* reached[MAX_LANES]
+    cdef u32 leaves[MAX_LANES]
     cdef const char* rows[MAX_LANES]
     cdef intp pitch = batch.n_columns * (4 if batch.single else 8)
     cdef intp i, t, n_rows, n_trees, first_row, first_tree = 0
@@ -197,7 +235,9 @@ cdef Status predict_rows(
             else:
                 descend(<double>0, lanes, n_rows, trees, n_trees, batch.has_levels, reached)
             for t in range(n_trees):
-                deliver(batch, first_tree + t, first_row, n_rows, reached + t * n_rows)
+                for i in range(n_rows):
+                    leaves[i] = reached[t * n_rows + i] - trees[t].nodes
+                deliver(batch[0], first_tree + t, first_row, n_rows, leaves)
             first_row += n_rows
         first_tree += n_trees
         if batch.team != NULL and (<Team>batch.team).stopped(thread):
@@ -258,25 +298,29 @@ cdef void descend(
 
 
 cdef inline void deliver(
-    const Batch* batch, intp t, intp first_row, intp n_rows, const Node** leaves
+    Batch batch, intp t, intp first_row, intp n_rows, const u32* leaves
 ) noexcept nogil:
     cdef TreeView tree = batch.trees[t]
     cdef const Share* share
-    cdef double* sums
-    cdef intp i, k
-    for i in range(n_rows):
-        if batch.leaves != NULL:
-            batch.leaves[(first_row + i) * batch.n_trees + t] = leaves[i] - tree.nodes
-            continue
-        sums = batch.sums + row_number(batch, first_row + i) * batch.width + tree.column
-        if tree.n_values == 1:
-            sums[0] += tree.weight * tree.values[leaves[i] - tree.nodes]
-        elif tree.n_values:
+    cdef double* sums = batch.sums + tree.column
+    cdef intp i, k, at
+    if batch.leaves != NULL:
+        for i in range(n_rows):
+            batch.leaves[(first_row + i) * batch.n_trees + t] = leaves[i]
+    elif tree.n_values == 1:
+        for i in range(n_rows):
+            at = row_number(&batch, first_row + i) * batch.width
+            sums[at] += tree.weight * tree.values[leaves[i]]
+    elif tree.n_values:
+        for i in range(n_rows):
+            at = row_number(&batch, first_row + i) * batch.width
             for k in range(tree.n_values):
-                sums[k] += tree.weight * tree.values[(leaves[i] - tree.nodes) * tree.n_values + k]
-        else:
-            share = tree.shares + position_in(leaves[i])
-            sums[share.column] += tree.weight * share.value
+                sums[at + k] += tree.weight * tree.values[leaves[i] * tree.n_values + k]
+    else:
+        for i in range(n_rows):
+            at = row_number(&batch, first_row + i) * batch.width
+            share = tree.shares + position_in(tree.nodes + leaves[i])
+            sums[at + share.column] += tree.weight * share.value
             while not share.last:
                 share += 1
-                sums[share.column] += tree.weight * share.value
+                sums[at + share.column] += tree.weight * share.value

@@ -7,12 +7,12 @@ promising bins and of one merged row for each run of the others, and tried as an
 from libc.math cimport INFINITY, sqrt
 from libc.string cimport memset
 
-from .base cimport OK, Status, bits_of, from_bits, intp, random_below, u8, u16, u32, u64, vectorised
-from .bins cimport Binned, is_wide
-from .bounds cimport Frame, Highs, raise_bounds
+from .base cimport Status, bits_of, from_bits, intp, random_below, u8, u16, u32, u64, vectorised
+from .bins cimport Binned, Grain, grain_for, is_wide, mark_codes
+from .bounds cimport Frame, Highs, bound_column
 from .cells cimport Cell, plus, rows_in
 from .columns cimport Column, KeyRange, gather_ranks, widen
-from .histogram cimport Summer
+from .histogram cimport Summer, merge_cells
 from .memory cimport Arena
 from .response cimport Item, Response, Sample, View
 from .scan cimport Keys
@@ -27,7 +27,9 @@ ctypedef struct Screening:
     Worker* leader
     const Task* task
     intp n_candidates
-    intp n_parts
+    intp n_hopeful
+    intp step  # between the hopeful features of one thread
+    int grain
     double floor  # a gain that the winner must reach
 
 ctypedef struct Shortlist:
@@ -45,7 +47,9 @@ cdef int init_screen(Screen* screen, Arena arena, const Problem* problem) except
     screen.spare = <u64*>arena.take(n_columns, sizeof(u64))
     screen.marks = <u8*>arena.take(problem.summer.bins.most_bins, sizeof(u8))
     screen.rows = <u32*>arena.take(n_rows, sizeof(u32))
-    screen.pieces = <Piece*>arena.take(count_pieces(n_rows), sizeof(Piece))
+    screen.pieces = <Piece*>arena.take(
+        max(count_pieces(n_rows), (<Team>problem.team).size), sizeof(Piece)
+    )
     return 0
 
 
@@ -63,27 +67,25 @@ cdef Status screen(Worker* worker, Task* task, bint with_team, const Split** bes
     cdef const Problem* problem = worker.problem
     cdef intp i, n_hopeful = 0, n_workers = (<Team>problem.team).size if with_team else 1
     cdef intp n = draw_candidates(worker, task)
-    cdef Screening screening = Screening(worker, task, n, min(n, n_workers), 0)
+    cdef Screening screening = Screening(worker, task, n, 0, 1, grain_for(&problem.summer.bins, task.n), 0)
     cdef Split* own = &worker.searcher.best
     for i in range(n_workers):
         worker[i].searcher.best.merit = -1
     best[0] = own
-    cdef Status status = (<Team>problem.team).share(
-        rate_part, &screening, screening.n_parts, with_team
-    ) or spend(worker, 16 * task.n + problem.summer.bins.n_cells)
-    if status != OK:
-        return status
+    (<Team>problem.team).share(rate_share, &screening, (<Team>problem.team).size, with_team)
+    task.histogram.grain = screening.grain
     sort_entries(worker.screen.edges, n, worker.screen.spare)
     sort_entries(worker.screen.peaks, n, worker.screen.spare)
     find_floor(&screening)
     while n_hopeful < n and most_gain(worker.screen.peaks[n_hopeful]) > screening.floor:
         n_hopeful += 1
-    status = (<Team>problem.team).share(refine, &screening, n_hopeful, with_team)
+    screening.n_hopeful, screening.step = n_hopeful, n_workers if n_hopeful > 1 else 1
+    (<Team>problem.team).share(refine, &screening, screening.step, with_team)
     best[0] = best_of(worker, n_workers)
     if best[0].merit < screening.floor * (1 - ROUNDING):
         own.merit = -1
         best[0] = own
-    return status
+    return spend(worker, 16 * task.n + problem.summer.bins.n_cells)
 
 
 cdef intp draw_candidates(Worker* worker, const Task* task) noexcept nogil:
@@ -105,43 +107,42 @@ cdef intp draw_candidates(Worker* worker, const Task* task) noexcept nogil:
 
 
 cdef inline bint varies(const Binned* column, const Task* task) noexcept nogil:
-    cdef const Cell* cells = task.histogram + column.first
+    cdef const Cell* cells = task.histogram.cells + column.first
     cdef intp b = 0
     while cells[b].tally == 0:
         b += 1
-    return cells[b].tally < task.n or is_wide(column, b)
+    return cells[b].tally < task.n or is_wide(&column.grains[task.histogram.grain], b)
 
 
-cdef Status rate_part(void* context, intp part, int helper) noexcept nogil:
-    cdef Screening* screening = <Screening*>context
-    cdef intp n = screening.n_candidates, n_parts = screening.n_parts
-    rate(screening.leader, screening.task, n * part // n_parts, n * (part + 1) // n_parts)
-    return OK
+cdef void rate_share(void* context, intp first, intp end, int helper) noexcept nogil:
+    rate((<Screening*>context)[0], first, end)
 
 
-cdef vectorised rate(Worker* leader, const Task* task, intp start, intp end) noexcept nogil:
+cdef vectorised rate(Screening screening, intp first, intp end) noexcept nogil:
+    """Bound the candidates whose owners are `first:end`."""
+    cdef Worker* leader = screening.leader
     cdef const Summer* summer = leader.problem.summer
+    cdef const Task* task = screening.task
     cdef Frame frame = Frame(
         summer.grid, task.total.weight, leader.responses.centre, leader.problem.rules.l2
     )
-    cdef const Column* column
     cdef const Binned* binned
-    cdef const Cell* cells
-    cdef double* bounds
+    cdef Cell* cells
     cdef Highs highs
-    cdef intp i, first
-    for i in range(start, end):
-        column, binned = &leader.problem.table.columns[leader.pool[i]], summer.bins.columns
-        binned += leader.pool[i]
-        cells, bounds = task.histogram + binned.first, leader.screen.bounds + binned.first
-        # A column of levels has nothing inside its bins, so it is tried in full with the edges.
-        highs = Highs(INFINITY if column.categorical else 0, 0)
-        if not column.categorical:
-            memset(bounds, 0, binned.count * sizeof(double))
-            for first in range(2 if column.has_missing and cells[0].tally else 1):
-                raise_bounds(binned, cells, first, frame, bounds, &highs)
-        leader.screen.edges[i] = rated(highs.edge / leader.responses.unit, i)
-        leader.screen.peaks[i] = rated(highs.bound / leader.responses.unit, i)
+    cdef intp i
+    for i in range(task.pool_size):
+        binned = &summer.bins.columns[leader.pool[i]]
+        if not first <= binned.owner < end:
+            continue
+        cells = task.histogram.cells + binned.first
+        merge_cells(binned, cells, task.histogram.grain, screening.grain)
+        if i < screening.n_candidates:
+            highs = bound_column(
+                &leader.problem.table.columns[leader.pool[i]], &binned.grains[screening.grain],
+                cells, frame, leader.screen.bounds + binned.first,
+            )
+            leader.screen.edges[i] = rated(highs.edge / leader.responses.unit, i)
+            leader.screen.peaks[i] = rated(highs.bound / leader.responses.unit, i)
 
 
 cdef void find_floor(Screening* screening) noexcept nogil:
@@ -161,13 +162,13 @@ cdef void find_floor(Screening* screening) noexcept nogil:
         best.merit = -1
 
 
-cdef Status refine(void* context, intp place, int helper) noexcept nogil:
+cdef void refine(void* context, intp place, intp end, int helper) noexcept nogil:
     cdef Screening* screening = <Screening*>context
     cdef Worker* worker = screening.leader + helper
-    cdef u64 rating = screening.leader.screen.peaks[place]
-    if most_gain(rating) >= worker.searcher.best.merit:
-        try_feature(screening, worker, index_of(rating), True)
-    return OK
+    cdef const u64* peaks = screening.leader.screen.peaks
+    while place < screening.n_hopeful and most_gain(peaks[place]) >= worker.searcher.best.merit:
+        try_feature(screening, worker, index_of(peaks[place]), True)
+        place += screening.step
 
 
 cdef vectorised try_feature(
@@ -201,25 +202,28 @@ cdef inline bint list_bins(
     cdef const Worker* leader = screening.leader
     cdef const Column* column = &leader.problem.table.columns[feature]
     cdef const Binned* binned = &leader.problem.summer.bins.columns[feature]
-    cdef const Cell* cells = screening.task.histogram + binned.first
+    cdef const Cell* cells = screening.task.histogram.cells + binned.first
+    cdef Grain grain = binned.grains[screening.grain]
     cdef const double* bounds = leader.screen.bounds + binned.first
     cdef double floor = sqrt(screening.floor * (1 - ROUNDING)) * leader.responses.unit
     cdef Cell run = Cell(0, 0, 0, 0)
     cdef bint any_opened = False
     cdef intp b, end = 0
-    memset(opened, 0, binned.count)
-    for b in range(binned.count):
+    memset(opened, 0, grain.count)
+    for b in range(grain.count):
         if not (column.categorical or bounds[b] >= floor or (b == 0 and column.has_missing)):
             run = plus(run, cells[b])
         elif cells[b].tally:
             # A run's key lies next to the promising bins, which keeps the keys close together.
-            add_merged(shortlist, run, binned.starts[b] - 1)
+            add_merged(shortlist, run, grain.starts[b] - 1)
             run, end = Cell(0, 0, 0, 0), b + 1
-            if open_bins and is_wide(binned, b):
+            if open_bins and is_wide(&grain, b):
                 opened[b] = any_opened = True
             else:
-                add_merged(shortlist, cells[b], binned.starts[b])
-    add_merged(shortlist, run, binned.starts[end])
+                add_merged(shortlist, cells[b], grain.starts[b])
+    add_merged(shortlist, run, grain.starts[end])
+    if any_opened:
+        mark_codes(binned, screening.grain, opened)
     return any_opened
 
 

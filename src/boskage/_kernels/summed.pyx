@@ -7,8 +7,9 @@ Nodes too small to repay that go back to their rows, and are split as a forest's
 from libc.math cimport fabs
 
 from .base cimport LANES, OK, Status, intp, u32, vectorised
+from .bins cimport grain_for
 from .cells cimport Cell, Grid, grid_for, minus, plus
-from .histogram cimport Summer, fill_histogram, release_histogram, total_of
+from .histogram cimport Summer, fill_histogram, release_histogram
 from .partition cimport Rows
 from .response cimport Sample
 from .threads cimport Team
@@ -31,10 +32,8 @@ cdef Status sum_root(Worker* worker, const double* weights, Task* root) noexcept
         rows_of(worker, 0, 0).rows, worker.screen.pieces,
     )
     cdef intp i, n = 0, n_pieces = count_pieces(reading.n_rows)
-    cdef Status status = (<Team>summer.team).run(read_piece, &reading, n_pieces)
     cdef Cell sizes = Cell(0, 0, 0, 0)
-    if status != OK:
-        return status
+    (<Team>summer.team).share(read_pieces, &reading, n_pieces, True)
     for i in range(n_pieces):
         sizes = plus(sizes, reading.pieces[i].left)
     summer.grid = grid_for(sizes)
@@ -42,19 +41,22 @@ cdef Status sum_root(Worker* worker, const double* weights, Task* root) noexcept
     for i in range(reading.n_rows if root.n < reading.n_rows else 0):
         reading.rows[n] = i
         n += weights[i] > 0
-    status = fill_histogram(summer, reading.rows, root.n, 0, True, NULL, &root.histogram)
+    cdef Status status = fill_histogram(
+        summer, reading.rows, root.n, grain_for(&summer.bins, root.n), 0, True, NULL, &root.histogram
+    )
     if status == OK:
-        root.total = total_of(summer, root.histogram)[0]
+        root.total = root.histogram.total
     return status
 
 
-cdef Status read_piece(void* context, intp piece, int thread) noexcept nogil:
-    cdef Reading* reading = <Reading*>context
-    cdef intp start = piece * PIECE_ROWS
-    read_rows(
-        reading[0], start, min(start + PIECE_ROWS, reading.n_rows), &reading.pieces[piece].left
-    )
-    return OK
+cdef void read_pieces(void* context, intp first, intp end, int thread) noexcept nogil:
+    cdef Reading reading = (<Reading*>context)[0]
+    cdef intp i
+    for i in range(first, end):
+        read_rows(
+            reading, i * PIECE_ROWS, min((i + 1) * PIECE_ROWS, reading.n_rows),
+            &reading.pieces[i].left,
+        )
 
 
 cdef vectorised read_rows(Reading reading, intp start, intp end, Cell* sizes) noexcept nogil:
@@ -92,8 +94,9 @@ cdef Status sum_children(
         large.histogram = NULL
         return OK
     return fill_histogram(
-        summer, rows_of(worker, small.depth, small.start).rows, small.n, worker.thread, with_team,
-        large.histogram, &small.histogram,
+        summer, rows_of(worker, small.depth, small.start).rows, small.n,
+        grain_for(&summer.bins, large.n), worker.thread, with_team, large.histogram,
+        &small.histogram,
     )
 
 
@@ -102,7 +105,7 @@ cdef void review_sums(Worker* worker, Task* task) noexcept nogil:
     cdef Summer* summer = worker.problem.summer
     cdef Rows rows = rows_of(worker, task.depth, task.start)
     cdef intp i
-    if is_fine(task.total, summer.grid) and (
+    if is_fine(task.total, summer.grid, worker.problem.rules.l2) and (
         task.n >= summer.least_rows or not may_split(&worker.problem.rules, task)
     ):
         return
@@ -112,9 +115,11 @@ cdef void review_sums(Worker* worker, Task* task) noexcept nogil:
         rows.samples[i] = summer.samples[rows.rows[i]]
 
 
-cdef inline bint is_fine(Cell total, Grid grid) noexcept nogil:
+cdef inline bint is_fine(Cell total, Grid grid, double l2) noexcept nogil:
     """Whether the rows' weight and spread stand far above the rounding of their terms."""
     cdef double spread = total.squares - total.sum * total.sum / total.weight
+    if l2 > 1e-6 * total.weight:  # then a split pays for the mean too, and rounding cannot win
+        spread = total.squares
     return (
         total.weight > 1e5 * total.tally * grid.steps.weight
         and spread > 1e3 * total.tally * grid.steps.squares + 1e-9 * total.squares

@@ -20,7 +20,11 @@ cdef extern from *:
     #define fresh(address) (*(volatile Py_ssize_t*)(address))
     static Py_ssize_t count_up(Py_ssize_t* counter) {
         Py_ssize_t before;
+        #if _OPENMP >= 201107
+        #pragma omp atomic capture
+        #else
         #pragma omp critical(boskage)
+        #endif
         before = (*counter)++;
         return before;
     }
@@ -77,15 +81,17 @@ cdef class Team:
             self.work(job, context, n_tasks, threadid())
         return self.status
 
-    cdef Status share(self, Job job, void* context, intp n_tasks, bint with_team) noexcept nogil:
-        """`run`, or else do every task on this thread, as its own thread 0."""
-        cdef Status status = OK
-        cdef intp task
-        if with_team and n_tasks > 1:
-            return self.run(job, context, n_tasks)
-        for task in range(n_tasks):
-            status = status or job(context, task, 0)
-        return status
+    cdef void share(self, Chore chore, void* context, intp n_tasks, bint with_team) noexcept nogil:
+        """Do short tasks of equal size, or without the team all on this thread.
+
+        Each thread gets the same part of the range every time, so its data stays in its cache.
+        """
+        cdef int part, size = self.size
+        if not with_team or n_tasks < 2 or size < 2:
+            chore(context, 0, n_tasks, 0)
+            return
+        for part in prange(size, num_threads=size, schedule="static"):
+            chore(context, n_tasks * part // size, n_tasks * (part + 1) // size, part)
 
     cdef int finish(self, Job job, void* context, intp n_tasks) except -1:
         """`run` from Python: without the GIL, and raising on failure."""

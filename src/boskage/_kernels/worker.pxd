@@ -3,7 +3,7 @@
 from .base cimport INTERRUPTED, OK, Status, i64, intp, u8, u32, u64
 from .cells cimport Cell
 from .columns cimport Table
-from .histogram cimport Summer
+from .histogram cimport Histogram, Summer
 from .partition cimport Outcome, Rows
 from .response cimport Describe, Response, Sample, View
 from .search cimport Searcher, Split, beats
@@ -60,7 +60,7 @@ ctypedef struct Task:
     # A summed node has its rows' total in place of their samples and, if it may be split, their
     # histogram. Other nodes have a total of zero.
     Cell total
-    Cell* histogram
+    Histogram* histogram
 
 ctypedef struct Branch:
     # A node's split. Its rows have been moved already.

@@ -1,0 +1,76 @@
+# Small trees are faster to sweep than to descend: each split is put to all rows, in vectors.
+
+from libc.string cimport memcpy
+
+from .base cimport intp, own_u32s, u32
+from .nodes cimport FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, Node, has_level
+
+cdef enum:
+    TILE = 512  # rows
+    TILE_PITCH = TILE + 16  # so that columns fall in different sets of the cache
+    MOST_NODES = 1023
+
+ctypedef fused Number:
+    float
+    double
+
+
+cdef inline intp sweep_cost(const Node* nodes, intp n_nodes) noexcept nogil:
+    """In splits of numbers; a descent costs about as much as 300. Negative for a large tree."""
+    cdef intp i, cost = n_nodes // 2
+    if n_nodes > MOST_NODES:
+        return -1
+    for i in range(n_nodes):
+        cost += 16 * (nodes[i].feature & (LEVEL_BITS | LEVEL_LIST) != 0)
+    return cost
+
+
+cdef inline void transpose(const Number* rows, intp n, intp n_columns, Number* tile) noexcept nogil:
+    cdef intp i, j, start
+    for start in range(0, n, 16):
+        for j in range(n_columns):
+            for i in range(start, min(start + 16, n)):
+                tile[j * TILE_PITCH + i] = rows[i * n_columns + j]
+
+
+cdef inline void sweep_tree(
+    const Node* nodes, intp n_nodes, const u32* levels, const Number* tile, intp n, own_u32s at
+) noexcept nogil:
+    """Fill `at` with the leaf of each row. Parents come before their children."""
+    cdef u32 splits[MOST_NODES]
+    cdef const Number* values
+    cdef Number threshold
+    cdef Node node
+    cdef u32 here, left
+    cdef intp i, k, n_splits = 0, whole = (n + 63) & ~63
+    for k in range(n_nodes):
+        splits[n_splits] = k
+        n_splits += nodes[k].jump != 0
+    for i in range(whole):
+        at[i] = 0
+    for k in range(n_splits):
+        here = splits[k]
+        node = nodes[here]
+        left, values = here + node.jump, tile + (node.feature & FEATURE_MASK) * TILE_PITCH
+        if node.feature & (LEVEL_BITS | LEVEL_LIST):
+            for i in range(n):
+                if at[i] == here:
+                    at[i] = left + has_level(&node, levels, values[i])
+            continue
+        threshold = node.threshold if Number is double else rounded_down(node.threshold)
+        if node.feature >> MISSING_RIGHT_BIT:
+            for i in range(whole):
+                at[i] += (left - here + (not values[i] <= threshold)) & -<u32>(at[i] == here)
+        else:
+            for i in range(whole):
+                at[i] += (left - here + (values[i] > threshold)) & -<u32>(at[i] == here)
+
+
+cdef inline float rounded_down(double value) noexcept nogil:
+    """A float exceeds this exactly when it exceeds `value`."""
+    cdef float nearest = <float>value
+    cdef u32 bits
+    memcpy(&bits, &nearest, 4)
+    bits -= (nearest > value) * (1 - 2 * (bits >> 31))
+    memcpy(&nearest, &bits, 4)
+    return nearest
