@@ -10,12 +10,11 @@ project(
 
 py = import('python').find_installation(pure: false)
 
+caches = ['__pycache__']
+foreach package : ['_model', '_table', 'dask', 'explain', 'export', 'plot']
+  caches += package / '__pycache__'
+endforeach
 install_subdir(
-  'src/boskage',
-  install_dir: py.get_install_dir(),
-  exclude_directories: [
-    '_kernels', '__pycache__', '_model/__pycache__', '_table/__pycache__', 'explain/__pycache__',
-    'export/__pycache__', 'plot/__pycache__',
-  ],
+  'src/boskage', install_dir: py.get_install_dir(), exclude_directories: ['_kernels'] + caches,
 )
 subdir('src/boskage/_kernels')

@@ -11,6 +11,14 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+KERNEL_TESTS = (
+    "tests/kernels",
+    "tests/model",
+    "tests/explain/test_permutation.py",
+    "tests/explain/test_proximity.py",
+    "tests/explain/test_shap.py",
+    "tests/export/test_damage.py",
+)
 
 
 def run(*command, **variables):
@@ -56,6 +64,7 @@ def lint():
     run("ruff", "format", "--check")
     run("cython-lint", "src")
     run("mypy")
+    run("lint-imports", "--no-cache", PYTHONPATH=str(ROOT / "src"))
 
 
 def sanitize():
@@ -69,7 +78,7 @@ def sanitize():
         for name in ("libasan.so", "libstdc++.so")
     ]
     run(
-        *(python, "-m", "pytest", "-q", "--capture=sys", "tests/kernels", "tests/model"),
+        *(python, "-m", "pytest", "-q", "--capture=sys", *KERNEL_TESTS),
         PYTHONPATH=str(target),
         LD_PRELOAD=" ".join(libraries),
         ASAN_OPTIONS="detect_leaks=0",  # Python keeps memory until it ends

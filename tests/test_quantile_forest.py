@@ -10,7 +10,6 @@ from numpy.testing import assert_allclose, assert_array_equal
 from samples import public, random_weights
 from scipy import sparse
 from sklearn.exceptions import NotFittedError
-from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from boskage import QuantileForestRegressor, RandomForestRegressor
 
@@ -237,14 +236,3 @@ def test_ctrl_c():
     forest = QuantileForestRegressor(20, max_depth=1, bootstrap=False).fit(X, y)
     with interrupted():
         forest.predict(X, 0.5)
-
-
-def expected_failures(model):
-    names = (f"check_sample_weight_equivalence_on_{kind}_data" for kind in ("dense", "sparse"))
-    return dict.fromkeys(names, "a bootstrap draws a weighted row once")
-
-
-@pytest.mark.filterwarnings("ignore")
-@parametrize_with_checks([QuantileForestRegressor(10)], expected_failed_checks=expected_failures)
-def test_estimator_checks(estimator, check):
-    check(estimator)

@@ -22,7 +22,9 @@ def plain_leaves(model, X):
 @pytest.mark.parametrize("seed", range(4))
 def test_values_at_and_beside_each_threshold(dtype, seed):
     rng = np.random.default_rng(seed)
-    X = np.column_stack([rng.normal(size=400), rng.choice(EXTREMES, 400), rng.integers(9, size=400)])
+    X = np.column_stack(
+        [rng.normal(size=400), rng.choice(EXTREMES, 400), rng.integers(9, size=400)]
+    )
     model = DecisionTreeRegressor(max_leaf_nodes=60, categorical_features=[2] * (seed == 0))
     thresholds = model.fit(X, np.sin(X[:, 0]) + rng.normal(size=400)).tree_.threshold.astype(dtype)
     near = [thresholds, *(np.nextafter(thresholds, dtype(end)) for end in (-np.inf, np.inf))]

@@ -75,7 +75,7 @@ cdef class Grower:
         """
         cdef int thread
         cdef intp side, n_rows = columns.table.n_rows
-        cdef Arena arena = Arena(int(__import__("os").environ.get("AR", 0)) << 20)
+        cdef Arena arena = Arena()
         self.arena, self.columns, self.team = arena, columns, team
         self.class_starts = np.cumsum([0, *n_classes], dtype=np.int64)
         self.directions = directions

@@ -40,7 +40,9 @@ cdef Status fill_histogram(
 cdef void release_histogram(Summer* summer, Histogram* histogram) noexcept nogil
 
 
-cdef inline void merge_cells(const Binned* column, Cell* cells, int fine, int coarse) noexcept nogil:
+cdef inline void merge_cells(
+    const Binned* column, Cell* cells, int fine, int coarse
+) noexcept nogil:
     """Take a column's cells to a coarser grain, in place."""
     cdef const u32* starts = column.grains[fine].starts
     cdef Grain target = column.grains[coarse]

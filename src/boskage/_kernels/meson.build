@@ -19,14 +19,10 @@ cython_args = [
 fs = import('fs')
 foreach name : [
   'absolute', 'bins', 'builder', 'candidates', 'columns', 'divide', 'entropy', 'gini', 'grow',
-  'histogram', 'homes', 'levels', 'losses', 'memory', 'order', 'panel', 'partition', 'poisson',
-  'predict', 'prune', 'rank', 'sample', 'scan', 'screen', 'search', 'sort', 'sparse', 'split',
-  'squared', 'summed', 'threads', 'walk',
-  'shap', 'permute', 'proximity', 'quantile', 'verify',
+  'histogram', 'homes', 'levels', 'losses', 'memory', 'order', 'panel', 'partition', 'permute',
+  'poisson', 'predict', 'proximity', 'prune', 'quantile', 'rank', 'sample', 'scan', 'screen',
+  'search', 'shap', 'sort', 'sparse', 'split', 'squared', 'summed', 'threads', 'walk',
 ]
-  if not fs.exists(name + '.pyx')
-    continue
-  endif
   py.extension_module(
     name,
     name + '.pyx',

@@ -141,8 +141,8 @@ cdef int run(Predictor predictor, Batch* batch, X, intp n_rows, Team team) excep
 cdef bint repays_sweeping(Predictor predictor, const Batch* batch) noexcept:
     cdef intp cost = predictor.sweep_cost // predictor.n_trees * (1 if batch.single else 2)
     return (
-        batch.rows != NULL and batch.picks == NULL and batch.n_rows >= 64 and cost >= 0
-        and batch.n_columns <= 1024
+        batch.rows != NULL and batch.picks == NULL and batch.n_rows >= 64
+        and predictor.sweep_cost >= 0 and batch.n_columns <= 1024
         and cost + 16 * batch.n_columns // batch.n_trees < 300
     )
 

@@ -67,13 +67,14 @@ cdef Status screen(Worker* worker, Task* task, bint with_team, const Split** bes
     cdef const Problem* problem = worker.problem
     cdef intp i, n_hopeful = 0, n_workers = (<Team>problem.team).size if with_team else 1
     cdef intp n = draw_candidates(worker, task)
-    cdef Screening screening = Screening(worker, task, n, 0, 1, grain_for(&problem.summer.bins, task.n), 0)
+    cdef int grain = grain_for(&problem.summer.bins, task.n)
+    cdef Screening screening = Screening(worker, task, n, 0, 1, grain, 0)
     cdef Split* own = &worker.searcher.best
     for i in range(n_workers):
         worker[i].searcher.best.merit = -1
     best[0] = own
     (<Team>problem.team).share(rate_share, &screening, (<Team>problem.team).size, with_team)
-    task.histogram.grain = screening.grain
+    task.histogram.grain = grain
     sort_entries(worker.screen.edges, n, worker.screen.spare)
     sort_entries(worker.screen.peaks, n, worker.screen.spare)
     find_floor(&screening)

@@ -42,7 +42,8 @@ cdef Status sum_root(Worker* worker, const double* weights, Task* root) noexcept
         reading.rows[n] = i
         n += weights[i] > 0
     cdef Status status = fill_histogram(
-        summer, reading.rows, root.n, grain_for(&summer.bins, root.n), 0, True, NULL, &root.histogram
+        summer, reading.rows, root.n, grain_for(&summer.bins, root.n), 0, True, NULL,
+        &root.histogram,
     )
     if status == OK:
         root.total = root.histogram.total

@@ -1,6 +1,6 @@
 """How one column becomes numbers: learned at fit, and applied to every later table."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -43,9 +43,6 @@ class Field:
     kind: str = "number"
     levels: tuple[Any, ...] = ()
     origin: int = 0
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Field, tuple(getattr(self, field.name) for field in fields(self))
 
     @classmethod
     def learn(cls, values: Values, categorical: bool) -> "Field":

@@ -38,9 +38,6 @@ class Schema:
         fields, blocks = zip(*plain._each_column(learn_column), strict=True)
         return cls(source.names, fields), Table(list(blocks))
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Schema, (self.names, self.fields)
-
     def read(self, X: Any, reader: str) -> Table:
         """Encode X as the training table was. `reader` names the model in errors."""
         source = open_table(X)

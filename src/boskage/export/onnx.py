@@ -5,7 +5,6 @@ from typing import Any
 import numpy as np
 import onnx
 
-from .._stored import Stored
 from .onnx_graph import Graph
 from .onnx_inputs import add_inputs, all_text, input_names
 from .onnx_trees import add_ensemble
@@ -74,7 +73,7 @@ def _add_classes(graph: Graph, raw: str, link: str, labels: dict[str, np.ndarray
 
 def _check_exportable(model: Any) -> None:
     kind = type(model)
-    if not isinstance(model, Stored):
+    if not hasattr(model, "_sum_of_trees"):
         reason = "it is not one of boskage's estimators"
     elif "_ensemble_" not in vars(model._fitted()):
         reason = "its members are not boskage's own trees"
