@@ -40,7 +40,7 @@ def client(tmp_path_factory):
         threads_per_worker=2,
         host="127.0.0.1",
         dashboard_address=None,
-        # Without these, the scheduler would still serve its health pages on every interface.
+        # The scheduler still serves its health pages, by default on a port that may be taken.
         scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
         local_directory=tmp_path_factory.mktemp("dask"),
     )
