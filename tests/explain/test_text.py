@@ -228,6 +228,12 @@ def test_scikit_learns_options():
     ]
 
 
+def test_classes_may_be_times():
+    labels = np.array(["2020-01-01", "2021-01-01"], "M8[ns]")
+    rule = DecisionTreeClassifier().fit([[0], [1]], labels).rules()[1]
+    assert rule.prediction.dtype == labels.dtype and rule.probabilities == {labels[1]: 1}
+
+
 def test_a_tree_without_splits():
     model = DecisionTreeRegressor().fit([[0], [1]], [3, 3])
     assert export_text(model) == "|--- value: 3 from 2 rows\n"

@@ -107,7 +107,7 @@ class TreeReader:
         if self.classes is None:
             each = values[:, 0].tolist()
         else:
-            each = [c.item(k) for c, k in zip(self.classes, values.argmax(axis=1), strict=True)]
+            each = [_label(c, k) for c, k in zip(self.classes, values.argmax(axis=1), strict=True)]
         return each[0] if len(each) == 1 else tuple(each)
 
     def probabilities(self, node: int) -> Any:
@@ -115,7 +115,7 @@ class TreeReader:
         each = []
         for output, labels in enumerate(self.classes or ()):
             shares = self.shares(node, output)
-            each.append({labels.item(k): shares.item(k) for k in np.flatnonzero(shares)})
+            each.append({_label(labels, k): shares.item(k) for k in np.flatnonzero(shares)})
         return each[0] if len(each) == 1 else tuple(each) or None
 
     @cached_property
@@ -160,6 +160,11 @@ class TreeReader:
         counts = self.tree.is_leaf.astype(float)[:, None]
         sum_from_leaves(self.parents, counts)
         return counts[:, 0].astype(int)
+
+
+def _label(labels: np.ndarray, k: int) -> Any:
+    """As a Python value, but for times, which that could turn into integers."""
+    return labels[k] if labels.dtype.kind in "Mm" else labels.item(k)
 
 
 def _renamed(names: list[str], given: Any, parameter: str) -> list[str]:
