@@ -162,7 +162,7 @@ class TreeReader:
         return counts[:, 0].astype(int)
 
 
-def _label(labels: np.ndarray, k: int) -> Any:
+def _label(labels: np.ndarray, k: int | np.integer) -> Any:
     """As a Python value, but for times, which that could turn into integers."""
     return labels[k] if labels.dtype.kind in "Mm" else labels.item(k)
 
