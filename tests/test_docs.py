@@ -1,0 +1,40 @@
+"""The examples in the docs and the docstrings run, and the docs' links lead somewhere."""
+
+import doctest
+import pkgutil
+import re
+import runpy
+from importlib import import_module
+
+import matplotlib.pyplot as plt
+import pytest
+from samples import ROOT
+
+import boskage
+
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_pages(page, tmp_path, monkeypatch):
+    text = page.read_text(encoding="utf-8")
+    for target in re.findall(r"\]\((?!http)([^)#]+)", text):
+        assert (page.parent / target).exists()
+    plt.switch_backend("agg")
+    monkeypatch.chdir(tmp_path)
+    names = {"__name__": "__main__"}
+    for block in re.findall(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
+        exec(block, names)
+    plt.close("all")
+
+
+def test_docstrings():
+    found = pkgutil.walk_packages(boskage.__path__, "boskage.")
+    results = [doctest.testmod(import_module(module.name)) for module in found]
+    assert sum(result.attempted for result in results) > 10
+    assert not any(result.failed for result in results)
+
+
+def test_the_reference_is_current():
+    reference = runpy.run_path(ROOT / "docs" / "api.py")["reference"]()
+    assert reference == (ROOT / "docs" / "api.md").read_text(encoding="utf-8")
