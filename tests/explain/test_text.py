@@ -152,6 +152,12 @@ def test_wording():
     assert outline([2**60, 2**60 + 1, 2**60 + 1], [0, 1, 1])[0] == f"x <= {2**60}"
 
 
+def test_clean_data_prints_plainly():
+    assert outline([7.81, 7.82], [0, 1]) == ["x <= 7.815", "x > 7.815"]
+    assert outline(np.float32([0.1, 0.2]), [0, 1]) == ["x <= 0.15", "x > 0.15"]
+    assert outline(pd.date_range("2021-03-04", periods=2), [0, 1])[0] == "x <= 2021-03-04"
+
+
 def test_levels_and_names_cannot_be_mistaken_for_notation():
     levels = ["a, b", "", " c", "d\ne", "}"]
     assert outline(["z"] * 9 + levels, [0] * 9 + [1] * 5)[1] == (
@@ -219,7 +225,7 @@ def test_scikit_learns_options():
     options = {"feature_names": list("abcd"), "class_names": list("xyz"), "spacing": 2}
     text = export_text(TREE, max_depth=0, decimals=1, show_weights=True, **options)
     assert repr(text) == text
-    assert text.replace(" or missing", "").splitlines() == [
+    assert text.splitlines() == [
         "|-- c <= 2.5",
         "|  |-- class: x (100%) from 50 rows, weights: [50.0, 0.0, 0.0]",
         "|-- c > 2.5",

@@ -8,6 +8,7 @@ ctypedef struct Builder:
     double* weights
     double* impurities
     u32* n_samples
+    float* margins  # made last of all, or not at all
     intp n_values  # for each node; 0 in a tree of classes
     double* values
     intp n_shares, share_room

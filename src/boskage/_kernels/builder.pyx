@@ -18,8 +18,9 @@ SHARE = np.dtype([("value", "f8"), ("column", "u4"), ("last", "u4")])
 NO_FLAGS = FEATURE_MASK
 LEVEL_FLAGS = LEVEL_BITS | LEVEL_LIST
 LEVELS_AS_BITS = LEVEL_BITS
+MISSING_UNSEEN = MISSING_UNDECIDED
 MISSING_RIGHT = 1U << MISSING_RIGHT_BIT
-cdef object FLOAT = np.dtype("f8"), COUNT = np.dtype("u4")
+cdef object FLOAT = np.dtype("f8"), COUNT = np.dtype("u4"), MARGIN = np.dtype("f4")
 
 
 def make_leaves(first_shares):
@@ -147,12 +148,13 @@ cdef void finish_tree(Builder* tree) noexcept nogil:
     """Where a split saw no missing value, send them to the heavier child. Release spare room."""
     cdef intp i
     cdef u32 undecided, heavier_right
+    cdef u32 forget = 0 if tree.margins else MISSING_UNDECIDED
     cdef const double* children
     for i in range(tree.n_nodes - 1):
         children = tree.weights + i + tree.nodes[i].jump
         undecided = tree.nodes[i].feature & MISSING_UNDECIDED
         heavier_right = (undecided != 0) & (children[1] >= children[0] * (1 - 1e-12))
-        tree.nodes[i].feature ^= undecided | (heavier_right << MISSING_RIGHT_BIT)
+        tree.nodes[i].feature ^= (undecided & forget) | (heavier_right << MISSING_RIGHT_BIT)
     resize_nodes(tree, tree.n_nodes)
     resize(&tree.shares, tree.n_shares, sizeof(Share))
     resize(&tree.levels, tree.n_levels, sizeof(u32))
@@ -165,6 +167,7 @@ cdef dict export_tree(Builder* tree):
         weighted_n_node_samples=adopt(<void**>&tree.weights, n, FLOAT),
         impurity=adopt(<void**>&tree.impurities, n, FLOAT),
         counts=adopt(<void**>&tree.n_samples, n, COUNT),
+        margins=adopt(<void**>&tree.margins, n, MARGIN) if tree.margins else np.empty(0, MARGIN),
         values=adopt(<void**>&tree.values, n * tree.n_values, FLOAT).reshape(n, tree.n_values),
         shares=adopt(<void**>&tree.shares, tree.n_shares, SHARE),
         levels=adopt(<void**>&tree.levels, tree.n_levels, COUNT),
@@ -176,6 +179,7 @@ cdef void free_tree(Builder* tree) noexcept nogil:
     free(tree.weights)
     free(tree.impurities)
     free(tree.n_samples)
+    free(tree.margins)
     free(tree.values)
     free(tree.shares)
     free(tree.levels)

@@ -4,7 +4,7 @@ from .base cimport bits_of, from_bits, intp, u32, u64
 
 cdef enum:
     FEATURE_MASK = 0x0FFFFFFF
-    MISSING_UNDECIDED = 0x10000000  # only while growing
+    MISSING_UNDECIDED = 0x10000000  # no row here was missing; kept only in a tree with margins
     LEVEL_LIST = 0x20000000
     LEVEL_BITS = 0x40000000
     MISSING_RIGHT_BIT = 31

@@ -43,6 +43,9 @@ cdef Status grow_tree(Worker* worker, Task root, Builder* tree, bint with_team) 
         status = grow_depth_first(worker, root, tree, 0, &waiting, NULL)
     free(waiting.items)
     free(set_aside.items)
+    if status == OK and with_team:  # in a forest they would not hold for the rows left out
+        tree.margins = <float*>calloc(tree.n_nodes, sizeof(float))
+        status = OK if tree.margins else OUT_OF_MEMORY
     if status == OK:
         if not problem.rules.random_thresholds:
             read_thresholds(tree, problem.table)

@@ -1,5 +1,6 @@
 """Carry out a split: word it as a node, and move the rows to its children."""
 
+from libc.float cimport FLT_EPSILON, FLT_MAX, FLT_MIN
 from libc.math cimport INFINITY
 
 from .base cimport OK, Status, bits_of, from_bits, intp, prefetch, u32, u64, vectorised
@@ -90,6 +91,7 @@ cdef void read_thresholds(Builder* tree, const Table* table) noexcept nogil:
     cdef const Column* column
     cdef Node* node
     cdef u32 waiting[BATCH + 1]
+    cdef double below, above
     cdef intp i, n, first = 0
     while first < tree.n_nodes:
         n = 0
@@ -106,10 +108,11 @@ cdef void read_thresholds(Builder* tree, const Table* table) noexcept nogil:
         for i in range(n):
             node = &tree.nodes[waiting[i]]
             column = &table.columns[node.feature & FEATURE_MASK]
-            node.threshold = midpoint(
-                value_at(column, index_of(bits_of(node.threshold))),
-                value_at(column, key_of(bits_of(node.threshold))),
-            )
+            below = value_at(column, index_of(bits_of(node.threshold)))
+            above = value_at(column, key_of(bits_of(node.threshold)))
+            node.threshold = midpoint(below, above)
+            if tree.margins:
+                tree.margins[waiting[i]] = margin(node.threshold - below, above - node.threshold)
 
 
 cdef inline double midpoint(double below, double above) noexcept nogil:
@@ -118,6 +121,14 @@ cdef inline double midpoint(double below, double above) noexcept nogil:
     if above != above:
         return INFINITY
     return middle if below <= middle < above else below
+
+
+cdef inline float margin(double down, double up) noexcept nogil:
+    """The lesser distance, never overstated by rounding; 0 beside a missing or infinite value."""
+    cdef double least = min(down, up)
+    if not (down + up < FLT_MAX and least > FLT_MIN):
+        return 0
+    return <float>(least if <float>least == least else least * (1 - FLT_EPSILON))
 
 
 cdef void mark_right_levels(u32* is_right, const Split* split, u32* keys, intp n) noexcept nogil:

@@ -67,6 +67,7 @@ def _keep_splits(tree: Tree, is_split: np.ndarray) -> Tree:
         shares=shares,
         values=tree.values[old],
         counts=tree.counts[old],
+        margins=tree.margins[old] if len(tree.margins) else tree.margins,
         impurity=tree.impurity[old],
         weighted_n_node_samples=tree.weighted_n_node_samples[old],
     )

@@ -7,7 +7,14 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._kernels.builder import LEVEL_FLAGS, LEVELS_AS_BITS, MISSING_RIGHT, NO_FLAGS, make_leaves
+from .._kernels.builder import (
+    LEVEL_FLAGS,
+    LEVELS_AS_BITS,
+    MISSING_RIGHT,
+    MISSING_UNSEEN,
+    NO_FLAGS,
+    make_leaves,
+)
 from .._kernels.walk import sum_from_leaves, sum_from_root, trace_paths
 
 NO_CHILD = -1
@@ -44,6 +51,8 @@ class Tree:
     weighted_n_node_samples: np.ndarray
     impurity: np.ndarray
     counts: np.ndarray
+    # No training value in a node is nearer than this to its threshold. A forest keeps none.
+    margins: np.ndarray
     # `_kernels/nodes.pxd` gives the layout of these.
     nodes: np.ndarray
     values: np.ndarray  # [node, output]; no columns in a tree of classes
@@ -111,6 +120,11 @@ class Tree:
     @cached_property
     def missing_go_to_left(self) -> np.ndarray:
         return _frozen((self.nodes["feature"] & MISSING_RIGHT == 0) & ~self.is_leaf)
+
+    @cached_property
+    def saw_missing(self) -> np.ndarray:
+        """For a split at a threshold, whether any training row may have lacked the feature."""
+        return _frozen(self.nodes["feature"] & MISSING_UNSEEN == 0)
 
     @cached_property
     def n_node_samples(self) -> np.ndarray:

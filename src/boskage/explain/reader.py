@@ -83,7 +83,8 @@ class TreeReader:
             return make(excluded=levels) if is_left else make(levels=levels)
         if threshold == math.inf:
             return make() if is_left else make(levels=())
-        margin, saw_missing = self._training_rows_at(parent)
+        margin = float(tree.margins[parent]) if len(tree.margins) else 0.0
+        saw_missing = bool(tree.saw_missing[parent])
         if code is not None and math.isnan(code):
             saw_missing = True
         elif code is not None:
@@ -93,10 +94,6 @@ class TreeReader:
             limit = round(threshold, self.decimals)
         low, high = (None, limit) if is_left else (limit, None)
         return make(low=low, high=high, mentions_missing=saw_missing)
-
-    def _training_rows_at(self, node: int) -> tuple[float, bool]:
-        """How far from a split's threshold they all lay, and whether any may have been missing."""
-        return 0.0, True  # a Tree records neither, and this is right for any rows
 
     def shares(self, node: int, output: int = 0) -> np.ndarray:
         return self.tree.value[node, output, : self.tree.n_classes[output]]

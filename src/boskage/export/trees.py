@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.builder import NO_FLAGS, NODE, SHARE, make_leaves
+from .._kernels.builder import MISSING_UNSEEN, NO_FLAGS, NODE, SHARE, make_leaves
 from .._kernels.walk import sum_from_leaves
 from .._model import Tree
 from .require import is_vector, is_within, require
@@ -20,6 +20,7 @@ Block = dict[str, Any]
 _NODES_IN_A_BLOCK = 1 << 17  # enough to repay NumPy's calls, and few enough to stay in cache
 _FLAG_SHIFT = 29
 _IS_SET = 0b011  # a list or a bitmap of levels; 0b100 sends missing values right
+_NONE_MISSING = 0b1000
 _U32 = 1 << 32
 
 
@@ -65,7 +66,7 @@ def _pack_block(trees: list[Tree]) -> Block:
         "is_split": np.packbits(is_split),
         "jump": splits["jump"],
         "feature": splits["feature"] & NO_FLAGS,
-        "flags": flags,
+        "flags": flags + _NONE_MISSING * (splits["feature"] & MISSING_UNSEEN != 0),
         "threshold": splits["threshold"][~is_set],
         "set_start": sets % _U32,
         "set_size": sets // _U32,
@@ -80,6 +81,8 @@ def _pack_block(trees: list[Tree]) -> Block:
         "count": tally(joined("counts")),
         "weight": tally(joined("weighted_n_node_samples")),
     }
+    if len(margins := joined("margins")):
+        arrays |= {"margin": margins, "n_margins": np.array([len(tree.margins) for tree in trees])}
     return {"n_features": int(trees[0].n_features)} | {
         name: narrowed(array) for name, array in arrays.items()
     }
@@ -168,11 +171,21 @@ def _unpack_block(block: Block) -> Iterator[Tree]:
         "impurity": _cut(impurity, shape.sizes),
         "counts": _cut(counts.astype(np.uint32), shape.sizes),
         "weighted_n_node_samples": _cut(shape.tally(block, "weight"), shape.sizes),
+        "margins": _unpack_margins(block, shape),
         "shares": _cut(shares, n_shares),
         "levels": _cut(levels, n_levels),
     }
     for arrays in zip(*parts.values(), strict=True):
         yield Tree(n_features, n_classes, **dict(zip(parts, arrays, strict=True)))
+
+
+def _unpack_margins(block: Block, shape: _Shape) -> list[np.ndarray]:
+    if "margin" not in block:
+        return [np.empty(0, np.float32)] * shape.n_trees
+    sizes = _integers(block, "n_margins", shape.n_trees)
+    require(((sizes == 0) | (sizes == shape.sizes)).all(), "A tree's n_margins")
+    require(is_vector(block["margin"], "f4", sizes.sum()), "A tree's margin")
+    return _cut(np.array(block["margin"], np.float32), sizes)
 
 
 def _cut(array: np.ndarray, sizes: np.ndarray) -> list[np.ndarray]:
@@ -184,10 +197,11 @@ def _unpack_splits(
     block: Block, shape: _Shape, n_features: int, n_levels: np.ndarray
 ) -> np.ndarray:
     splits = np.empty(len(shape.inner), NODE)
-    flags = _integers(block, "flags", len(splits), end=8)
+    flags = _integers(block, "flags", len(splits), end=16)
     require((flags & _IS_SET != _IS_SET).all(), "A tree's flags")
     features = _integers(block, "feature", len(splits), end=n_features)
-    splits["feature"], splits["jump"] = features | flags << _FLAG_SHIFT, shape.jumps
+    features |= flags % _NONE_MISSING << _FLAG_SHIFT | flags // _NONE_MISSING * MISSING_UNSEEN
+    splits["feature"], splits["jump"] = features, shape.jumps
 
     is_set = flags & _IS_SET != 0
     starts = _integers(block, "set_start", np.count_nonzero(is_set))
