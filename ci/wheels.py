@@ -6,6 +6,7 @@ Needs Linux, git, a C compiler with OpenMP, and each Python as python3.X on the 
 """
 
 import argparse
+import functools
 import os
 import shutil
 import subprocess
@@ -19,8 +20,8 @@ PYTHONS = "3.11", "3.12", "3.13"
 JOBS = (*PYTHONS, "oldest", "serial")
 WORK, DIST = ROOT / "build" / "wheels", ROOT / "dist"
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
-# Old releases of narwhals, Dask and scikit-learn are tested with the libraries of their own day.
-CONTEMPORARIES = "pandas==2.2.*", "polars==1.31.*", "pyarrow==19.*", "pytest==8.4.*"
+# Old releases are tested beside libraries of their own day, as later ones break or warn of them.
+CONTEMPORARIES = "pandas==2.2.* polars==1.31.* pyarrow==19.* pyparsing==3.2.* pytest==8.4.*"
 
 
 def announce(step):
@@ -41,7 +42,7 @@ def at_lower_bounds(requirements):
 
 
 def build_sdist(tools):
-    announce("Building the sdist")
+    announce(f"Building the sdist of {last_commit()}")
     run(tools, "-m", "build", "--quiet", "--sdist", "--outdir", WORK / "sdist")
     (sdist,) = (WORK / "sdist").iterdir()
     return shutil.copy(sdist, DIST)
@@ -80,13 +81,15 @@ def git(*arguments):
     return subprocess.check_output(["git", *arguments], cwd=ROOT, text=True)
 
 
+@functools.cache
 def last_commit():
+    """As it was at the start, even if work goes on during the run."""
     return git("rev-parse", "HEAD").strip()
 
 
 def check_contents(wheel):
     """Every module and stub, `py.typed` and a binary for each kernel, and nothing stray."""
-    sources = git("ls-tree", "-r", "--name-only", "HEAD:src").splitlines()
+    sources = git("ls-tree", "-r", "--name-only", f"{last_commit()}:src").splitlines()
     wanted = {name.replace(".pyx", ".so") for name in sources if not name.endswith(".pxd")}
     wanted.discard("boskage/_kernels/meson.build")
     with zipfile.ZipFile(wheel) as archive:
@@ -118,7 +121,7 @@ def oldest_requirements():
     project = PYPROJECT["project"]
     extras = [project["optional-dependencies"][name] for name in ("dask", "onnx", "plot")]
     groups = project["dependencies"], *extras
-    return [*(pin for group in groups for pin in at_lower_bounds(group)), *CONTEMPORARIES]
+    return [*(pin for group in groups for pin in at_lower_bounds(group)), *CONTEMPORARIES.split()]
 
 
 def main(jobs, pytest_arguments):
