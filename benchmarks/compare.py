@@ -57,7 +57,7 @@ def measure(case, contender):
 
     memory, seconds = peak_megabytes(lambda: best_time(fit, most=1))
     return {
-        "fit": min(seconds, best_time(fit)) if seconds < 8 else seconds,
+        "fit": min(seconds, best_time(fit)) if seconds < 4 else seconds,
         "predict": best_time(lambda: model.predict(split.X_test), seconds=1),
         "score": float(split.score(model.predict(split.X_test))),
         "memory": memory,

@@ -12,6 +12,7 @@ from ._kernels.predict import Predictor
 from ._kernels.walk import sum_from_leaves
 from ._losses import Loss, Poisson, Quantile
 from ._model import Tree
+from ._model.ensemble import PAIRS_FOR_THREADS
 from ._table import Table
 
 
@@ -36,7 +37,8 @@ class Scores:
 
     def find_homes(self, tree: Tree) -> None:
         leaves = np.empty((len(self.homes), 1), np.int64)
-        Predictor([tree], np.ones(1), np.zeros(1, int)).apply(self._rows, leaves, self.loss.team)
+        team = self.loss.team if len(leaves) > PAIRS_FOR_THREADS else None
+        Predictor([tree], np.ones(1), np.zeros(1, int)).apply(self._rows, leaves, team)
         self.homes[:] = leaves[:, 0]
 
     def step(self, column: int, tree: Tree, rate: float) -> None:

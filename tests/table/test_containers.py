@@ -154,3 +154,24 @@ def test_tables_past_the_limits_are_refused_at_once():
     ]:
         with pytest.raises(ValueError, match=message):
             DecisionTreeRegressor().fit(np.broadcast_to(1.0, shape), [0])
+
+
+@pytest.mark.parametrize("convert", [lambda X: X, pl.from_pandas, pa.Table.from_pandas])
+def test_one_row_is_read_as_it_is_among_others(convert):
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {
+            "word": rng.choice(["a", "b", "c", None], 60),
+            "code": pd.Categorical(rng.choice([10, 20, 30], 60)),
+            "single": np.where(rng.random(60) < 0.2, np.nan, rng.random(60)).astype("f4"),
+            "count": pd.array(rng.choice([1, 2, 3, None], 60), "Int64"),
+            "large": 2**60 + rng.integers(9, size=60),
+            "flag": rng.random(60) < 0.5,
+            "day": pd.Timestamp("2020-01-01") + pd.to_timedelta(rng.integers(9, size=60), "ns"),
+        }
+    )
+    model = RandomForestRegressor(20, max_features=1).fit(X, rng.random(60))
+    X.loc[:5, "word"] = "unseen"
+    X = X.iloc[:, ::-1]
+    alone = [model.predict(convert(X[i : i + 1]))[0] for i in range(60)]
+    np.testing.assert_array_equal(alone, model.predict(X))

@@ -1,4 +1,6 @@
-from .base cimport i64, intp, u8, u16, u32
+from libc.string cimport memcpy
+
+from .base cimport i64, intp, u8, u32
 
 cdef enum Storage:
     FLOAT64
@@ -50,12 +52,10 @@ cdef inline double value_at(const Column* column, intp at) noexcept nogil:
 
 
 cdef inline u32 rank_at(const Column* column, intp at) noexcept nogil:
-    cdef const char* address = column.ranks + at * column.rank_stride
-    if column.width == 1:
-        return (<const u8*>address)[0]
-    if column.width == 2:
-        return (<const u16*>address)[0]
-    return (<const u32*>address)[0]
+    """Reads four bytes whatever the width, so that mixed columns cost no mispredicted branch."""
+    cdef u32 word, one = 1, unused = 32 - 8 * column.width
+    memcpy(&word, column.ranks + at * column.rank_stride, 4)
+    return word & (<u32>-1 >> unused) if (<u8*>&one)[0] else word >> unused
 
 
 cdef inline void gather_ranks(

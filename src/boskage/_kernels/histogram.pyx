@@ -160,10 +160,20 @@ cdef inline void add_chunk(
             size = 0
 
 
-cdef inline void add_group(
+cdef vectorised add_group(
     const Binned** group, intp size, Histogram made, const u32* rows, intp n, const Cell* terms
 ) noexcept nogil:
-    # Each constant size compiles to its own unrolled loop.
+    # Each constant size and grain compiles to its own unrolled loop.
+    if made.grain:
+        add_sized(group, size, made, rows, n, terms)
+    else:
+        made.grain = 0
+        add_sized(group, size, made, rows, n, terms)
+
+
+cdef inline void add_sized(
+    const Binned** group, intp size, Histogram made, const u32* rows, intp n, const Cell* terms
+) noexcept nogil:
     if size == GROUP:
         add_columns(group, GROUP, made, rows, n, terms)
     elif size == 3:

@@ -8,11 +8,10 @@ from .builder cimport Builder, add_children, finish_tree, free_tree, graft, star
 from .partition cimport read_thresholds
 from .split cimport find_branch, make_leaf, plan_children
 from .threads cimport Team
-from .worker cimport Branch, Problem, Task, Worker
+from .worker cimport TEAM_ROWS, Branch, Problem, Task, Worker
 
 cdef enum:
-    TEAM_ROWS = 2048  # smaller nodes do not repay waking the team
-    SUBTREES = 32  # at least, unless they would be smaller than that
+    SUBTREES = 32  # at least, unless they would be smaller than TEAM_ROWS
 
 ctypedef struct Branches:
     Branch* items

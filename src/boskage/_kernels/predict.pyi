@@ -9,6 +9,9 @@ class Predictor:
     n_trees: int
     n_nodes: int
     def __init__(self, trees: Sequence[Any], weights: np.ndarray, columns: np.ndarray) -> None: ...
+    def predict(
+        self, X: Any, offset: np.ndarray, divisor: float, team: Team | None
+    ) -> np.ndarray: ...
     def add(
         self,
         X: Any,

@@ -9,7 +9,7 @@ from libc.string cimport memset
 
 import numpy as np
 
-from .base cimport INTERRUPTED, OK, Status, i64, intp, u32, vectorised
+from .base cimport INTERRUPTED, OK, Status, i64, intp, own_doubles, u32, vectorised
 from .memory cimport Arena, address_of
 from .nodes cimport FEATURE_MASK, MISSING_RIGHT_BIT, Node, Share, goes_right, position_in
 from .shallow cimport TILE, TILE_PITCH, Number, sweep_cost, sweep_tree, transpose
@@ -69,6 +69,23 @@ cdef class Predictor:
             cost = sweep_cost(self.trees[t].nodes, self.trees[t].n_nodes)
             self.sweep_cost = -1 if min(cost, self.sweep_cost) < 0 else self.sweep_cost + cost
 
+    def predict(self, X, offset, double divisor, Team team):
+        """(offset + the weighted sum of the trees) / divisor, for each row."""
+        cdef Batch batch = start_batch(self, 0, None)
+        cdef intp i, k, n_rows = X.shape[0]
+        offset = np.ascontiguousarray(offset, np.float64)
+        cdef const double* start = <const double*>address_of(offset)
+        batch.width = len(offset)
+        sums = np.empty((n_rows, batch.width))
+        batch.sums = <double*>address_of(sums)
+        for i in range(n_rows):
+            for k in range(batch.width):
+                batch.sums[i * batch.width + k] = start[k]
+        run(self, &batch, X, n_rows, team)
+        for i in range(n_rows * batch.width if divisor != 1 else 0):
+            batch.sums[i] /= divisor
+        return sums
+
     def add(self, X, double[:, ::1] sums, Team team, intp first=0, last=None, picks=None):
         """Add the weighted values of trees `first:last` to `sums`, for all rows or those picked."""
         cdef Batch batch = start_batch(self, first, last)
@@ -96,8 +113,6 @@ cdef Batch start_batch(Predictor predictor, intp first, last) except *:
 
 cdef int run(Predictor predictor, Batch* batch, X, intp n_rows, Team team) except -1:
     """X is a C-ordered float array or a CSR matrix. Without a team, one thread does the work."""
-    cdef const float[:, ::1] singles
-    cdef const double[:, ::1] doubles
     cdef Status status = OK
     if batch.n_trees == 0:
         return 0
@@ -111,12 +126,8 @@ cdef int run(Predictor predictor, Batch* batch, X, intp n_rows, Team team) excep
         stored = X.data.astype(np.float64)
         batch.spread, batch.stored = <double*>address_of(spread), <double*>address_of(stored)
         batch.starts, batch.columns = <i64*>address_of(starts), <i64*>address_of(columns)
-    elif X.itemsize == 4:
-        singles = X
-        batch.rows, batch.single = <const char*>&singles[0, 0], True
     else:
-        doubles = X
-        batch.rows = <const char*>&doubles[0, 0]
+        batch.rows, batch.single = <const char*>address_of(X), X.itemsize == 4
 
     if repays_sweeping(predictor, batch):
         tiles = np.zeros((n_threads, batch.n_columns, TILE_PITCH), X.dtype)
@@ -307,6 +318,8 @@ cdef inline void deliver(
     if batch.leaves != NULL:
         for i in range(n_rows):
             batch.leaves[(first_row + i) * batch.n_trees + t] = leaves[i]
+    elif tree.n_values == batch.width == 1 and batch.picks == NULL:
+        add_values(tree.values, leaves, tree.weight, n_rows, sums + first_row)
     elif tree.n_values == 1:
         for i in range(n_rows):
             at = row_number(&batch, first_row + i) * batch.width
@@ -324,3 +337,11 @@ cdef inline void deliver(
             while not share.last:
                 share += 1
                 sums[at + share.column] += tree.weight * share.value
+
+
+cdef inline void add_values(
+    const double* values, const u32* leaves, double weight, intp n, own_doubles sums
+) noexcept nogil:
+    cdef intp i
+    for i in range(n):
+        sums[i] += weight * values[leaves[i]]

@@ -9,9 +9,9 @@ from libc.string cimport memset
 import numpy as np
 
 from .base cimport OK, Status, bit_length, intp, u8, u16, u32, u64, vectorised
-from .columns cimport UINT8, Column, Columns, rank_at, value_at
+from .columns cimport FLOAT64, UINT8, Column, Columns, rank_at, value_at
 from .memory cimport Arena, address_of
-from .sort cimport index_of, key_of, sort_wide, wide_key
+from .sort cimport index_of, key_of, narrow_key, sort_wide, wide_key
 from .threads cimport Team
 
 cdef enum:
@@ -182,7 +182,10 @@ cdef vectorised read_keys(const Column* source, intp start, intp end, u64* keys)
     cdef Column column = source[0]
     cdef intp i
     for i in range(start, min(end, column.length)):
-        keys[i] = wide_key(value_at(&column, i))
+        if column.storage == FLOAT64:
+            keys[i] = wide_key(value_at(&column, i))
+        else:
+            keys[i] = narrow_key(<float>value_at(&column, i))
 
 
 cdef void rank_levels(Column* column) noexcept nogil:

@@ -103,8 +103,12 @@ cdef inline void gather(
 
 cdef vectorised find_ranges(Keys* keys, intp count, intp n) noexcept nogil:
     cdef intp i
+    cdef intp j, whole = (n + 15) & ~15
     for i in range(count):
-        widen(&keys[i].range, keys[i].keys, n)
+        # Padded to whole vectors, short lists need no slow last steps.
+        for j in range(16):
+            keys[i].keys[n + j] = keys[i].keys[0]
+        widen(&keys[i].range, keys[i].keys, whole)
 
 
 cdef void try_alone(

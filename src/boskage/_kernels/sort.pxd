@@ -1,3 +1,5 @@
+from libc.string cimport memcpy
+
 from .base cimport bits_of, intp, u32, u64
 
 # Sorts work on entries: a 32-bit key above a 32-bit index.
@@ -23,3 +25,12 @@ cdef inline u64 wide_key(double value) noexcept nogil:
     cdef u64 bits = bits_of(value + 0.0)
     bits ^= (0 - (bits >> 63)) | (1ULL << 63)
     return bits if value == value else 0
+
+
+cdef inline u64 narrow_key(float value) noexcept nogil:
+    """The same for a float, in the upper half alone, which sorts faster."""
+    cdef u32 bits
+    value += <float>0
+    memcpy(&bits, &value, 4)
+    bits ^= -(bits >> 31) | <u32>0x80000000U
+    return entry(bits if value == value else 0, 0)

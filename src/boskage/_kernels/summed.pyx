@@ -13,7 +13,9 @@ from .histogram cimport Summer, fill_histogram, release_histogram
 from .partition cimport Rows
 from .response cimport Sample
 from .threads cimport Team
-from .worker cimport PIECE_ROWS, Branch, Piece, Task, Worker, count_pieces, may_split, rows_of
+from .worker cimport (
+    PIECE_ROWS, TEAM_ROWS, Branch, Piece, Task, Worker, count_pieces, may_split, rows_of,
+)
 
 ctypedef struct Reading:
     const double* weights
@@ -42,8 +44,8 @@ cdef Status sum_root(Worker* worker, const double* weights, Task* root) noexcept
         reading.rows[n] = i
         n += weights[i] > 0
     cdef Status status = fill_histogram(
-        summer, reading.rows, root.n, grain_for(&summer.bins, root.n), 0, True, NULL,
-        &root.histogram,
+        summer, reading.rows, root.n, grain_for(&summer.bins, root.n), 0,
+        root.n > TEAM_ROWS, NULL, &root.histogram,
     )
     if status == OK:
         root.total = root.histogram.total

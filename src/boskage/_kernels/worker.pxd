@@ -11,6 +11,7 @@ from .threads cimport Team
 
 cdef enum:
     EFFORT_BETWEEN_POLLS = 1 << 18  # in rows visited
+    TEAM_ROWS = 2048  # smaller nodes do not repay waking the team
     PIECE_ROWS = 1 << 13
 
 ctypedef struct Rules:

@@ -13,7 +13,7 @@ from .._table import Table
 from .._threads import count_threads
 from .tree import Tree
 
-_PAIRS_FOR_THREADS = 2000  # fewer pairs of row and tree do not repay waking a team
+PAIRS_FOR_THREADS = 2000  # fewer pairs of row and tree do not repay waking a team
 _CHUNK_CELLS = 1 << 23
 
 
@@ -43,7 +43,7 @@ class Ensemble:
         return Predictor(self.trees, weights, self.columns)
 
     def _team(self, n_rows: int, n_jobs: int | None) -> Team | None:
-        small = n_rows * len(self.trees) < _PAIRS_FOR_THREADS
+        small = n_rows * len(self.trees) < PAIRS_FOR_THREADS
         return None if small else Team(count_threads(n_jobs))
 
     def predict(
@@ -53,11 +53,7 @@ class Ensemble:
         team = self._team(table.n_rows, n_jobs)
         results = []
         for rows in table.chunks(_CHUNK_CELLS, len(self.offset)):
-            sums = np.empty((rows.shape[0], len(self.offset)))
-            sums[:] = self.offset
-            self.predictor.add(rows, sums, team)
-            sums /= self.divisor
-            results.append(finish(sums))
+            results.append(finish(self.predictor.predict(rows, self.offset, self.divisor, team)))
         return results[0] if len(results) == 1 else np.concatenate(results)
 
     def apply(self, table: Table, n_jobs: int | None) -> np.ndarray:

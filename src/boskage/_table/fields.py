@@ -86,6 +86,15 @@ class Field:
         example = next((level for level in levels if kind_of(level) != self.kind), levels[0])
         raise _mismatch(self.kind, example, getattr(values, "kind", kind_of(example)))
 
+    def encode_plain(self, value: Any) -> float | None:
+        """One value, if it is missing, a plain number or a known word; otherwise None."""
+        if type(value) is str:
+            return self._code_of.get(value)
+        if value is None or (type(value) is float and value != value):
+            return np.nan
+        plain = type(value) in (float, int, bool) and self.kind == "number" and not self.origin
+        return float(value) if plain else None
+
     def _encode_numbers(self, numbers: Numbers) -> np.ndarray:
         values = numbers.values
         if self.origin and values.dtype.kind in "iu" and values.itemsize == 8:

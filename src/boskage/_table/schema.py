@@ -49,7 +49,16 @@ class Schema:
             values = source.column(j if places is None else places[j])
             return self.fields[j].encode(values, source.shape[0])[:, None]
 
-        return Table(self._each_column(read_column))
+        if source.shape[0] > 1 or source.first_row is None:
+            return Table(self._each_column(read_column))
+        # For one row, fetching a column from a frame would cost more than the prediction.
+        row = source.first_row()
+
+        def read_cell(j: int) -> float:
+            code = self.fields[j].encode_plain(row[j if places is None else places[j]])
+            return read_column(j)[0, 0] if code is None else code
+
+        return Table([np.array([self._each_column(read_cell)], np.float64)])
 
     @cached_property
     def _is_plain(self) -> bool:

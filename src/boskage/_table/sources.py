@@ -13,13 +13,14 @@ from .table import MAX_COLUMNS, MAX_ROWS
 from .values import Labels, Numbers, Times, Values, from_array
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Source:
     native: Any  # X itself or, if that cannot be indexed by row, as an array or a CSR matrix
     shape: tuple[int, int]
     names: tuple[Hashable, ...] | None
     column: Callable[[int], Values]
     matrix: Any = None  # the whole table, if it is one numeric array or a CSR matrix
+    first_row: Callable[[], Any] | None = None  # of a frame, as Python objects
 
 
 def open_table(X: Any) -> Source:
@@ -35,9 +36,17 @@ def open_table(X: Any) -> Source:
     if isinstance(frame, nw.LazyFrame):
         raise TypeError("X is a lazy frame. Collect it first.")
     if isinstance(frame, nw.DataFrame):
-        names, shape = tuple(frame.columns), _checked_shape(frame.shape)
-        return Source(X, shape, names, lambda j: from_series(frame.get_column(names[j])))
+        return _open_frame(X, frame)
     return _open_array(_to_array(X))
+
+
+def _open_frame(X: Any, frame: nw.DataFrame[Any]) -> Source:
+    names, shape = tuple(frame.columns), _checked_shape(frame.shape)
+
+    def column(j: int) -> Values:
+        return from_series(frame.get_column(names[j]))
+
+    return Source(X, shape, names, column, first_row=lambda: frame.row(0))
 
 
 def _to_array(X: Any) -> np.ndarray:
@@ -58,9 +67,7 @@ def _checked_shape(shape: tuple[int, ...]) -> tuple[int, int]:
             f"X must be a table of rows and columns, but has shape {shape}. Reshape your data with "
             "X.reshape(-1, 1) if it is one feature, or X.reshape(1, -1) if it is one row."
         )
-    for size, unit, limit in zip(
-        shape, ("sample", "feature"), (MAX_ROWS, MAX_COLUMNS), strict=True
-    ):
+    for size, unit, limit in (shape[0], "sample", MAX_ROWS), (shape[1], "feature", MAX_COLUMNS):
         if size == 0:
             raise ValueError(f"X has 0 {unit}(s) (shape={shape}) while a minimum of 1 is required.")
         if size > limit:
@@ -111,7 +118,8 @@ def _open_pandas(X: Any) -> Source:
         return from_series(nw.from_native(series, series_only=True))
 
     uniform = isinstance(dtypes[0], np.dtype) and dtypes[0].kind in "biuf" and len(set(dtypes)) == 1
-    return Source(X, shape, names, column, X.to_numpy() if uniform else None)
+    matrix = X.to_numpy() if uniform else None
+    return Source(X, shape, names, column, matrix, lambda: X.to_numpy(object)[0])
 
 
 def from_series(series: nw.Series[Any]) -> Values:

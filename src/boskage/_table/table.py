@@ -1,6 +1,6 @@
 """Encoded data, borrowed from the caller wherever the kernels can read it as it is."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass
 from typing import Any
 
@@ -11,6 +11,11 @@ from .._kernels.columns import STORAGES, Columns
 
 MAX_ROWS = 2**31 - 1
 MAX_COLUMNS = 2**28 - 1
+_FLOATS = {np.dtype("f4"), np.dtype("f8")}
+
+
+def _is_c(array: np.ndarray) -> bool:
+    return array.flags.c_contiguous and array.flags.aligned
 
 
 def _exact_float(*dtypes: np.dtype) -> np.dtype:
@@ -49,7 +54,7 @@ class Table:
     def rows(self) -> Any:
         """The table as prediction wants it: a C-ordered float array, or a CSR matrix."""
         first = self.blocks[0]
-        if self.is_sparse:
+        if self.is_sparse or (len(self.blocks) == 1 and first.dtype in _FLOATS and _is_c(first)):
             return first
         dtype = _exact_float(*{block.dtype for block in self.blocks})
         if len(self.blocks) == 1:
@@ -63,16 +68,16 @@ class Table:
     def take(self, rows: slice | np.ndarray) -> "Table":
         return Table([block[rows] for block in self.blocks])
 
-    def chunks(self, n_cells: int, n_result_columns: int = 1) -> Iterator[Any]:
+    def chunks(self, n_cells: int, n_result_columns: int = 1) -> Iterable[Any]:
         """`rows` in parts, so that neither a copy of one nor its results far exceed `n_cells`."""
-        n_columns = 1 if self.is_sparse else sum(block.shape[1] for block in self.blocks)
-        size = max(n_cells // max(n_columns, n_result_columns), 256)
-        if self.n_rows <= size:
-            yield self.rows()
-            return
-        size = -(self.n_rows // (self.n_rows // -size))
-        for start in range(0, self.n_rows, size):
-            yield self.take(slice(start, start + size)).rows()
+        n_rows, size = self.n_rows, 256
+        if n_rows > size:
+            n_columns = 1 if self.is_sparse else sum(block.shape[1] for block in self.blocks)
+            size = max(n_cells // max(n_columns, n_result_columns), size)
+        if n_rows <= size:
+            return [self.rows()]
+        size = -(n_rows // (n_rows // -size))
+        return (self.take(slice(at, at + size)).rows() for at in range(0, n_rows, size))
 
 
 class RankedTable(Table):
