@@ -85,8 +85,9 @@ def one_row():
 
     rows = list(split.X_test[:1000, None])
     for form, model in (as_numbers, ours), (as_frame, named), (as_polars, named):
+        library = type(form(rows[0])).__module__.split(".")[0]
         yield race(
-            f"1,000 rows one by one, 16 trees, casp, {type(form(rows[0])).__module__.split('.')[0]}",
+            f"1,000 rows one by one, 16 trees, casp, {library}",
             "ONNX Runtime, NumPy",
             partial(
                 lambda model, rows: list(map(model.predict, rows)), model, list(map(form, rows))

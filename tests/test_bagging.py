@@ -3,7 +3,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from sklearn.compose import make_column_transformer
-from sklearn.datasets import make_classification, make_regression
+from sklearn.datasets import load_iris, make_classification, make_regression
 from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.neighbors import KNeighborsRegressor
 from sklearn.pipeline import make_pipeline
@@ -113,3 +113,9 @@ def test_weights_steer_the_draws_of_members_that_take_none():
     weights = np.where(y > 0, 9.0, 1.0) * (np.arange(100) > 9)
     bag = BaggingRegressor(Mean(), 400, random_state=0).fit(X, y, weights)
     assert bag.predict(X[:1]) == pytest.approx(np.average(y, weights=weights), rel=0.03)
+
+
+def test_columns_drawn_twice_from_a_frame():
+    X, y = load_iris(return_X_y=True, as_frame=True)
+    bag = BaggingClassifier(SVC(), bootstrap_features=True, random_state=0)
+    assert bag.fit(X, y).score(X, y) > 0.9

@@ -1,9 +1,10 @@
 import numpy as np
 import pytest
+import sklearn.ensemble
 from samples import assert_same_trees, public, random_columns, random_target
 from scipy import sparse
 from sklearn.base import clone, is_classifier
-from sklearn.datasets import make_classification
+from sklearn.datasets import make_classification, make_friedman1
 from sklearn.metrics import f1_score, r2_score, roc_auc_score
 from sklearn.model_selection import ShuffleSplit, cross_val_score
 
@@ -217,3 +218,13 @@ def test_errors_of_breimans_paper(name, published):
         for k in (1, int(np.log2(X.shape[1])) + 1)
     ]
     assert 100 * (1 - max(scores)) == pytest.approx(published, abs=2.5)
+
+
+def test_a_monotonic_constraint_leaves_other_features_free():
+    X, y = make_friedman1(4000, noise=1, random_state=0)
+    options = {"n_estimators": 10, "monotonic_cst": [0, 0, 0, 1, 1, *[0] * 5], "random_state": 0}
+    ours, theirs = (
+        kind(**options).fit(X[:3000], y[:3000]).score(X[3000:], y[3000:])
+        for kind in (RandomForestRegressor, sklearn.ensemble.RandomForestRegressor)
+    )
+    assert ours > theirs - 0.02

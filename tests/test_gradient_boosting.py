@@ -205,3 +205,18 @@ def test_spam_error_is_near_the_published_one():
     model = GradientBoostingClassifier(n_estimators=1000, max_depth=None, max_leaf_nodes=5)
     model.set_params(learning_rate=0.05).fit(X[:3065], y[:3065])
     assert 1 - model.score(X[3065:], y[3065:]) == pytest.approx(0.045, abs=0.006)
+
+
+@pytest.mark.parametrize("n", [60, 600])
+def test_identifiers_are_not_memorised(n):
+    X = pd.DataFrame({"id": [f"row{i}" for i in range(n)]})
+    model = GradientBoostingRegressor().fit(X, np.random.default_rng(0).normal(size=n))
+    assert np.ptp(model.predict(X)) == 0
+
+
+def test_small_rates_are_not_swamped_by_the_penalty():
+    X, y = numbers()
+    model = GradientBoostingRegressor(loss="poisson", n_estimators=np.uint8(200)).fit(X, y * 1e-6)
+    assert model.score(X, y * 1e-6) > 0.9 and len(model) == 200
+    with pytest.raises(ValueError, match=r"y_val.*negative"):
+        model.fit(X, y, X_val=X, y_val=-y)

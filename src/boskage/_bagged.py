@@ -83,7 +83,7 @@ class Bagged(Model):
     ) -> None:
         """Grow copies of `estimator_` up to `n_estimators`, on one ranking of the table."""
         earlier = self._ensemble_.trees if "_ensemble_" in vars(self) else ()
-        n_new = max(self.n_estimators - len(earlier), 1)
+        n_new = max(int(self.n_estimators) - len(earlier), 1)
         with progress_bar(n_new, "tree", self.verbose) as progress:
             recipe = Recipe(self.estimator_, self._draws(), n_features, rebalance)
             site = vars(self).get("_site", grow_here)

@@ -165,7 +165,10 @@ class Model(Stored):
 
     @property
     def expected_value_(self) -> Any:
-        """The mean raw prediction over the training weights, from which SHAP values start."""
+        """The mean raw prediction, from which SHAP values start.
+
+        Rows count by their training weight; in gradient boosting, times their hessian.
+        """
         return expected_value(self._sum_of_trees("SHAP", AttributeError))
 
     def _sum_of_trees(self, purpose: str, error: type[Exception] = TypeError) -> Ensemble:

@@ -14,7 +14,7 @@ class Boosted(Model):
 
     _glossary: ClassVar = {
         "n_estimators": parameter(at_least(1), means="The greatest number of rounds."),
-        "learning_rate": parameter(real("(0, inf)"), means="The factor on each round's step."),
+        "learning_rate": parameter(real("(0, 1e6]"), means="The factor on each round's step."),
     }
 
     def _linked(self, raw: np.ndarray) -> np.ndarray:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
+from scipy import sparse
 from sklearn.base import clone, is_regressor
 from sklearn.dummy import DummyClassifier
 from sklearn.utils import Tags, _safe_indexing, get_tags
@@ -38,6 +39,8 @@ class RawTable:
         X = self.X if rows is None else _safe_indexing(self.X, rows)
         if columns is None or np.array_equal(columns, np.arange(X.shape[1])):
             return X
+        if not (isinstance(X, np.ndarray) or sparse.issparse(X)):
+            columns = dict.fromkeys(columns)  # a frame cannot hold a column twice
         return _safe_indexing(X, list(map(int, columns)), axis=1)
 
 

@@ -217,4 +217,4 @@ def draw_entropy(random_state: Any) -> int:
 
 def member_seeds(entropy: int, n_members: int) -> np.ndarray:
     """A member's seed depends on its position, not on how many others there are."""
-    return np.random.SeedSequence(entropy).generate_state(n_members, np.uint64)
+    return np.random.SeedSequence(entropy).generate_state(int(n_members), np.uint64)

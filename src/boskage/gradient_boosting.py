@@ -109,7 +109,7 @@ class GradientBoosting(Boosted, TreeRules):
         if is_int(self.random_state) or "_entropy_" not in vars(self):
             self._entropy_ = draw_entropy(self.random_state)
         if held_out is not None:
-            held_out = self._read_data(*held_out)
+            held_out = self._read_held_out(*held_out)
         elif self.n_iter_no_change is not None:
             data, held_out = self._hold_out(data)
         if self.loss == "poisson":
@@ -126,6 +126,15 @@ class GradientBoosting(Boosted, TreeRules):
         self._boost(nursery, train, None if held_out is None else self._start(held_out))
         self.max_features_ = self._count_candidates(self.n_features_in_)
         self.__dict__.pop("estimators_", None)
+
+    def _read_held_out(self, X: Any, y: Any, sample_weight: Any) -> Data:
+        try:
+            data = self._read_data(X, y, sample_weight)
+            if self.loss == "poisson" and data.target.values.min() < 0:
+                check_counts(data)
+        except ValueError as error:
+            raise ValueError(f"In X_val, y_val or sample_weight_val: {error}") from None
+        return data
 
     def _hold_out(self, data: Data) -> tuple[Data, Data]:
         sampling = "uniform" if self._classes_ is None else "stratified"
@@ -182,7 +191,7 @@ class GradientBoosting(Boosted, TreeRules):
 
     def _rounds(self, nursery: Nursery, train: Scores, held_out: Scores | None) -> Iterator[Any]:
         width = len(train.raw)
-        seeds = member_seeds(self._entropy_, self.n_estimators * width).reshape(-1, width)
+        seeds = member_seeds(self._entropy_, int(self.n_estimators) * width).reshape(-1, width)
         sampler = Plan.make(train.loss.weights, float(self.subsample), False).sampler()
         for own in seeds[len(self.train_score_) :]:
             drawn = sampler.counts(own[0]) if self.subsample < 1 else None

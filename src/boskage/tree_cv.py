@@ -1,5 +1,6 @@
 """Trees pruned by cross-validation."""
 
+from dataclasses import replace
 from typing import Any, ClassVar, Self
 
 import numpy as np
@@ -42,7 +43,7 @@ class DecisionTreeCV(SingleTree):
         X : data frame, array or sparse matrix of shape (n_samples, n_features)
         y : array-like of shape (n_samples,) or (n_samples, n_outputs)
         sample_weight : array-like of shape (n_samples,), default=None
-            Weights for both growing and scoring.
+            Weights for both growing and scoring, as `class_weight` is.
         groups : array-like of shape (n_samples,), default=None
             Rows with the same label stay in the same fold.
         """
@@ -55,15 +56,15 @@ class DecisionTreeCV(SingleTree):
         # Each subtree is the best over a range of alpha; its geometric middle stands for it.
         ends = np.unique(whole.path_alphas)
         alphas = np.append(np.sqrt(ends[:-1]) * np.sqrt(ends[1:]), 2 * ends[-1])
-        scores = []
+        scores, weighed = [], replace(data, weights=nursery.weights)
         for train, test in self._folds(data, groups):
             shares = np.bincount(train, minlength=len(data.weights))
             weights = data.target.class_weights(
                 getattr(self, "class_weight", None), data.weights * shares
             )
-            if not weights.any() or not data.weights[test].any():
+            if not weights.any() or not weighed.weights[test].any():
                 raise ValueError("cv gives a fold whose train or test rows have no weight.")
-            scores.append(self._score_path(nursery.grow_tree(seed, weights), data, test, alphas))
+            scores.append(self._score_path(nursery.grow_tree(seed, weights), weighed, test, alphas))
         if not scores:
             raise ValueError("cv gives no folds.")
 
@@ -101,7 +102,9 @@ class DecisionTreeCV(SingleTree):
         truth, weights = data.target.values[test], data.weights[test]
         if data.target.classes is None:
             spreads = weights @ (truth - np.average(truth, axis=0, weights=weights)) ** 2
-            scales = 1 / (np.where(spreads, spreads, weights.sum()) * len(spreads))
+            # A fold of one value has no R², so its errors are measured against all rows' variance.
+            spreads = np.where(spreads, spreads, weights.sum() * data.target.values.var(axis=0))
+            scales = 1 / (np.where(spreads, spreads, 1) * len(spreads))
             losses = (tree.values[nodes] - truth[rows]) ** 2 @ scales
         else:
             losses = (tree.value.argmax(axis=2)[nodes] != truth[rows]).any(axis=1) / weights.sum()

@@ -143,3 +143,13 @@ def test_threads_do_not_change_a_tree(criterion, n_classes, options):
     assert one.tree_.value.tobytes() == three.tree_.value.tobytes()
     reached = np.bincount(one.apply(X[w > 0]), minlength=one.tree_.node_count)
     np.testing.assert_array_equal(reached, one.tree_.n_node_samples * one.tree_.is_leaf)
+
+
+@every_criterion
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+def test_random_cuts_in_lanes_equal_those_tried_one_by_one(criterion, n_classes, dtype):
+    X, y, w = problem(6, 300, criterion, n_classes, missing=0.05)
+    X = np.hstack([X, X[::-1]]).astype(dtype)
+    options = {"splitter": "random", "random_state": 0, "min_samples_leaf": 8, "max_depth": 3}
+    dense = tree_for(criterion, **options).fit(X, y, w)
+    assert_same_trees(dense, tree_for(criterion, **options).fit(sparse.csr_array(X), y, w))

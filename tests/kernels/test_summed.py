@@ -17,7 +17,7 @@ ONE_PLAIN_TREE = {
 OPTIONS = [
     {"max_depth": 5},
     {"max_depth": None, "min_samples_leaf": 25},
-    {"max_depth": None, "max_leaf_nodes": 20},
+    {"max_depth": None, "max_leaf_nodes": 60},
     {"max_depth": 4, "min_weight_fraction_leaf": 0.03},
     {"max_depth": 5, "monotonic_cst": [1, -1, 0, 1, 0, 0, 0]},
     {"max_depth": 5, "categorical_features": [2, 5, 6], "min_samples_leaf": 3},

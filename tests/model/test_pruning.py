@@ -100,3 +100,18 @@ def test_groups_stop_copies_from_flattering_the_tree():
         assert (
             DecisionTreeRegressorCV(cv=cv, rule="1se").fit(X, y, groups=groups).get_n_leaves() < 5
         )
+
+
+def test_cross_validation_scores_by_class_weight():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(2000, 4))
+    y = X[:, 0] + rng.normal(size=2000) > 2.5
+    by_class = DecisionTreeClassifierCV(class_weight={True: 25}).fit(X, y)
+    by_row = DecisionTreeClassifierCV().fit(X, y, np.where(y, 25, 1))
+    assert by_class.get_n_leaves() == by_row.get_n_leaves() > 1
+
+
+def test_folds_of_one_row_do_not_depend_on_the_unit():
+    X, y = np.arange(30.0)[:, None], np.sin(np.arange(30) / 4)
+    sizes = {DecisionTreeRegressorCV(cv=30).fit(X, y * unit).get_n_leaves() for unit in (1, 2**-30)}
+    assert len(sizes) == 1

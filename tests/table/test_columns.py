@@ -1,5 +1,7 @@
 """Categories, missing values, and finding the columns again."""
 
+import datetime as dt
+
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -192,3 +194,40 @@ def test_raw_frames_score_well_even_with_a_column_of_ids(name, parameters, least
             scores.append(roc_auc_score(y_test, forest.predict_proba(test)[:, 1]))
     assert scores[0] >= least
     assert scores[1] > scores[0] - 0.01
+
+
+@pytest.mark.parametrize(
+    "pair",
+    [
+        [dt.date(2020, 1, 1), dt.date(2020, 1, 2)],
+        pd.to_datetime(["2020-01-01", "2020-01-02"]).tz_localize("Asia/Tokyo"),
+        pd.to_timedelta([1, 2], "D"),
+    ],
+)
+def test_levels_that_are_times_match_between_categorical_and_plain_columns(pair):
+    plain, y = pd.DataFrame({"a": pd.Series(pair).repeat(5)}), np.arange(10) >= 5
+    for first, second in (plain, plain.astype("category")), (plain.astype("category"), plain):
+        model = DecisionTreeClassifier(categorical_features=["a"]).fit(first, y)
+        assert model.score(second, y) == 1
+
+
+@pytest.mark.parametrize(
+    "x", [np.r_[-(2**63), 1:40], np.array([np.nan, *range(2**62, 2**62 + 39)], object)]
+)
+def test_one_odd_integer_does_not_blur_the_others(x):
+    y = np.arange(40) >= 20
+    assert DecisionTreeClassifier().fit(x[:, None], y).score(x[:, None], y) == 1
+
+
+def test_an_empty_column_among_floats_may_come_back_as_text():
+    X = pd.DataFrame({"a": [1.0, 2.0], "b": np.nan})
+    assert DecisionTreeClassifier().fit(X, [0, 1]).score(X.assign(b="text"), [0, 1]) == 1
+
+
+def test_noise_with_many_levels_loses_under_uneven_weights_too():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(rng.normal(size=(8000, 4)))
+    y = X[0] + X[1] + rng.normal(size=8000) > 3.5
+    X["noise"] = pd.Categorical(rng.integers(2000, size=8000))
+    tree = DecisionTreeClassifier(max_depth=2, class_weight="balanced").fit(X, y)
+    assert tree.feature_importances_[-1] == 0

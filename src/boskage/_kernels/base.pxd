@@ -10,6 +10,10 @@ ctypedef uint64_t u64
 ctypedef int64_t i64
 ctypedef Py_ssize_t intp
 
+ctypedef fused Number:
+    float
+    double
+
 cdef extern from *:
     """
     #if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12 && !defined(NO_DISPATCH)

@@ -16,8 +16,8 @@ cdef enum:
     ROWS = 2048  # to a task
     FEWEST_BINS = 32
 
-import os
-cdef double C0 = float(os.environ.get("C0", 4)), C1 = float(os.environ.get("C1", 3))
+# Bins for each root of a row: in the whole table, and at least in a node.
+cdef double TABLE_BINS = 4, NODE_BINS = 3
 
 ctypedef struct Binning:
     Bins* bins
@@ -28,7 +28,7 @@ ctypedef struct Binning:
 
 cdef int grain_for(const Bins* bins, intp n_rows) noexcept nogil:
     cdef int grain = 0
-    while grain < N_GRAINS - 1 and bins.finest >> 2 * (grain + 1) >= C1 * sqrt(n_rows):
+    while grain < N_GRAINS - 1 and bins.finest >> 2 * (grain + 1) >= NODE_BINS * sqrt(n_rows):
         grain += 1
     return grain
 
@@ -39,7 +39,7 @@ cdef int make_bins(Bins* bins, Arena arena, const Table* table, Team team) excep
     cdef Binning binning = Binning(bins, table, NULL, 0)
     cdef u16* codes = <u16*>arena.take(n * table.n_columns, sizeof(u16))
     bins.n_columns = table.n_columns
-    bins.finest = min(max(<intp>(C0 * sqrt(n)), <intp>FEWEST_BINS), <intp>MAX_BINS)
+    bins.finest = min(max(<intp>(TABLE_BINS * sqrt(n)), <intp>FEWEST_BINS), <intp>MAX_BINS)
     bins.columns = <Binned*>arena.take(table.n_columns, sizeof(Binned))
     for j in range(table.n_columns):
         bins.columns[j].codes = codes + j * n

@@ -1,6 +1,6 @@
 from libc.string cimport memcpy
 
-from .base cimport i64, intp, u8, u32
+from .base cimport i64, intp, u8, u16, u32
 
 cdef enum Storage:
     FLOAT64
@@ -52,10 +52,12 @@ cdef inline double value_at(const Column* column, intp at) noexcept nogil:
 
 
 cdef inline u32 rank_at(const Column* column, intp at) noexcept nogil:
-    """Reads four bytes whatever the width, so that mixed columns cost no mispredicted branch."""
-    cdef u32 word, one = 1, unused = 32 - 8 * column.width
-    memcpy(&word, column.ranks + at * column.rank_stride, 4)
-    return word & (<u32>-1 >> unused) if (<u8*>&one)[0] else word >> unused
+    cdef const char* address = column.ranks + at * column.rank_stride
+    if column.width == 1:
+        return (<const u8*>address)[0]
+    if column.width == 2:
+        return (<const u16*>address)[0]
+    return (<const u32*>address)[0]
 
 
 cdef inline void gather_ranks(
@@ -67,13 +69,27 @@ cdef inline void gather_ranks(
         keys[i] = rank_at(&source, at[i])
 
 
+cdef inline KeyRange gather_few(
+    const Column* column, const u32* at, intp n, u32* keys
+) noexcept nogil:
+    """The same, with their range. It reads four bytes at any width, as a branch costs more here."""
+    cdef const char* ranks = column.ranks
+    cdef u32 key, one = 1, unused = 32 - 8 * column.width, low = 0xFFFFFFFFU, high = 0
+    cdef intp i, stride = column.rank_stride
+    for i in range(n):
+        memcpy(&key, ranks + at[i] * stride, 4)
+        keys[i] = key = key & (<u32>-1 >> unused) if (<u8*>&one)[0] else key >> unused
+        low, high = min(low, key), max(high, key)
+    return KeyRange(low, high)
+
+
 cdef inline void gather_values(
-    const Column* column, const u32* at, intp n, double* values
+    const Column* column, const u32* at, intp n, double* values, intp step
 ) noexcept nogil:
     cdef Column source = column[0]
     cdef intp i
     for i in range(n):
-        values[i] = value_at(&source, at[i])
+        values[i * step] = value_at(&source, at[i])
 
 
 cdef inline void widen(KeyRange* range_, const u32* keys, intp n) noexcept nogil:

@@ -3,6 +3,11 @@
 from .base cimport bits_of, from_bits, i64, intp, padded
 from .response cimport Cuts, Response, View, at_least_tiny
 
+cdef enum Missing:
+    NONE_MISSING
+    MISSING_GO_LEFT
+    MISSING_GO_RIGHT
+
 cdef enum:
     TICKET_BITS = 16
     TICKET_MASK = (1 << TICKET_BITS) - 1
@@ -33,7 +38,7 @@ cdef inline void apply_limits(const View* view, Cuts* cuts, intp n, int directio
         most = response.total.weight - least
         for i in range(padded(n)):
             gains[i] = gains[i] if (weights[i] >= least) & (weights[i] <= most) else -1
-    if view.monotonic:
+    if direction:
         for i in range(n):
             left, right = cuts.left_sum[i], cuts.spare[i]
             if not response.scorer.medians:

@@ -17,7 +17,6 @@ ctypedef struct Histogram:
 ctypedef struct Summer:
     # Makes the histograms of one tree at a time.
     Bins bins
-    intp least_rows  # of a node that repays a histogram
     Sample* samples  # by row
     Grid grid
     Cell* terms  # room for each thread

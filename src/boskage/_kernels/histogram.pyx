@@ -42,7 +42,6 @@ cdef Histograms histograms_for(const Table* table, Team team):
     cdef Arena arena = Arena(min(8 * table.n_rows * table.n_columns, 1 << 25))
     self.arena = arena
     make_bins(&summer.bins, arena, table, team)
-    summer.least_rows = int(__import__("os").environ.get("LR", 100))
     summer.samples = <Sample*>arena.take(table.n_rows, sizeof(Sample))
     summer.terms = <Cell*>arena.take(team.size * CHUNK, sizeof(Cell))
     summer.team, summer.arena = <void*>team, <void*>arena

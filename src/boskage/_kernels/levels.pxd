@@ -1,7 +1,10 @@
 from .base cimport intp, u32, u64
 from .memory cimport Arena
-from .response cimport Item, View
-from .scan cimport Scanner
+from .response cimport Item, Response, View
+from .scan cimport COPIES, MAX_CELLS, Scanner
+
+cdef enum:
+    MANY_LEVELS = 16  # columns with more are handicapped
 
 ctypedef struct Levels:
     # The ranks present in the node, numbered by first appearance.
@@ -11,6 +14,8 @@ ctypedef struct Levels:
     u32* numbers  # of each row's level
     u32* places  # of each level in the current order
     Item* totals
+    Item* merged_items
+    u32* merged_sides
     double* axis
     u64* order
     u64* spare
@@ -22,6 +27,10 @@ ctypedef struct Levels:
 cdef int init_levels(
     Levels* levels, Arena arena, intp n_rows, intp n_levels, intp n_sides
 ) except -1
+cdef double count_effective(const View* view) noexcept nogil
+cdef intp merge_levels(
+    const View* view, u32* ranks, intp n_ranks, Item* room, Response* merged
+) noexcept nogil
 cdef void list_levels(Levels* levels, const u32* ranks, intp n) noexcept nogil
 cdef double best_subset(
     Levels* levels, Scanner* scanner, const View* view, u32* keys, double floor
@@ -29,3 +38,12 @@ cdef double best_subset(
 cdef double random_subset(
     Levels* levels, Scanner* scanner, const View* view, u32* keys, u64 seed
 ) noexcept nogil
+
+
+cdef inline bint can_merge(const View* view, intp n_ranks) noexcept nogil:
+    """Whether a row for each level serves as well as the node's own rows, and saves time."""
+    return (
+        view.n > 24 + n_ranks and 2 * COPIES * n_ranks <= MAX_CELLS and view.min_rows == 1
+        and view.n_responses == 1
+        and not (view.responses.scorer.by_class or view.responses.scorer.medians)
+    )

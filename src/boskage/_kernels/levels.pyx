@@ -27,11 +27,53 @@ cdef int init_levels(
     levels.numbers = <u32*>arena.take(n_rows, sizeof(u32))
     levels.places = <u32*>arena.take(n_levels, sizeof(u32))
     levels.totals = <Item*>arena.take(n_levels, sizeof(Item))
+    levels.merged_items = <Item*>arena.take(n_levels, sizeof(Item))
+    levels.merged_sides = <u32*>arena.take(n_levels, sizeof(u32))
     levels.axis = <double*>arena.take(n_sides, sizeof(double))
     levels.order = <u64*>arena.take(n_levels, sizeof(u64))
     levels.spare = <u64*>arena.take(n_levels, sizeof(u64))
     levels.right = <u32*>arena.take(n_levels, sizeof(u32))
     return 0
+
+
+cdef double count_effective(const View* view) noexcept nogil:
+    """How many rows of equal weight would let noise explain as much of the first output."""
+    cdef const Response* response = view.responses
+    cdef double mean = response.total.value / response.total.weight
+    cdef double weight, deviation, impurity, total = 0, weighted = 0
+    cdef intp i
+    for i in range(view.n):
+        weight = impurity = response.items[i].weight
+        if response.scorer.by_class:
+            impurity *= 1 - response.shares[response.sides[i]]
+        elif not response.scorer.medians:
+            deviation = response.items[i].value - mean * weight
+            impurity = deviation * deviation * reciprocal(weight)
+        total += impurity
+        weighted += impurity * weight
+    return total * reciprocal(weighted)
+
+
+cdef intp merge_levels(
+    const View* view, u32* ranks, intp n_ranks, Item* room, Response* merged
+) noexcept nogil:
+    """Make one row of each level, in `ranks` and in `merged`'s own arrays, and count them."""
+    cdef const Item* items = view.responses.items
+    cdef Item* cell
+    cdef Item total
+    cdef intp i, rank, count = 0
+    memset(room, 0, COPIES * n_ranks * sizeof(Item))
+    for i in range(view.n):
+        cell = room + COPIES * ranks[i] + (i & (COPIES - 1))
+        cell[0] = Item(cell.weight + items[i].weight, cell.value + items[i].value)
+    for rank in range(n_ranks):
+        total = Item(0, 0)
+        for i in range(COPIES * rank, COPIES * (rank + 1)):
+            total = Item(total.weight + room[i].weight, total.value + room[i].value)
+        ranks[count], merged.items[count] = rank, total
+        merged.sides[count] = merged.n_sides > 1 and total.value < 0
+        count += total.weight > 0
+    return count
 
 
 cdef void list_levels(Levels* levels, const u32* ranks, intp n) noexcept nogil:

@@ -8,5 +8,6 @@ cdef class Arena:
     cdef void* take(self, intp count, intp size) except NULL
 
 
+cdef object zeros(intp size, bint lazy)
 cdef object adopt(void** pointer, intp count, object dtype)
 cdef void* address_of(array) except? NULL

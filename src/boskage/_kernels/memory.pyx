@@ -3,12 +3,15 @@
 from cpython.buffer cimport PyBUF_STRIDES, PyBuffer_FillInfo, PyBuffer_Release, PyObject_GetBuffer
 from libc.stdlib cimport free
 
+import mmap
+
 import numpy as np
 
 from .base cimport SLACK, intp
 
 cdef enum:
     CACHE_LINE = 64
+    LARGE = 1 << 17
 
 
 cdef class Block:
@@ -25,8 +28,7 @@ cdef class Block:
 cdef class Arena:
     """Zeroed scratch arrays that live as long as the arena. Untouched pages cost nothing.
 
-    Arrays are cut from blocks of at least `least` bytes. NumPy asks for large pages for large
-    blocks, which speeds up scattered reads.
+    With `least`, arrays that are used in full are cut from blocks of at least so many bytes.
     """
 
     def __cinit__(self, intp least=0):
@@ -37,13 +39,26 @@ cdef class Arena:
         # Whole cache lines keep vector loads aligned and threads apart.
         size = ((count + SLACK) * size + 2 * CACHE_LINE - 1) & -CACHE_LINE
         if size > self.room:
-            block = np.zeros(max(size, self.least) + CACHE_LINE, np.uint8)
+            block = zeros(max(size, self.least) + CACHE_LINE, lazy=not self.least)
             self.blocks.append(block)
             self.free, self.room = <char*>address_of(block), max(size, self.least)
             self.free += -<size_t>self.free & (CACHE_LINE - 1)
         self.free += size
         self.room -= size
         return self.free - size
+
+
+cdef object zeros(intp size, bint lazy):
+    """Zeroed bytes. If `lazy`, the system supplies each page on first use and gets it back after.
+
+    Otherwise NumPy asks for large pages, which speed up scattered reads.
+    """
+    if not lazy or size < LARGE:
+        return np.zeros(size, np.uint8)
+    try:
+        return mmap.mmap(-1, size, access=mmap.ACCESS_COPY)
+    except OSError as error:
+        raise MemoryError(f"Could not allocate {size:,} bytes of working memory.") from error
 
 
 cdef object adopt(void** pointer, intp count, object dtype):

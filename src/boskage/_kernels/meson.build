@@ -18,7 +18,8 @@ cython_args = [
 
 fs = import('fs')
 foreach name : [
-  'absolute', 'bins', 'builder', 'candidates', 'columns', 'divide', 'entropy', 'gini', 'grow',
+  'absolute', 'bins', 'builder', 'candidates', 'columns', 'divide', 'drawn',
+  'entropy', 'gini', 'grow',
   'histogram', 'homes', 'levels', 'losses', 'memory', 'order', 'panel', 'partition', 'permute',
   'poisson', 'predict', 'proximity', 'prune', 'quantile', 'rank', 'sample', 'scan', 'screen',
   'search', 'shap', 'sort', 'sparse', 'split', 'squared', 'summed', 'threads', 'walk',

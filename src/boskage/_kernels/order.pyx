@@ -5,12 +5,14 @@ from libc.string cimport memcpy
 
 from .base cimport OK, OUT_OF_MEMORY, Status, intp, u32
 from .builder cimport Builder, add_children, finish_tree, free_tree, graft, start_tree
+from .histogram cimport release_histogram
 from .partition cimport read_thresholds
 from .split cimport find_branch, make_leaf, plan_children
 from .threads cimport Team
 from .worker cimport TEAM_ROWS, Branch, Problem, Task, Worker
 
 cdef enum:
+    KEPT_HISTOGRAMS = 24  # by waiting leaves; the children of the others are summed afresh
     SUBTREES = 32  # at least, unless they would be smaller than TEAM_ROWS
 
 ctypedef struct Branches:
@@ -174,6 +176,9 @@ cdef Status consider(
     cdef intp at = heap.count
     if status != OK or branch.split.n_left == 0:
         return status or make_leaf(worker, task, tree, branch.is_pure)
+    if heap.count >= KEPT_HISTOGRAMS and branch.task.histogram != NULL:
+        release_histogram(worker.problem.summer, branch.task.histogram)
+        branch.task.histogram = NULL
     if append(heap) == NULL:
         return OUT_OF_MEMORY
     while at and comes_first(&branch, &heap.items[(at - 1) // 2]):

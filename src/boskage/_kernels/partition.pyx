@@ -6,10 +6,11 @@ from libc.math cimport INFINITY
 from .base cimport OK, Status, bits_of, from_bits, intp, prefetch, u32, u64, vectorised
 from .builder cimport Builder, add_levels
 from .columns cimport Column, Table, gather_ranks, gather_values, value_at
+from .cuts cimport MISSING_GO_RIGHT, NONE_MISSING
 from .levels cimport Levels
 from .nodes cimport FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, MISSING_UNDECIDED, Node
 from .response cimport View
-from .search cimport MISSING_GO_RIGHT, NONE_MISSING, Searcher, Split, mark_right
+from .search cimport Searcher, Split, mark_right
 from .sort cimport entry, index_of, key_of, sort_entries
 from .sparse cimport locate_rows
 
@@ -39,7 +40,7 @@ cdef Status partition(
     elif column.ranks != NULL:
         gather_ranks(column, at, view.n, keys)
     else:
-        gather_values(column, at, view.n, searcher.values)
+        gather_values(column, at, view.n, searcher.values, 1)
         mark_right(searcher.values, view.n, split, keys)
     if column.categorical:
         mark_right_levels(searcher.levels.number_of_rank, split, keys, view.n)

@@ -9,10 +9,10 @@ from libc.string cimport memset
 
 import numpy as np
 
-from .base cimport INTERRUPTED, OK, Status, i64, intp, own_doubles, u32, vectorised
+from .base cimport INTERRUPTED, OK, Number, Status, i64, intp, own_doubles, u32, vectorised
 from .memory cimport Arena, address_of
 from .nodes cimport FEATURE_MASK, MISSING_RIGHT_BIT, Node, Share, goes_right, position_in
-from .shallow cimport TILE, TILE_PITCH, Number, sweep_cost, sweep_tree, transpose
+from .shallow cimport TILE, TILE_PITCH, sweep_cost, sweep_tree, transpose
 from .threads cimport Team
 
 cdef enum:

@@ -90,7 +90,7 @@ ctypedef void (*Describe)(Response*, const Sample* samples, intp n, double l2) n
 ctypedef struct View:
     # The rows of one node, and what a split of them must respect.
     intp n
-    intp n_whole  # where the view has merged rows, their number before that
+    double n_effective  # see `count_effective`; 0 if it has not been found yet
     const u32* rows
     intp start  # of the node in the tree's row list
     Response* responses  # the outputs that vary

@@ -6,6 +6,7 @@ from .response cimport Buckets, Cuts, View
 cdef enum:
     MAX_BUCKETS = 1024
     MAX_CELLS = 1 << 16
+    PANEL_CELLS = 64 * 64 * 8  # [side, place, lane]
     # The first bucket, often a column's many zeros, is filled in several copies, so that
     # consecutive additions need not wait for each other.
     COPIES = 4

@@ -6,7 +6,7 @@ might hide a better cut are sorted, so the result is exact at about the cost of 
 
 from libc.string cimport memset
 
-from .base cimport LANES, bit_length, i64, intp, own_u32s, padded, u8, u16, u32, u64, vectorised
+from .base cimport bit_length, i64, intp, own_u32s, padded, u8, u16, u32, u64, vectorised
 from .cuts cimport TICKET_BITS, apply_limits, best_ticket, gain_of, merge_output, position_of
 from .memory cimport Arena
 from .response cimport Buckets, Cuts, Item, Response, View
@@ -32,7 +32,7 @@ cdef int init_scanner(Scanner* scanner, Arena arena, intp n_rows, intp n_classes
     init_cuts(&scanner.cuts, arena, n_rows, n_classes)
     init_cuts(&scanner.more_cuts, arena, n_rows, n_classes)
     scanner.cells = <double*>arena.take(MAX_CELLS, sizeof(double))
-    scanner.panel_cells = <double*>arena.take(64 * 64 * LANES, sizeof(double))
+    scanner.panel_cells = <double*>arena.take(PANEL_CELLS, sizeof(double))
     scanner.sums = <double*>arena.take(MAX_CELLS, sizeof(double))
     scanner.order = <u64*>arena.take(n_rows, sizeof(u64))
     scanner.spare = <u64*>arena.take(n_rows, sizeof(u64))

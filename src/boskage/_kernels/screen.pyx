@@ -13,8 +13,9 @@ from .bounds cimport Frame, Highs, bound_column
 from .cells cimport Cell, plus, rows_in
 from .columns cimport Column, KeyRange, gather_ranks, widen
 from .histogram cimport Summer, merge_cells
+from .levels cimport MANY_LEVELS
 from .memory cimport Arena
-from .response cimport Item, Response, Sample, View
+from .response cimport Item, Response, Sample, View, reciprocal
 from .scan cimport Keys
 from .search cimport Split, try_alone
 from .sort cimport entry, index_of, key_of, sort_entries
@@ -77,16 +78,31 @@ cdef Status screen(Worker* worker, Task* task, bint with_team, const Split** bes
     task.histogram.grain = grain
     sort_entries(worker.screen.edges, n, worker.screen.spare)
     sort_entries(worker.screen.peaks, n, worker.screen.spare)
+    if problem.table.most_levels > MANY_LEVELS:
+        worker.view.n_effective = count_effective(problem.summer.samples, &worker.view)
     find_floor(&screening)
     while n_hopeful < n and most_gain(worker.screen.peaks[n_hopeful]) > screening.floor:
         n_hopeful += 1
     screening.n_hopeful, screening.step = n_hopeful, n_workers if n_hopeful > 1 else 1
     (<Team>problem.team).share(refine, &screening, screening.step, with_team)
     best[0] = best_of(worker, n_workers)
-    if best[0].merit < screening.floor * (1 - ROUNDING):
+    if best[0].merit < screening.floor * (1 - ROUNDING) and not is_set(worker, best[0]):
         own.merit = -1
         best[0] = own
     return spend(worker, 16 * task.n + problem.summer.bins.n_cells)
+
+
+cdef double count_effective(const Sample* samples, const View* view) noexcept nogil:
+    """As in `levels`, which sees only merged rows here."""
+    cdef double impurity, total = 0, weighted = 0, centre = view.responses.centre
+    cdef Sample sample
+    cdef intp i
+    for i in range(view.n):
+        sample = samples[view.rows[i]]
+        impurity = sample.weight * (sample.target - centre) * (sample.target - centre)
+        total += impurity
+        weighted += impurity * sample.weight
+    return view.responses.weight * total * reciprocal(weighted)
 
 
 cdef intp draw_candidates(Worker* worker, const Task* task) noexcept nogil:
@@ -146,6 +162,10 @@ cdef vectorised rate(Screening screening, intp first, intp end) noexcept nogil:
             leader.screen.peaks[i] = rated(highs.bound / leader.responses.unit, i)
 
 
+cdef inline bint is_set(const Worker* worker, const Split* split) noexcept nogil:
+    return split.merit >= 0 and worker.problem.table.columns[split.feature].categorical
+
+
 cdef void find_floor(Screening* screening) noexcept nogil:
     """Find the best allowed cut between bins. Only a set of levels is kept as a contender."""
     cdef Worker* worker = screening.leader
@@ -159,7 +179,7 @@ cdef void find_floor(Screening* screening) noexcept nogil:
             break
         try_feature(screening, worker, index_of(worker.screen.edges[i]), False)
         screening.floor = max(screening.floor, best.merit)
-    if best.merit >= 0 and not worker.problem.table.columns[best.feature].categorical:
+    if not is_set(worker, best):
         best.merit = -1
 
 

@@ -1,5 +1,6 @@
 from .base cimport LANES, intp, u8, u32, u64
 from .columns cimport Table
+from .cuts cimport MISSING_GO_RIGHT, Missing
 from .levels cimport Levels
 from .memory cimport Arena
 from .panel cimport Panel
@@ -9,11 +10,6 @@ from .sparse cimport Selector
 
 cdef enum:
     MAX_BATCH = 32
-
-cdef enum Missing:
-    NONE_MISSING
-    MISSING_GO_LEFT
-    MISSING_GO_RIGHT
 
 ctypedef struct Split:
     double merit  # what splits compete on: the gain, less any handicap. Negative if none is found.

@@ -1,20 +1,24 @@
 """Try one feature on one node: turn it into keys, whatever its kind, and scan them."""
 
 from libc.math cimport INFINITY
-from libc.float cimport DBL_MAX
 
-from .base cimport LANES, intp, random_share, u32, u64, vectorised
-from .columns cimport Column, KeyRange, Table, gather_ranks, gather_values, widen
-from .levels cimport Levels, best_subset, init_levels, list_levels, random_subset
+from .base cimport LANES, intp, u32, u64, vectorised
+from .columns cimport Column, KeyRange, Table, gather_few, gather_ranks, gather_values, widen
+from .cuts cimport MISSING_GO_LEFT, MISSING_GO_RIGHT, NONE_MISSING, Missing
+from .drawn cimport Drawn, Draws, draw_cut, fits_draws, try_draws
+from .levels cimport (
+    MANY_LEVELS, Levels, best_subset, can_merge, count_effective, init_levels, list_levels,
+    merge_levels, random_subset,
+)
 from .memory cimport Arena
 from .panel cimport PANEL_ROWS, Panel, cut_of_lane, fits_panel, scan_panel
-from .response cimport View
+from .response cimport Item, Response, View
 from .scan cimport Cut, Keys, init_scanner, scan
 from .sparse cimport init_selector, select_stored
 
 cdef enum:
     BLOCK = 128
-    MANY_LEVELS = 16  # columns with more are handicapped
+    FEW_ROWS = 24
 
 
 cdef int init_searcher(
@@ -25,7 +29,7 @@ cdef int init_searcher(
     searcher.table = table
     searcher.room = max(min(MAX_BATCH * pitch_for(n_rows), 1 << 19), 6 * pitch_for(n_rows))
     searcher.keys = <u32*>arena.take(searcher.room, sizeof(u32))
-    searcher.values = <double*>arena.take(searcher.room, sizeof(double))
+    searcher.values = <double*>arena.take(max(searcher.room, LANES * n_rows), sizeof(double))
     init_scanner(&searcher.scanner, arena, n_rows, n_classes)
     if table.most_levels:
         init_levels(&searcher.levels, arena, n_rows, table.most_levels, n_classes + 2 * n_outputs)
@@ -47,11 +51,14 @@ cdef void try_features(
     cdef bint in_panel = fits_panel(view) and not searcher.random
     cdef u64 seed
     searcher.best.keys = NULL
+    if searcher.random and positions == NULL and fits_draws(view):
+        try_at_random(searcher, view, candidates)
+        return
     if positions == NULL:
         gather(searcher, candidates.features, candidates.count, view.rows, view.n, 0, keys)
     for i in range(candidates.count):
         split.feature = candidates.features[i]
-        split.priority = split.feature if candidates.priority < 0 else candidates.priority + i
+        split.priority = priority_of(candidates, i)
         column, part = &searcher.table.columns[split.feature], view
         candidates.varies[i] = False
         if positions != NULL:
@@ -62,7 +69,7 @@ cdef void try_features(
                 searcher, candidates.features + i, 1, searcher.selector.at, part.n, i * pitch,
                 keys + i,
             )
-        seed = candidates.seed ^ (<u64>(split.priority + 1) << 32)
+        seed = seed_of(candidates, i)
         if searcher.random and not column.categorical:
             if not draw_threshold(searcher.values + i * pitch, part.n, seed, keys + i, &split):
                 continue
@@ -78,6 +85,57 @@ cdef void try_features(
         judge_panel(searcher, view)
 
 
+cdef inline intp priority_of(const Candidates* candidates, intp i) noexcept nogil:
+    return candidates.features[i] if candidates.priority < 0 else candidates.priority + i
+
+
+cdef inline u64 seed_of(const Candidates* candidates, intp i) noexcept nogil:
+    return candidates.seed ^ (<u64>(priority_of(candidates, i) + 1) << 32)
+
+
+cdef void try_at_random(
+    Searcher* searcher, const View* view, const Candidates* candidates
+) noexcept nogil:
+    cdef Draws draws
+    cdef Keys keys
+    cdef Split split
+    cdef intp i
+    cdef intp chosen[LANES]
+    draws.n_lanes = 0
+    for i in range(candidates.count):
+        draws.columns[draws.n_lanes] = &searcher.table.columns[candidates.features[i]]
+        if draws.columns[draws.n_lanes].categorical:
+            gather(searcher, candidates.features + i, 1, view.rows, view.n, 0, &keys)
+            candidates.varies[i] = keys.range.low < keys.range.high
+            if candidates.varies[i]:
+                split.feature, split.priority = candidates.features[i], priority_of(candidates, i)
+                try_alone(searcher, view, &keys, seed_of(candidates, i), &split)
+        else:
+            chosen[draws.n_lanes], draws.seeds[draws.n_lanes] = i, seed_of(candidates, i)
+            draws.n_lanes += 1
+        if draws.n_lanes == LANES or (draws.n_lanes and i == candidates.count - 1):
+            try_draws(&searcher.scanner, view, searcher.values, &draws)
+            judge_draws(&searcher.best, candidates, &draws, chosen)
+            draws.n_lanes = 0
+
+
+cdef inline void judge_draws(
+    Split* best, const Candidates* candidates, const Draws* draws, const intp* chosen
+) noexcept nogil:
+    cdef intp lane, winner = 0
+    cdef double gain, highest = -1
+    for lane in range(draws.n_lanes):
+        candidates.varies[chosen[lane]] = draws.cuts[lane].varies
+        gain = draws.gains[lane] if draws.cuts[lane].varies else -1
+        winner += (lane - winner) * (gain > highest)  # candidates come in order of priority
+        highest = max(highest, gain)
+    if beats(highest, priority_of(candidates, chosen[winner]), best):
+        best.feature = candidates.features[chosen[winner]]
+        best.priority, best.keys = priority_of(candidates, chosen[winner]), NULL
+        best.merit = best.gain = highest
+        best.threshold, best.missing = draws.cuts[winner].threshold, draws.cuts[winner].missing
+
+
 cdef inline void gather(
     Searcher* searcher, const u32* features, intp count, const u32* at, intp n, intp offset,
     Keys* keys,
@@ -89,12 +147,16 @@ cdef inline void gather(
     for i in range(count):
         keys[i].keys = searcher.keys + offset + i * pitch
         keys[i].range.low, keys[i].range.high = 0xFFFFFFFFU, 0
+    if n <= FEW_ROWS and not searcher.random:
+        for i in range(count):
+            keys[i].range = gather_few(&searcher.table.columns[features[i]], at, n, keys[i].keys)
+        return
     while start < n:
         size = min(<intp>BLOCK, n - start)
         for i in range(count):
             column = &searcher.table.columns[features[i]]
             if column.ranks == NULL:
-                gather_values(column, at + start, size, values + i * pitch + start)
+                gather_values(column, at + start, size, values + i * pitch + start, 1)
             else:
                 gather_ranks(column, at + start, size, keys[i].keys + start)
         start += BLOCK
@@ -103,12 +165,8 @@ cdef inline void gather(
 
 cdef vectorised find_ranges(Keys* keys, intp count, intp n) noexcept nogil:
     cdef intp i
-    cdef intp j, whole = (n + 15) & ~15
     for i in range(count):
-        # Padded to whole vectors, short lists need no slow last steps.
-        for j in range(16):
-            keys[i].keys[n + j] = keys[i].keys[0]
-        widen(&keys[i].range, keys[i].keys, whole)
+        widen(&keys[i].range, keys[i].keys, n)
 
 
 cdef void try_alone(
@@ -225,15 +283,29 @@ cdef void split_levels(
     Searcher* searcher, const View* view, const Column* column, u32* keys, u64 seed, Split* split
 ) noexcept nogil:
     cdef Levels* levels = &searcher.levels
-    cdef double handicap = 0
+    cdef double handicap = 0, n_effective = view.n_effective
+    cdef const View* whole = view
+    cdef Response response
+    cdef View merged
+    if can_merge(view, column.n_ranks):
+        merged, response = view[0], view.responses[0]
+        response.items, response.sides = levels.merged_items, levels.merged_sides
+        merged.n = merge_levels(
+            view, keys, column.n_ranks, <Item*>searcher.scanner.cells, &response
+        )
+        merged.responses = &response
+        view = &merged
     list_levels(levels, keys, view.n)
-    if searcher.random:
+    if levels.count < 2:  # all but one have no weight to speak of
+        split.gain = -1
+    elif searcher.random:
         split.gain = random_subset(levels, &searcher.scanner, view, keys, seed)
     else:
         if column.n_ranks - 1 > MANY_LEVELS and levels.count > 2:
             # With enough levels any noise can be fitted: by chance alone, each explains this
             # share of the impurity. A column of identifiers is left with no merit at all.
-            handicap = view.ceiling * (levels.count - 2) / (view.n_whole - 2)
+            n_effective = max(n_effective or count_effective(whole), levels.count)
+            handicap = view.ceiling * (levels.count - 2) / (n_effective - 2)
         if searcher.best.merit > 0 and view.ceiling - handicap < searcher.best.merit:
             split.merit = -1
             return
@@ -248,24 +320,15 @@ cdef void split_levels(
 cdef inline bint draw_threshold(
     const double* values, intp n, u64 seed, Keys* keys, Split* split
 ) noexcept nogil:
-    """Draw a threshold uniformly, and a side for missing values. False if nothing varies."""
+    """Key the rows by their side of a random cut. False if nothing varies."""
     cdef double low = INFINITY, high = -INFINITY
     cdef intp i, n_missing = 0
     for i in range(n):
         low = values[i] if values[i] < low else low
         high = values[i] if values[i] > high else high
         n_missing += values[i] != values[i]
-    if n_missing == n or (low == high and n_missing == 0):
-        return False
-    cdef double share = random_share(&seed)
-    split.threshold = max(low, -DBL_MAX) * (1 - share) + min(high, DBL_MAX) * share
-    if not low <= split.threshold < high:
-        split.threshold = low
-    split.missing = NONE_MISSING
-    if n_missing:
-        split.missing = MISSING_GO_RIGHT if random_share(&seed) < 0.5 else MISSING_GO_LEFT
-    if low == high:
-        split.threshold, split.missing = INFINITY, MISSING_GO_RIGHT
+    cdef Drawn cut = draw_cut(low, high, n_missing > 0, seed)
+    split.threshold, split.missing = cut.threshold, cut.missing
     mark_right(values, n, split, keys.keys)
     keys.range = KeyRange(0, 1)
-    return True
+    return cut.varies

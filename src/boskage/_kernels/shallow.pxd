@@ -2,17 +2,13 @@
 
 from libc.string cimport memcpy
 
-from .base cimport intp, own_u32s, u32
+from .base cimport Number, intp, own_u32s, u32
 from .nodes cimport FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, Node, has_level
 
 cdef enum:
     TILE = 512  # rows
     TILE_PITCH = TILE + 16  # so that columns fall in different sets of the cache
     MOST_NODES = 1023
-
-ctypedef fused Number:
-    float
-    double
 
 
 cdef inline intp sweep_cost(const Node* nodes, intp n_nodes) noexcept nogil:

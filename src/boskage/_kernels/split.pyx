@@ -122,8 +122,7 @@ cdef inline bint open_view(Worker* worker, const Task* task) noexcept nogil:
         view.ceiling += response.share * response.ceiling
     if min_weight:
         view.min_weight = min_weight * (1 - 1e-12) * reciprocal(worker.responses.weight)
-    view.n = view.n_whole = task.n
-    view.start = task.start
+    view.n, view.n_effective, view.start = task.n, 0, task.start
     view.rows = rows_of(worker, task.depth, task.start).rows
     view.min_rows = rules.min_leaf
     view.monotonic = worker.problem.directions != NULL
@@ -154,6 +153,8 @@ cdef Status find_branch(
     cdef Status status = (screen if task.total.weight else search)(worker, task, with_team, &best)
     if status != OK or best.merit < 0:
         return status
+    if problem.rules.l2 and best.merit * view.scale <= view.responses.toll:
+        return OK  # under a penalty, a set of levels must pay for its handicap too
     branch.task = task[0]
     branch.decrease = best.gain * view.scale / problem.n_outputs - view.responses.toll
     if branch.decrease * (1 + 1e-10) < problem.rules.min_decrease * sapling.weight:

@@ -9,13 +9,16 @@ from libc.math cimport fabs
 from .base cimport LANES, OK, Status, intp, u32, vectorised
 from .bins cimport grain_for
 from .cells cimport Cell, Grid, grid_for, minus, plus
-from .histogram cimport Summer, fill_histogram, release_histogram
+from .histogram cimport Histogram, Summer, fill_histogram, release_histogram
 from .partition cimport Rows
 from .response cimport Sample
 from .threads cimport Team
 from .worker cimport (
     PIECE_ROWS, TEAM_ROWS, Branch, Piece, Task, Worker, count_pieces, may_split, rows_of,
 )
+
+cdef enum:
+    LEAST_ROWS = 100  # in a node that repays a histogram
 
 ctypedef struct Reading:
     const double* weights
@@ -92,14 +95,21 @@ cdef Status sum_children(
     cdef Task* large = &children[children[1].n >= children[0].n]
     children[0].total, children[1].total = branch.left, minus(branch.task.total, branch.left)
     small.histogram = NULL
-    if not may_split(&worker.problem.rules, large) or large.n < summer.least_rows:
+    if not may_split(&worker.problem.rules, large) or large.n < LEAST_ROWS:
         release_histogram(summer, large.histogram)
         large.histogram = NULL
         return OK
+    cdef int grain = grain_for(&summer.bins, large.n)
+    cdef Histogram* parent = large.histogram
+    cdef Status status = fill_histogram(
+        summer, rows_of(worker, small.depth, small.start).rows, small.n, grain, worker.thread,
+        with_team, parent, &small.histogram,
+    )
+    if status != OK or parent != NULL:
+        return status
     return fill_histogram(
-        summer, rows_of(worker, small.depth, small.start).rows, small.n,
-        grain_for(&summer.bins, large.n), worker.thread, with_team, large.histogram,
-        &small.histogram,
+        summer, rows_of(worker, large.depth, large.start).rows, large.n, grain, worker.thread,
+        with_team, NULL, &large.histogram,
     )
 
 
@@ -109,7 +119,7 @@ cdef void review_sums(Worker* worker, Task* task) noexcept nogil:
     cdef Rows rows = rows_of(worker, task.depth, task.start)
     cdef intp i
     if is_fine(task.total, summer.grid, worker.problem.rules.l2) and (
-        task.n >= summer.least_rows or not may_split(&worker.problem.rules, task)
+        task.n >= LEAST_ROWS or not may_split(&worker.problem.rules, task)
     ):
         return
     release_histogram(summer, task.histogram)

@@ -4,10 +4,10 @@ from cpython.exc cimport PyErr_CheckSignals
 from cpython.time cimport monotonic
 from cython.parallel cimport prange, threadid
 
-import mmap
 import time
 
 from .base cimport INTERRUPTED, OK, OUT_OF_MEMORY, Status, intp
+from .memory cimport zeros
 
 cdef extern from *:
     """
@@ -65,10 +65,7 @@ cdef class Team:
         self.next_poll = monotonic() + POLL_SECONDS
         if size > n_threads_started:
             # OpenMP ends the process if it cannot start a thread, so see first that there is room.
-            try:
-                mmap.mmap(-1, (size - n_threads_started) * STACK_BYTES).close()
-            except OSError as error:
-                raise MemoryError(f"Not enough memory to start {size} threads.") from error
+            zeros((size - n_threads_started) * STACK_BYTES, True)
             self.finish(do_nothing, NULL, size)
             n_threads_started = size
         self.progress = progress

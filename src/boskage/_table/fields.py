@@ -61,11 +61,14 @@ class Field:
             seconds, nanos = (part[~np.isnat(values.ticks)] for part in values.seconds_and_nanos())
             return cls(values.kind, origin=int(seconds.min()) if (nanos % 1000).any() else 0)
         present = values.values if values.missing is None else values.values[~values.missing]
-        return cls(origin=int(present.min())) if exceeds_float(present) else NUMBER
+        shifts = (
+            exceeds_float(present) and int(present.max()) - int(present.min()) <= _EXACT_INTEGERS
+        )
+        return cls(origin=int(present.min())) if shifts else NUMBER
 
     @cached_property
     def _code_of(self) -> dict[Any, int]:
-        return {level: code for code, level in enumerate(self.levels)}
+        return {_as_key(level): code for code, level in enumerate(self.levels)}
 
     def encode(self, values: Values, n_rows: int) -> np.ndarray:
         if self.kind == "number" and isinstance(values, Numbers):
@@ -110,10 +113,10 @@ class Field:
     def _encode_labels(self, labels: Labels) -> np.ndarray:
         lookup = self._code_of.get
         exact = np.float32 if len(self.levels) < 2**24 else np.float64
-        codes = np.array([*(lookup(level, np.nan) for level in labels.levels), np.nan], exact)
+        codes = np.array([*(lookup(_as_key(x), np.nan) for x in labels.levels), np.nan], exact)
         # Levels of another kind altogether are a mistake, not new levels.
-        found = kind_of(labels.levels[0])
-        if np.isnan(codes).all() and not any(kind_of(level) == found for level in self.levels):
+        found = kind_of(_as_key(labels.levels[0]))
+        if np.isnan(codes).all() and not any(kind_of(key) == found for key in self._code_of):
             raise _mismatch(kind_of(self.levels[0]), labels.levels[0], found)
         return codes[labels.codes]
 
@@ -125,6 +128,13 @@ def exceeds_float(values: np.ndarray) -> bool:
     """Whether these are integers that float64 would round."""
     wide = values.dtype.kind in "iu" and values.itemsize == 8 and values.size > 0
     return wide and max(int(values.max()), -int(values.min())) > _EXACT_INTEGERS
+
+
+def _as_key(level: Any) -> Any:
+    """Times match as `_as_labels` gives them: without a zone, and to the microsecond."""
+    if type(level) is str or kind_of(level) not in ("datetime", "instant", "duration", "time"):
+        return level
+    return _as_labels(interpret(Labels(np.zeros(1, int), [level]))).levels[0]
 
 
 def _mismatch(fitted: str, example: Any, found: str) -> ValueError:

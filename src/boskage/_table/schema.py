@@ -11,6 +11,7 @@ import numpy as np
 from .fields import NUMBER, Field, exceeds_float
 from .sources import Source, open_table
 from .table import Table
+from .values import Numbers
 
 T = TypeVar("T")
 
@@ -28,7 +29,7 @@ class Schema:
         matrix = source.matrix
         needs_origin = isinstance(matrix, np.ndarray) and exceeds_float(matrix)
         if matrix is not None and not categorical and not needs_origin:
-            return plain, Table([matrix])
+            return plain._without_empty(matrix), Table([matrix])
 
         def learn_column(j: int) -> tuple[Field, np.ndarray]:
             values = source.column(j)
@@ -37,6 +38,15 @@ class Schema:
 
         fields, blocks = zip(*plain._each_column(learn_column), strict=True)
         return cls(source.names, fields), Table(list(blocks))
+
+    def _without_empty(self, matrix: Any) -> "Schema":
+        """A frame's column that holds nothing may arrive with any type later."""
+        if self.names is None:
+            return self
+        fields = list(self.fields)
+        for j in np.flatnonzero(matrix[0] != matrix[0]):
+            fields[j] = Field.learn(Numbers(matrix[:, j]), False)
+        return Schema(self.names, tuple(fields))
 
     def read(self, X: Any, reader: str) -> Table:
         """Encode X as the training table was. `reader` names the model in errors."""

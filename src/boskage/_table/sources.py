@@ -156,7 +156,7 @@ def _to_labels(series: nw.Series[Any]) -> Labels:
     elif series.implementation.is_polars():
         text = series.cast(nw.String)
         levels = (series.cat.get_categories() if ordered else text.drop_nulls().unique()).to_list()
-        codes = text.cast(nw.Enum(levels)).to_native().to_physical().cast(int).fill_null(-1)
+        codes = text.cast(nw.Enum(levels or [""])).to_native().to_physical().cast(int).fill_null(-1)
         codes = codes.to_numpy()
     else:
         coded = series.to_arrow()

@@ -93,7 +93,9 @@ def from_array(column: np.ndarray) -> Values:
     objects = column.tolist()
     types = set(map(type, objects))
     if float in types and types <= {float, int, bool, type(None)}:
-        return Numbers(column.astype(np.float64))
+        floats = column.astype(np.float64)
+        if int not in types or not (np.abs(floats) > 2**53).any():
+            return Numbers(floats)
     return interpret(to_labels(objects))
 
 
