@@ -11,7 +11,7 @@ SKLEARN = ("scikit-learn",)
 class Case:
     data: str
     parameters: dict = field(default_factory=dict)
-    peers: tuple = FORESTS[:3]
+    peers: tuple = FORESTS[:2]
     kind: str = "RandomForest"
     form: str = "array"
     note: str = ""
@@ -41,6 +41,7 @@ WORKLOADS = {
 BOOST = trees(100, max_depth=6, learning_rate=0.1)
 LINES = trees(50, estimator="sklearn.linear_model.LinearRegression")
 
+# Beyond the first suite, a peer that is never near the fastest on a kind of case is left out.
 SUITES = {
     "forests": [Case(data, trees(count), FORESTS) for data, count in WORKLOADS.items()],
     "tables": [
@@ -71,7 +72,7 @@ SUITES = {
             note="monotonic",
         ),
         Case("casp", trees(32, ccp_alpha=0.005), SKLEARN, note="pruned"),
-        Case("covertype", trees(64, oob_score=True), FORESTS[:2], note="out of bag"),
+        Case("covertype", trees(64, oob_score=True), note="out of bag"),
     ],
     "boosting": [
         *(
@@ -82,15 +83,16 @@ SUITES = {
         Case("friedman", trees(50), SKLEARN, "AdaBoost"),
     ],
     "shapes": [
-        Case("200 rows", trees(100)),
+        Case("200 rows", trees(100), FORESTS[:3]),
         Case("5,000 rows", trees(100)),
-        Case("5 million rows", trees(4), FORESTS[1:3]),
-        *(Case(data, trees(32)) for data in ("3 columns", "10,000 columns", "100 classes")),
+        Case("5 million rows", trees(4), ("intelex",)),
+        Case("10,000 columns", trees(32), FORESTS[:3]),
+        *(Case(data, trees(32)) for data in ("3 columns", "100 classes")),
         *(Case(data, trees(32)) for data in ("2% positives", "skewed", "rounded")),
         Case("30% missing", trees(32), ("scikit-learn", "YDF")),
         *(Case("plain", trees(32), form=form) for form in ("sorted", "duplicated", "float64")),
-        *(Case("plain", trees(32), FORESTS[:2], form=form) for form in ("pandas", "polars")),
-        Case("plain", trees(32), note="weights", weighted=True),
+        *(Case("plain", trees(32), form=form) for form in ("pandas", "polars")),
+        Case("plain", trees(32), ("scikit-learn", "Snap ML"), note="weights", weighted=True),
         Case("plain", trees(32, criterion="entropy"), ("scikit-learn", "YDF"), note="entropy"),
         Case("plain", trees(32, min_samples_leaf=5), note="leaves of 5"),
         Case("plain", trees(100, max_depth=5), note="depth 5"),

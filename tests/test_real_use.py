@@ -37,6 +37,8 @@ def run(script, **variables):
         ("DecisionTreeClassifier()", "model.fit(long, long[:, 0] % 2)"),
         ("DecisionTreeClassifier(n_jobs=1)", "model.fit(long, long[:, 0] % 2)"),
         ("RandomForestClassifier(1, bootstrap=False)", "model.fit(long, long[:, 0] % 2)"),
+        ("GradientBoostingClassifier(max_depth=None)", "model.fit(long, long[:, 0] % 2)"),
+        ("AdaBoostClassifier(n_estimators=200)", "model.fit(wide, wide[:, 0] > wide[:, 1])"),
         ("RandomForestClassifier(3000)", "model.predict(np.tile(X, (1000, 1)))"),
     ],
 )
@@ -44,6 +46,7 @@ def test_ctrl_c_stops_the_work_and_keeps_the_model(model, call):
     (delay,) = run(f"""
         model = {model}.fit(X, y > 0)
         before, long = model.predict(X), np.arange(1e6)[:, None]
+        wide = rng.random((1_000_000, 8))
         threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
         start = time.monotonic()
         try:
@@ -121,3 +124,9 @@ def test_default_threads_respect_every_limit():
     )
     assert run(script, OMP_NUM_THREADS="1") == ["1", "2"]
     assert run("os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); " + script) == ["1", "2"]
+
+
+def test_importing_loads_no_extra():
+    loaded = run("import sys; print(*sys.modules)")
+    assert "boskage.forest" in loaded
+    assert not {"dask", "matplotlib", "onnx", "polars", "tqdm"} & set(loaded)

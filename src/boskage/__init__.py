@@ -1,13 +1,10 @@
 """Exact decision trees, forests and boosting for large tables, with scikit-learn's interface."""
 
 from importlib import import_module
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
-from ._loading import load
 from .adaboost import AdaBoostClassifier, AdaBoostRegressor
 from .bagging import BaggingClassifier, BaggingRegressor
-from .explain.graphviz import export_graphviz
-from .explain.text import export_text
 from .forest import (
     ExtraTreesClassifier,
     ExtraTreesRegressor,
@@ -23,6 +20,11 @@ from .tree import (
     ExtraTreeRegressor,
 )
 from .tree_cv import DecisionTreeClassifierCV, DecisionTreeRegressorCV
+
+if TYPE_CHECKING:
+    from ._loading import load
+    from .explain.graphviz import export_graphviz
+    from .explain.text import export_text
 
 __all__ = [
     "AdaBoostClassifier",
@@ -48,12 +50,24 @@ __all__ = [
 ]
 
 
+# These load on first use, so that importing is quick and needs no extra.
+_HOMES = {
+    "export_graphviz": ".explain.graphviz",
+    "export_text": ".explain.text",
+    "load": "._loading",
+    "to_onnx": ".export.onnx",
+}
+
+
 def __getattr__(name: str) -> Any:
-    """What needs an extra is imported on first use."""
+    if name in _HOMES:
+        return getattr(import_module(_HOMES[name], __name__), name)
     if name in ("dask", "plot"):
         return import_module(f".{name}", __name__)
-    if name == "to_onnx":
-        return import_module(".export.onnx", __name__).to_onnx
     if name == "__version__":
         return import_module("importlib.metadata").version(__name__)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

@@ -15,8 +15,6 @@ from ._parameters import draw_entropy, is_int, member_seeds, parameters
 from ._recipe import Draws, Recipe, Site, grow_here
 from ._sampling import Plan
 from ._threads import count_threads, progress_bar
-from .explain.permutation import oob_importances
-from .explain.proximity import proximity
 
 
 @parameters
@@ -219,6 +217,8 @@ class Bagged(Model):
             `importances_mean`, `importances_se` (its standard error over the trees), and
             `importances` of shape (n_features, n_estimators).
         """
+        from .explain.permutation import oob_importances
+
         self._sum_of_trees("oob_importances")
         return oob_importances(self, self._read_training_data(X, y, sample_weight))
 
@@ -230,6 +230,8 @@ class Bagged(Model):
         shares : sparse matrix of shape (len(X), len(Y))
             The `top_k` largest of each row, or with None all that are not zero.
         """
+        from .explain.proximity import proximity
+
         ensemble = self._sum_of_trees("proximity")
         others = None if Y is None else self._read(Y)
         return proximity(ensemble, self._read(X), others, top_k, self.n_jobs)

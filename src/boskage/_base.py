@@ -13,9 +13,6 @@ from ._parameters import check_parameters, parameters
 from ._stored import Stored
 from ._table import Schema, Table, Target
 from ._table.target import read_weights
-from .explain.shap import expected_value, shap_values
-from .explain.summary import describe
-from .export.files import save
 
 
 @dataclass(frozen=True)
@@ -148,6 +145,8 @@ class Model(Stored):
 
     def describe(self) -> str:
         """A summary: how each column was read, the model's size, its score and top features."""
+        from .explain.summary import describe
+
         return describe(self._fitted())
 
     def shap_values(self, X: Any) -> np.ndarray:
@@ -161,6 +160,8 @@ class Model(Stored):
         values : ndarray of shape (n_samples, n_features) or (n_samples, n_features, n_columns)
             The last axis, of classes or outputs, is there if there are several.
         """
+        from .explain.shap import shap_values
+
         return shap_values(self._sum_of_trees("SHAP"), self._read(X), self.n_jobs)
 
     @property
@@ -169,6 +170,8 @@ class Model(Stored):
 
         Rows count by their training weight; in gradient boosting, times their hessian.
         """
+        from .explain.shap import expected_value
+
         return expected_value(self._sum_of_trees("SHAP", AttributeError))
 
     def _sum_of_trees(self, purpose: str, error: type[Exception] = TypeError) -> Ensemble:
@@ -185,6 +188,8 @@ class Model(Stored):
 
         The file is replaced in one step, so a failure leaves an earlier one whole.
         """
+        from .export.files import save
+
         save(self._fitted(), path)
 
     def __sklearn_tags__(self) -> Tags:

@@ -7,7 +7,6 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone, is_regressor
-from sklearn.dummy import DummyClassifier
 from sklearn.utils import Tags, _safe_indexing, get_tags
 from sklearn.utils.validation import has_fit_parameter
 
@@ -128,6 +127,8 @@ def fit_member(
     y = y[:, 0] if y.shape[1] == 1 else y
     if target.classes is not None:
         if y.min() == y.max():
+            from sklearn.dummy import DummyClassifier
+
             member = DummyClassifier()  # many classifiers refuse a single class
         y = target.classes[0][y.astype(np.intp)]
     member.fit(X, y, **({} if weights is None else {"sample_weight": weights}))

@@ -1,6 +1,7 @@
 """Every parameter once: what it may be, and what it means."""
 
 import dataclasses
+import functools
 import math
 import numbers
 import textwrap
@@ -10,6 +11,7 @@ from typing import Any, NamedTuple, TypeVar, dataclass_transform
 import numpy as np
 
 T = TypeVar("T")
+_wrap = functools.cache(textwrap.wrap)
 
 
 class Choice(NamedTuple):
@@ -184,7 +186,7 @@ def parameters(cls: type[T]) -> type[T]:
         for field in sorted(dataclasses.fields(made), key=lambda field: field.kw_only is True):
             entry = glossary[field.name]
             lines.append(f"{field.name} : {entry.wording}, default={field.default!r}")
-            lines += ["    " + line for line in textwrap.wrap(entry.meaning, 88)]
+            lines += ["    " + line for line in _wrap(entry.meaning, 88)]
         before, after = doc.split("{parameters}")
         made.__doc__ = before + ("\n" + before.rpartition("\n")[2]).join(lines) + after
     return made

@@ -15,7 +15,6 @@ from ._model.pruning import Pruning
 from ._parameters import GLOSSARY, at_least, draw_entropy, member_seeds, parameter, parameters
 from ._table import Schema
 from ._threads import count_threads
-from .explain.text import explain, rules
 
 __all__ = [
     "DecisionTreeClassifier",
@@ -67,10 +66,14 @@ class SingleTree(TreeRules):
 
     def rules(self) -> list[Any]:
         """One record for each leaf: its conditions, merged by column, and what it predicts."""
+        from .explain.text import rules
+
         return rules(self._fitted())
 
     def explain(self, row: Any) -> Any:
         """The conditions that one row meets on its way to a leaf, and what that predicts."""
+        from .explain.text import explain
+
         return explain(self._fitted(), row)
 
     def prune(self, *, alpha: float | None = None, n_leaves: int | None = None) -> Self:

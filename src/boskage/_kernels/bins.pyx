@@ -17,7 +17,7 @@ cdef enum:
     FEWEST_BINS = 32
 
 # Bins for each root of a row: in the whole table, and at least in a node.
-cdef double TABLE_BINS = 4, NODE_BINS = 3
+cdef double TABLE_BINS = 6, NODE_BINS = 3
 
 ctypedef struct Binning:
     Bins* bins

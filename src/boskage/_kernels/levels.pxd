@@ -47,3 +47,8 @@ cdef inline bint can_merge(const View* view, intp n_ranks) noexcept nogil:
         and view.n_responses == 1
         and not (view.responses.scorer.by_class or view.responses.scorer.medians)
     )
+
+
+cdef inline double effective(double by_weight, intp n_rows) noexcept nogil:
+    """Weights as mild as a bootstrap's are overlooked: counting them cost accuracy."""
+    return min(2 * by_weight, n_rows)

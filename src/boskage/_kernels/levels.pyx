@@ -51,7 +51,7 @@ cdef double count_effective(const View* view) noexcept nogil:
             impurity = deviation * deviation * reciprocal(weight)
         total += impurity
         weighted += impurity * weight
-    return total * reciprocal(weighted)
+    return effective(total * reciprocal(weighted), view.n)
 
 
 cdef intp merge_levels(

@@ -191,10 +191,11 @@ cdef inline void sweep_tile(const Batch* batch, intp start, intp n, Number* tile
     cdef u32 leaves[TILE]
     cdef const TreeView* tree
     cdef intp t
-    transpose(<Number*>batch.rows + start * batch.n_columns, n, batch.n_columns, tile)
+    cdef const Number* rows = <Number*>batch.rows + start * batch.n_columns
+    cdef bint any_missing = transpose(rows, n, batch.n_columns, tile)
     for t in range(batch.n_trees):
         tree = &batch.trees[t]
-        sweep_tree(tree.nodes, tree.n_nodes, tree.levels, tile, n, leaves)
+        sweep_tree(tree.nodes, tree.n_nodes, tree.levels, tile, n, any_missing, leaves)
         deliver(batch[0], t, start, n, leaves)
 
 
@@ -225,6 +226,9 @@ cdef Status predict_rows(
     cdef intp pitch = batch.n_columns * (4 if batch.single else 8)
     cdef intp i, t, n_rows, n_trees, first_row, first_tree = 0
     cdef const TreeView* trees
+    cdef bint odd = batch.has_levels  # whether steps need more than a comparison
+    if spread == NULL and batch.picks == NULL and not odd and end - start > MAX_LANES:
+        odd = often_missing(batch, start)
     while first_tree < batch.n_trees and start < end:
         trees = batch.trees + first_tree
         n_trees = min(max(MAX_LANES // (end - start), 1), batch.n_trees - first_tree)
@@ -242,9 +246,9 @@ cdef Status predict_rows(
                 for i in range(n_rows):
                     lanes[t * n_rows + i] = Lane(trees[t].nodes, rows[i])
             if batch.single:
-                descend(<float>0, lanes, n_rows, trees, n_trees, batch.has_levels, reached)
+                descend(<float>0, lanes, n_rows, trees, n_trees, odd, reached)
             else:
-                descend(<double>0, lanes, n_rows, trees, n_trees, batch.has_levels, reached)
+                descend(<double>0, lanes, n_rows, trees, n_trees, odd, reached)
             for t in range(n_trees):
                 for i in range(n_rows):
                     leaves[i] = reached[t * n_rows + i] - trees[t].nodes
@@ -254,6 +258,16 @@ cdef Status predict_rows(
         if batch.team != NULL and (<Team>batch.team).stopped(thread):
             return INTERRUPTED
     return OK
+
+
+cdef bint often_missing(const Batch* batch, intp start) noexcept nogil:
+    """Judge by a few rows whether missing values are too common to leave to a branch."""
+    cdef intp i, count = 0, n = 32 * batch.n_columns, first = start * batch.n_columns
+    cdef double value
+    for i in range(first, first + n):
+        value = (<float*>batch.rows)[i] if batch.single else (<double*>batch.rows)[i]
+        count += value != value
+    return 32 * count > n
 
 
 cdef inline void stream(const void* address, intp size) noexcept nogil:
@@ -273,7 +287,7 @@ cdef inline const Node* step(const Node* node, const Number* row) noexcept nogil
 
 
 cdef void descend(
-    Number kind, Lane* lanes, intp n_rows, const TreeView* trees, intp n_trees, bint has_levels,
+    Number kind, Lane* lanes, intp n_rows, const TreeView* trees, intp n_trees, bint odd,
     const Node** reached,
 ) noexcept nogil:
     """Step each lane down to a leaf, dropping lanes as they arrive."""
@@ -284,12 +298,12 @@ cdef void descend(
     cdef Lane lane
     for i in range(n):
         slots[i] = i
-    for t in range(n_trees if has_levels else 0):
+    for t in range(n_trees if odd else 0):
         for i in range(n_rows):
             levels[t * n_rows + i] = trees[t].levels
     while n:
         for _ in range(STEPS):
-            if has_levels:
+            if odd:
                 for i in range(n):
                     node = lanes[i].node
                     lanes[i].node += node.jump + goes_right(

@@ -13,7 +13,7 @@ from .bounds cimport Frame, Highs, bound_column
 from .cells cimport Cell, plus, rows_in
 from .columns cimport Column, KeyRange, gather_ranks, widen
 from .histogram cimport Summer, merge_cells
-from .levels cimport MANY_LEVELS
+from .levels cimport MANY_LEVELS, effective
 from .memory cimport Arena
 from .response cimport Item, Response, Sample, View, reciprocal
 from .scan cimport Keys
@@ -102,7 +102,7 @@ cdef double count_effective(const Sample* samples, const View* view) noexcept no
         impurity = sample.weight * (sample.target - centre) * (sample.target - centre)
         total += impurity
         weighted += impurity * sample.weight
-    return view.responses.weight * total * reciprocal(weighted)
+    return effective(view.responses.weight * total * reciprocal(weighted), view.n)
 
 
 cdef intp draw_candidates(Worker* worker, const Task* task) noexcept nogil:

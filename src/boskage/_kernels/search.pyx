@@ -271,11 +271,11 @@ cdef void split_with_missing(
 
 cdef vectorised reverse_keys(u32* keys, intp n, u32 end, u32* highest) noexcept nogil:
     """Count keys down from `end`, but leave zeros alone."""
-    cdef u32 high = 0
+    cdef u32 key, high = 0
     cdef intp i
     for i in range(n):
-        keys[i] = end - keys[i] if keys[i] else 0
-        high = max(high, keys[i])
+        keys[i] = key = (end - keys[i]) & -<u32>(keys[i] != 0)
+        high = max(high, key)
     highest[0] = high
 
 
@@ -283,7 +283,7 @@ cdef void split_levels(
     Searcher* searcher, const View* view, const Column* column, u32* keys, u64 seed, Split* split
 ) noexcept nogil:
     cdef Levels* levels = &searcher.levels
-    cdef double handicap = 0, n_effective = view.n_effective
+    cdef double handicap = 0
     cdef const View* whole = view
     cdef Response response
     cdef View merged
@@ -301,11 +301,7 @@ cdef void split_levels(
     elif searcher.random:
         split.gain = random_subset(levels, &searcher.scanner, view, keys, seed)
     else:
-        if column.n_ranks - 1 > MANY_LEVELS and levels.count > 2:
-            # With enough levels any noise can be fitted: by chance alone, each explains this
-            # share of the impurity. A column of identifiers is left with no merit at all.
-            n_effective = max(n_effective or count_effective(whole), levels.count)
-            handicap = view.ceiling * (levels.count - 2) / (n_effective - 2)
+        handicap = chance_gain(view, column, levels.count, whole.n_effective or whole.n)
         if searcher.best.merit > 0 and view.ceiling - handicap < searcher.best.merit:
             split.merit = -1
             return
@@ -313,8 +309,19 @@ cdef void split_levels(
             levels, &searcher.scanner, view, keys,
             searcher.best.merit + handicap * (1 - 1e-9) if searcher.best.merit > 0 else -1,
         )
+        if handicap and not whole.n_effective and split.gain - handicap >= searcher.best.merit:
+            handicap = chance_gain(view, column, levels.count, count_effective(whole))
     split.merit = max(split.gain - handicap, 0.0) if split.gain >= 0 else -1
     split.n_right = levels.n_right
+
+
+cdef inline double chance_gain(
+    const View* view, const Column* column, intp n_levels, double n_rows
+) noexcept nogil:
+    """With enough levels any noise can be fitted. This leaves identifiers no merit at all."""
+    if column.n_ranks - 1 <= MANY_LEVELS or n_levels == 2:
+        return 0
+    return view.ceiling * (n_levels - 2) / (max(n_rows, n_levels) - 2)
 
 
 cdef inline bint draw_threshold(

@@ -2,11 +2,11 @@
 
 from libc.string cimport memcpy
 
-from .base cimport Number, intp, own_u32s, u32
+from .base cimport Number, bits_of, intp, own_u32s, u32
 from .nodes cimport FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, Node, has_level
 
 cdef enum:
-    TILE = 512  # rows
+    TILE = 1024  # rows
     TILE_PITCH = TILE + 16  # so that columns fall in different sets of the cache
     MOST_NODES = 1023
 
@@ -21,23 +21,29 @@ cdef inline intp sweep_cost(const Node* nodes, intp n_nodes) noexcept nogil:
     return cost
 
 
-cdef inline void transpose(const Number* rows, intp n, intp n_columns, Number* tile) noexcept nogil:
+cdef inline bint transpose(const Number* rows, intp n, intp n_columns, Number* tile) noexcept nogil:
+    """Fill a tile, and say whether a value is missing."""
     cdef intp i, j, start
+    cdef u32 n_missing = 0
+    for i in range(n * n_columns):
+        n_missing += rows[i] != rows[i]
     for start in range(0, n, 16):
         for j in range(n_columns):
             for i in range(start, min(start + 16, n)):
                 tile[j * TILE_PITCH + i] = rows[i * n_columns + j]
+    return n_missing > 0
 
 
 cdef inline void sweep_tree(
-    const Node* nodes, intp n_nodes, const u32* levels, const Number* tile, intp n, own_u32s at
+    const Node* nodes, intp n_nodes, const u32* levels, const Number* tile, intp n,
+    bint any_missing, own_u32s at,
 ) noexcept nogil:
     """Fill `at` with the leaf of each row. Parents come before their children."""
     cdef u32 splits[MOST_NODES]
     cdef const Number* values
     cdef Number threshold
     cdef Node node
-    cdef u32 here, left
+    cdef u32 here, left, child
     cdef intp i, k, n_splits = 0, whole = (n + 63) & ~63
     for k in range(n_nodes):
         splits[n_splits] = k
@@ -54,12 +60,14 @@ cdef inline void sweep_tree(
                     at[i] = left + has_level(&node, levels, values[i])
             continue
         threshold = node.threshold if Number is double else rounded_down(node.threshold)
-        if node.feature >> MISSING_RIGHT_BIT:
+        if any_missing & (node.feature >> MISSING_RIGHT_BIT):
             for i in range(whole):
-                at[i] += (left - here + (not values[i] <= threshold)) & -<u32>(at[i] == here)
+                child = left if values[i] <= threshold else left + 1
+                at[i] = child if at[i] == here else at[i]
         else:
             for i in range(whole):
-                at[i] += (left - here + (values[i] > threshold)) & -<u32>(at[i] == here)
+                child = left + 1 if values[i] > threshold else left
+                at[i] = child if at[i] == here else at[i]
 
 
 cdef inline float rounded_down(double value) noexcept nogil:
@@ -67,6 +75,6 @@ cdef inline float rounded_down(double value) noexcept nogil:
     cdef float nearest = <float>value
     cdef u32 bits
     memcpy(&bits, &nearest, 4)
-    bits -= (nearest > value) * (1 - 2 * (bits >> 31))
+    bits -= (1 - 2 * (bits >> 31)) & -<u32>(bits_of(min(value, nearest)) != bits_of(nearest))
     memcpy(&nearest, &bits, 4)
     return nearest
