@@ -17,7 +17,7 @@ X = pd.DataFrame(
         "shelf": RNG.choice(["bad", "good", "medium"], 200),
         "grade": pd.Categorical(RNG.choice(["C", "B", "A"], 200), ["C", "B", "A"], ordered=True),
         "gaps": np.where(RNG.random(200) < 0.2, np.nan, RNG.random(200)),
-        "day": np.datetime64("2021-03-04") + RNG.integers(5, size=200),
+        "day": np.datetime64("2021-03-04") + RNG.integers(5, size=200).astype("m8[D]"),
     }
 )
 Y = 2.0 * (X["shelf"] == "good") + 2 * X["size"]

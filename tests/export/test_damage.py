@@ -80,7 +80,7 @@ def npy(descr, shape, data=b""):
 
 
 def first(value):
-    return lambda array: np.append(value, array[1:]).astype(np.uint64)
+    return lambda array: np.array([value, *array[1:].tolist()]).astype(np.uint64)
 
 
 TREES = "fitted _ensemble_ trees 0 "

@@ -143,7 +143,7 @@ def test_instants_match_in_any_unit_or_zone():
 
 
 def test_nanoseconds_are_told_apart():
-    times = (np.datetime64("2024-01-01", "ns") + np.arange(50))[:, None]
+    times = (np.datetime64("2024-01-01", "ns") + np.arange(50).astype("m8[ns]"))[:, None]
     assert DecisionTreeRegressor().fit(times, range(50)).score(times, range(50)) == 1
 
 
