@@ -73,7 +73,8 @@ def test_bagged_trees_are_the_forest():
 def test_a_pipeline_selects_columns_by_name(frame):
     table = frame({"colour": ["red", "blue"] * 50, "size": X[:, 0], "other": X[:, 1]})
     target = 3 * X[:, 0] + np.tile([0, 5], 50)
-    columns = make_column_transformer((OneHotEncoder(), ["colour"]), ("passthrough", ["size"]))
+    encoder = OneHotEncoder(sparse_output=False)
+    columns = make_column_transformer((encoder, ["colour"]), ("passthrough", ["size"]))
     bag = BaggingRegressor(
         make_pipeline(columns, LinearRegression()), oob_score=True, random_state=0
     )

@@ -197,7 +197,7 @@ def test_labels_of_any_type(labels):
 def test_a_class_for_every_row():
     X = np.random.default_rng(0).normal(size=(3000, 2))
     model = DecisionTreeClassifier(criterion="entropy").fit(X, np.arange(3000))
-    assert model.score(X, np.arange(3000)) == 1
+    np.testing.assert_array_equal(model.predict(X), np.arange(3000))
 
 
 def test_the_arrays_are_read_only():
