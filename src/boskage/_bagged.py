@@ -11,7 +11,7 @@ import numpy as np
 
 from ._base import Data, Model
 from ._model import Ensemble
-from ._parameters import draw_entropy, is_int, member_seeds, parameters
+from ._parameters import member_seeds, parameters
 from ._recipe import Draws, Recipe, Site, grow_here
 from ._sampling import Plan
 from ._threads import count_threads, progress_bar
@@ -101,8 +101,7 @@ class Bagged(Model):
                 "Out of bag estimation needs rows of every class left out: set bootstrap=True, or "
                 "a smaller max_samples."
             )
-        if is_int(self.random_state) or "_entropy_" not in vars(self):
-            self._entropy_ = draw_entropy(self.random_state)
+        self._settle_entropy()
         earlier: list[tuple[Plan, np.ndarray]] = vars(self).get("_batches_", [])
         n_fitted = sum(len(seeds) for _, seeds in earlier)
         if self.n_estimators < n_fitted:

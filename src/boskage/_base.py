@@ -9,7 +9,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
 from ._model import Ensemble
-from ._parameters import check_parameters, parameters
+from ._parameters import check_parameters, draw_entropy, is_int, parameters
 from ._stored import Stored
 from ._table import Schema, Table, Target
 from ._table.target import read_weights
@@ -93,6 +93,11 @@ class Model(Stored):
         if target.values.shape[1] != self.n_outputs_:
             raise ValueError(f"y had {self.n_outputs_} outputs at fit, and must have as many.")
         return Data(self._schema_, table, target, read_weights(sample_weight, table.n_rows))
+
+    def _settle_entropy(self) -> None:
+        """The root of the members' seeds. A warm start keeps one that it could not draw again."""
+        if is_int(self.random_state) or "_entropy_" not in vars(self):
+            self._entropy_ = draw_entropy(self.random_state)
 
     def _adopt(self, schema: Schema, classes: list[np.ndarray] | None, n_outputs: int) -> None:
         self._schema_, self._classes_ = schema, classes

@@ -2,17 +2,14 @@
 
 from dataclasses import replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
 from ._growth import Nursery
 from ._kernels.losses import advance
-from ._kernels.predict import Predictor
 from ._kernels.walk import sum_from_leaves
 from ._losses import Loss, Poisson, Quantile
-from ._model import Tree
-from ._model.ensemble import PAIRS_FOR_THREADS
+from ._model import Ensemble, Tree
 from ._table import Table
 
 
@@ -25,8 +22,8 @@ class Scores:
         self.evaluate()
 
     @cached_property
-    def _rows(self) -> Any:
-        return self.table.rows()
+    def _by_row(self) -> Table:
+        return Table([self.table.rows()])
 
     def evaluate(self) -> float:
         with np.errstate(over="ignore", invalid="ignore"):
@@ -36,10 +33,7 @@ class Scores:
         return self.mean_loss
 
     def find_homes(self, tree: Tree) -> None:
-        leaves = np.empty((len(self.homes), 1), np.int64)
-        team = self.loss.team if len(leaves) > PAIRS_FOR_THREADS else None
-        Predictor([tree], np.ones(1), np.zeros(1, int)).apply(self._rows, leaves, team)
-        self.homes[:] = leaves[:, 0]
+        self.homes[:] = Ensemble.mean_of([tree]).apply(self._by_row, self.loss.team.size)[:, 0]
 
     def step(self, column: int, tree: Tree, rate: float) -> None:
         advance(self.raw[column], self.homes, rate * tree.values[:, 0], self.loss.team)

@@ -47,15 +47,16 @@ class Poisson(Loss):
 
     def __init__(self, target: Target, weights: np.ndarray, alpha: float, team: Team) -> None:
         super().__init__(target, weights, alpha, team)
+        self.mean_count = self.mean(self.y)
         # The penalty is in counts. Rates far below 1 would be swamped, so they set their own unit.
-        self.unit = min(self.mean(self.y) / (self.mean(self.y > 0) or 1), 1) or 1
+        self.unit = min(self.mean_count / (self.mean(self.y > 0) or 1), 1) or 1
 
     def baseline(self) -> np.ndarray:
-        return np.log([self.mean(self.y)])
+        return np.log([self.mean_count])
 
     def evaluate(self, raw: np.ndarray) -> float:
         """The loss is half the deviance."""
-        means = np.maximum(np.exp(raw[0]), 1e-12 * self.mean(self.y) or 1e-100)
+        means = np.maximum(np.exp(raw[0]), 1e-12 * self.mean_count or 1e-100)
         ratios = self.y / means
         self.targets[0], self.hessians[0] = ratios - 1, self.weights * means / self.unit
         return self.mean(self.y * (np.log(np.where(self.y, ratios, 1)) - 1) + means)

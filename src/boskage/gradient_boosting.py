@@ -18,8 +18,6 @@ from ._model.links import apply_link
 from ._parameters import (
     NONE,
     at_least,
-    draw_entropy,
-    is_int,
     member_seeds,
     one_of,
     parameter,
@@ -106,8 +104,7 @@ class GradientBoosting(Boosted, TreeRules):
         data = self._learn_data(X, y, sample_weight, self.categorical_features)
         if self._classes_ is not None and len(self.classes_) < 2:
             raise ValueError("y has 1 class, and boosting needs at least 2.")
-        if is_int(self.random_state) or "_entropy_" not in vars(self):
-            self._entropy_ = draw_entropy(self.random_state)
+        self._settle_entropy()
         if held_out is not None:
             held_out = self._read_held_out(*held_out)
         elif self.n_iter_no_change is not None:
@@ -196,8 +193,8 @@ class GradientBoosting(Boosted, TreeRules):
         for own in seeds[len(self.train_score_) :]:
             drawn = sampler.counts(own[0]) if self.subsample < 1 else None
             trees = descend(nursery, train, own, self.learning_rate, drawn)
-            for column, tree in enumerate(trees):
-                if held_out:
+            if held_out:
+                for column, tree in enumerate(trees):
                     held_out.find_homes(tree)
                     held_out.step(column, tree, self.learning_rate)
             yield trees

@@ -73,12 +73,10 @@ class DecisionTreeCV(SingleTree):
         if self.rule == "1se":
             error = spread[best] / np.sqrt(max(len(scores) - 1, 1))
             best = np.flatnonzero(mean >= mean[best] - error)[-1]
-        inner = np.sort(whole.alphas[~whole.tree.is_leaf])
-        n_splits = len(inner) - np.searchsorted(inner, alphas, side="right") * (alphas > 0)
         self.ccp_alpha_ = float(alphas[best])
         self.cv_results_ = {
             "ccp_alpha": alphas,
-            "n_leaves": n_splits + 1,
+            "n_leaves": whole.leaves_at(alphas),
             "mean_test_score": mean,
             "std_test_score": spread,
             **{f"split{fold}_test_score": score for fold, score in enumerate(scores)},

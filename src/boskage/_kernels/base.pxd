@@ -39,6 +39,7 @@ cdef enum Status:
     INTERRUPTED
 
 cdef enum:
+    CACHE_LINE = 64
     LANES = 8  # doubles in the widest vector
     SLACK = 32  # spare elements after each scratch array, for loops that overrun to whole vectors
 

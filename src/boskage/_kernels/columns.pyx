@@ -2,13 +2,12 @@
 
 import numpy as np
 
-from .base cimport i64, intp, u8, u32
+from .base cimport CACHE_LINE, i64, intp, u8, u32
 from .memory cimport Arena, address_of
 
 STORAGES = {np.dtype("f8"): FLOAT64, np.dtype("f4"): FLOAT32, np.dtype("u1"): UINT8}
 
 cdef enum:
-    CACHE_LINE = 64
     UNRANKED = -1
 
 

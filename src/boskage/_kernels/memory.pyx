@@ -7,10 +7,9 @@ import mmap
 
 import numpy as np
 
-from .base cimport SLACK, intp
+from .base cimport CACHE_LINE, SLACK, intp
 
 cdef enum:
-    CACHE_LINE = 64
     LARGE = 1 << 17
 
 

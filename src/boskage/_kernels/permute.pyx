@@ -10,7 +10,7 @@ from libc.string cimport memset
 
 import numpy as np
 
-from .base cimport INTERRUPTED, OK, Status, i64, intp, random_below, u8, u32, u64
+from .base cimport INTERRUPTED, OK, Number, Status, i64, intp, random_below, u8, u32, u64
 from .memory cimport Arena
 from .nodes cimport FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, Node, Share, goes_right, position_in
 from .predict cimport Predictor, TreeView
@@ -21,10 +21,6 @@ cdef enum:
     MAX_ROWS = 64  # in a block
     BLOCK_CELLS = 1 << 18
     STEPS = 3  # between two looks for the detours that have reached a leaf
-
-ctypedef fused Number:
-    float
-    double
 
 ctypedef struct Lane:
     const Node* node

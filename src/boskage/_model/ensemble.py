@@ -13,7 +13,7 @@ from .._table import Table
 from .._threads import count_threads
 from .tree import Tree
 
-PAIRS_FOR_THREADS = 2000  # fewer pairs of row and tree do not repay waking a team
+_PAIRS_FOR_THREADS = 2000  # fewer pairs of row and tree do not repay waking a team
 _CHUNK_CELLS = 1 << 23
 
 
@@ -43,7 +43,7 @@ class Ensemble:
         return Predictor(self.trees, weights, self.columns)
 
     def _team(self, n_rows: int, n_jobs: int | None) -> Team | None:
-        small = n_rows * len(self.trees) < PAIRS_FOR_THREADS
+        small = n_rows * len(self.trees) < _PAIRS_FOR_THREADS
         return None if small else Team(count_threads(n_jobs))
 
     def predict(

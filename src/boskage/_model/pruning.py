@@ -33,6 +33,11 @@ class Pruning:
         """Alpha 0 keeps even the splits that gain nothing."""
         return _keep_splits(self.tree, self.alphas > alpha) if alpha else self.tree
 
+    def leaves_at(self, alphas: np.ndarray) -> np.ndarray:
+        """The number of leaves that `at_alpha` would keep, for each."""
+        inner = np.sort(self.alphas[~self.tree.is_leaf])
+        return 1 + len(inner) - np.searchsorted(inner, alphas, side="right") * (alphas > 0)
+
     def to_leaves(self, n_leaves: int) -> Tree:
         """Keep the splits that last longest. A parent outlasts its children, or comes earlier."""
         inner, _ = self.tree.splits

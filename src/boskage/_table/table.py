@@ -65,6 +65,11 @@ class Table:
             np.concatenate([block[part] for block in self.blocks], axis=1, out=rows[part])
         return rows
 
+    def dense(self, columns: Any = slice(None)) -> np.ndarray:
+        """A float64 copy of some columns, for a few rows or a few columns."""
+        rows = self.rows()[:, columns]
+        return (rows.toarray() if self.is_sparse else rows).astype(np.float64)
+
     def take(self, rows: slice | np.ndarray) -> "Table":
         return Table([block[rows] for block in self.blocks])
 

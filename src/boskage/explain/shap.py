@@ -71,7 +71,6 @@ def _count_blocks(n_rows: int) -> int:
 
 def _in_blocks(table: Table, features: np.ndarray) -> np.ndarray:
     """[block, feature, row], with rows of zeros to fill the last block."""
-    rows = table.rows()[:, features]
-    X = np.zeros((_count_blocks(table.n_rows) * BLOCK_ROWS, rows.shape[1]))
-    X[: table.n_rows] = rows.toarray() if table.is_sparse else rows
+    X = np.zeros((_count_blocks(table.n_rows) * BLOCK_ROWS, len(features)))
+    X[: table.n_rows] = table.dense(features)
     return np.ascontiguousarray(X.reshape(-1, BLOCK_ROWS, X.shape[1]).transpose(0, 2, 1))

@@ -3,8 +3,6 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from scipy import sparse
-
 from .._parameters import BOOL, at_least, parameter
 from .conditions import Condition
 from .reader import COUNT_OR_NONE, TreeReader
@@ -174,8 +172,7 @@ class Explanation:
 
 def explain(model: Any, row: Any) -> Explanation:
     reader, X = TreeReader(model, "explain"), as_table(model, row)
-    tree, codes = reader.tree, model._read(X).rows()
-    codes = (codes.toarray() if sparse.issparse(codes) else codes)[0].tolist()
+    tree, codes = reader.tree, model._read(X).dense()[0].tolist()
     path = model.decision_path(X).indices.tolist()
     columns = tree.feature[path[:-1]].tolist()
     steps = []

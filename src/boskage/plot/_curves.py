@@ -75,9 +75,8 @@ def pruning(model: Any, *, ax: Axes | None = None) -> Axes:
 def _pruning_path(path: Pruning) -> tuple[np.ndarray, np.ndarray]:
     """The leaves and impurity of the whole tree, and of what each larger alpha leaves of it."""
     alphas = np.unique(path.path_alphas)
-    inner = np.sort(path.alphas[~path.tree.is_leaf])
-    sizes = 1 + len(inner) - np.searchsorted(inner, alphas, side="right") * (alphas > 0)
-    return sizes, path.path_impurities[np.searchsorted(path.path_alphas, alphas, side="right") - 1]
+    last_steps = np.searchsorted(path.path_alphas, alphas, side="right") - 1
+    return path.leaves_at(alphas), path.path_impurities[last_steps]
 
 
 def _whole_numbers() -> MaxNLocator:

@@ -16,7 +16,6 @@ from ..explain.rows import first_values
 from ..explain.summary import impurity_importances
 from ..explain.wording import column_names, show_name, show_number, show_value
 from ._canvas import INK, LITERAL, axes, check_output, name_axes, wrap
-from ._partition import encoded_columns
 
 _TOP = parameter(at_least(1), NONE, means="")
 # Without the palest yellows, which are lost on white.
@@ -158,7 +157,7 @@ def _draw_one_row(
 def _draw_swarms(
     ax: Axes | None, model: Any, X: Any, columns: list[int], values: np.ndarray
 ) -> Axes:
-    names, codes = column_names(model._schema_), encoded_columns(model._read(X), columns)
+    names, codes = column_names(model._schema_), model._read(X).dense(columns)
     ax, amounts = _rows(ax, [names[j] for j in columns]), values[:, columns]
     codes[:, np.array(model._schema_.n_levels)[columns] > 0] = np.nan
     ranks = rankdata(codes, "dense", axis=0, nan_policy="omit") - 1

@@ -12,10 +12,9 @@ from matplotlib.axis import Axis
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
-from scipy import sparse
 
 from .._model import Tree
-from .._table import Field, Table
+from .._table import Field
 from ..explain.colours import class_colours, tint
 from ..explain.reader import TreeReader
 from ..explain.wording import show_count, show_name
@@ -49,7 +48,7 @@ def partition(
     check_output(output, reader.tree.n_outputs)
     columns, table = _two_columns(reader), model._read(X)
     targets = None if y is None else model._read_data(X, y, None).target.values[:, output]
-    codes = encoded_columns(table, columns)
+    codes = table.dense(columns)
     drawn = np.isfinite(codes).all(axis=1)
     if not drawn.any():
         raise ValueError("X has no row with a finite value in both features.")
@@ -83,11 +82,6 @@ def partition(
         note = f"Not drawn: {show_count(n_hidden, 'row')} with a missing or infinite value"
         ax.set_title(note, loc="right", fontsize="small")
     return ax
-
-
-def encoded_columns(table: Table, columns: list[int]) -> np.ndarray:
-    codes = table.rows()[:, columns]
-    return (codes.toarray() if sparse.issparse(codes) else codes).astype(float)
 
 
 def _two_columns(reader: TreeReader) -> list[int]:
