@@ -16,6 +16,8 @@ from boskage import (
     DecisionTreeRegressor,
     RandomForestClassifier,
     RandomForestRegressor,
+    load,
+    to_onnx,
 )
 
 
@@ -209,6 +211,35 @@ def test_levels_that_are_times_match_between_categorical_and_plain_columns(pair)
     for first, second in (plain, plain.astype("category")), (plain.astype("category"), plain):
         model = DecisionTreeClassifier(categorical_features=["a"]).fit(first, y)
         assert model.score(second, y) == 1
+
+
+NANOSECONDS = [
+    pd.to_datetime([10**18, 10**18 + 1, 10**18 + 2, None]),
+    pd.to_datetime([10**18, 10**18 + 1, 10**18 + 2, None], utc=True).tz_convert("Asia/Tokyo"),
+    pd.to_timedelta([0, 1, 2, None]),
+]
+
+
+@pytest.mark.parametrize("times", NANOSECONDS)
+def test_levels_a_nanosecond_apart_are_distinct(times, tmp_path):
+    forms = [times, times.astype("category"), times.astype(object)]
+    for form in forms:
+        frame = pd.DataFrame({"x": form})
+        DecisionTreeRegressor(categorical_features=["x"]).fit(frame, range(4)).save(tmp_path / "m")
+        model = load(tmp_path / "m")
+        assert all(predict(model, other) == [0, 1, 2, 3] for other in forms)
+        assert predict(model, times[:1].as_unit("s")) == [0]
+        assert predict(model, times[:1] + pd.Timedelta(7)) == [3]  # unseen, so as missing
+        with pytest.raises(ValueError, match="neither all text nor all float64"):
+            to_onnx(model)
+
+
+@pytest.mark.parametrize("times", NANOSECONDS)
+def test_classes_that_are_times_match_in_any_unit(times):
+    y = times[:1].append(times[:1] + pd.Timedelta(1, "D")).as_unit("ns")
+    forest = RandomForestClassifier(1, bootstrap=False, class_weight={y[1]: 3}, warm_start=True)
+    forest.fit([[0], [0]], y).set_params(n_estimators=2).fit([[0], [0]], y.as_unit("s"))
+    assert forest.predict_proba([[0]]).tolist() == [[0.25, 0.75]]
 
 
 @pytest.mark.parametrize(

@@ -13,11 +13,12 @@ from .values import (
     Numbers,
     Times,
     Values,
+    as_labels,
     interpret,
     is_missing,
     kind_of,
+    match_key,
     sort_labels,
-    to_labels,
 )
 
 _EXACT_INTEGERS = 2**53
@@ -49,7 +50,7 @@ class Field:
         if values.all_missing():
             return cls("empty")
         if isinstance(values, Labels) or categorical:
-            labels = _as_labels(values)
+            labels = as_labels(values)
             if labels.ordered:
                 return cls("ordered", tuple(labels.levels))
             used = np.flatnonzero(np.bincount(labels.codes.astype(np.intp) + 1)[1:])
@@ -68,7 +69,7 @@ class Field:
 
     @cached_property
     def _code_of(self) -> dict[Any, int]:
-        return {_as_key(level): code for code, level in enumerate(self.levels)}
+        return {match_key(level): code for code, level in enumerate(self.levels)}
 
     def encode(self, values: Values, n_rows: int) -> np.ndarray:
         if self.kind == "number" and isinstance(values, Numbers):
@@ -76,7 +77,7 @@ class Field:
         if self.kind == "empty" or values.all_missing():
             return np.full(n_rows, np.nan, np.float32)
         if self.levels:
-            return self._encode_labels(_as_labels(values))
+            return self._encode_labels(as_labels(values))
         if isinstance(values, Labels):
             values = interpret(values)
         if self.kind == "number" and isinstance(values, Numbers):
@@ -85,7 +86,7 @@ class Field:
             seconds, nanos = values.seconds_and_nanos()
             encoded = (seconds - float(self.origin)) + nanos / NANOS
             return np.where(np.isnat(values.ticks), np.nan, encoded)
-        levels = _as_labels(values).levels
+        levels = as_labels(values).levels
         example = next((level for level in levels if kind_of(level) != self.kind), levels[0])
         raise _mismatch(self.kind, example, getattr(values, "kind", kind_of(example)))
 
@@ -113,9 +114,9 @@ class Field:
     def _encode_labels(self, labels: Labels) -> np.ndarray:
         lookup = self._code_of.get
         exact = np.float32 if len(self.levels) < 2**24 else np.float64
-        codes = np.array([*(lookup(_as_key(x), np.nan) for x in labels.levels), np.nan], exact)
+        codes = np.array([*(lookup(match_key(x), np.nan) for x in labels.levels), np.nan], exact)
         # Levels of another kind altogether are a mistake, not new levels.
-        found = kind_of(_as_key(labels.levels[0]))
+        found = kind_of(match_key(labels.levels[0]))
         if np.isnan(codes).all() and not any(kind_of(key) == found for key in self._code_of):
             raise _mismatch(kind_of(self.levels[0]), labels.levels[0], found)
         return codes[labels.codes]
@@ -130,25 +131,8 @@ def exceeds_float(values: np.ndarray) -> bool:
     return wide and max(int(values.max()), -int(values.min())) > _EXACT_INTEGERS
 
 
-def _as_key(level: Any) -> Any:
-    """Times match as `_as_labels` gives them: without a zone, and to the microsecond."""
-    if type(level) is str or kind_of(level) not in ("datetime", "instant", "duration", "time"):
-        return level
-    return _as_labels(interpret(Labels(np.zeros(1, int), [level]))).levels[0]
-
-
 def _mismatch(fitted: str, example: Any, found: str) -> ValueError:
     return ValueError(
         f"It held {_DESCRIPTIONS[fitted]} at fit, but now holds {_DESCRIPTIONS[found]}, "
         f"such as {example!r}."
     )
-
-
-def _as_labels(values: Values) -> Labels:
-    if isinstance(values, Labels):
-        return values
-    if isinstance(values, Times):
-        return to_labels(values.ticks.astype(f"{values.ticks.dtype.kind}8[us]").tolist())
-    levels, codes = np.unique(values.values, return_inverse=True)
-    missing = values.values != values.values if values.missing is None else values.missing
-    return Labels(np.where(missing, -1, codes), levels.tolist())

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 
 from .sources import from_series
-from .values import Labels, Numbers, from_array, kind_of, sort_labels, to_labels
+from .values import Labels, Numbers, from_array, kind_of, match_key, sort_labels, to_labels
 
 MAX_CLASSES = 2**16
 MAX_MAGNITUDE = 1e100  # weighted sums of squares must not overflow
@@ -66,10 +66,15 @@ class Target:
         return read_weights(result, len(result), "class_weight") if weights.any() else weights
 
 
+def _keys(labels: np.ndarray) -> list[Any]:
+    # `tolist` would turn nanoseconds into integers.
+    return list(map(match_key, labels if labels.dtype.kind in "Mm" else labels.tolist()))
+
+
 def positions_in(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
-    position_of = {label: position for position, label in enumerate(classes.tolist())}
+    position_of = {label: position for position, label in enumerate(_keys(classes))}
     try:
-        return np.array([position_of[label] for label in labels.tolist()], np.intp)
+        return np.array([position_of[label] for label in _keys(labels)], np.intp)
     except KeyError as error:
         raise ValueError(f"y has the label {error}, which the model was not fitted on.") from None
 
@@ -196,7 +201,8 @@ def _refuse_missing_labels(missing: np.ndarray) -> None:
 
 
 def _weights_of_classes(class_weight: Mapping[Any, float], classes: np.ndarray) -> np.ndarray:
-    labels = classes.tolist()
+    labels = _keys(classes)
+    class_weight = {match_key(label): weight for label, weight in class_weight.items()}
     unknown = set(class_weight) - set(labels)
     # A fold may lack a class, so an unknown key is a mistake only if some class has no weight.
     if unknown and set(labels) - set(class_weight):

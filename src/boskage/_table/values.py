@@ -135,3 +135,25 @@ def _to_ticks(value: Any, kind: str) -> Any:
     if kind == "instant":
         value = value.astimezone(dt.UTC).replace(tzinfo=None)
     return np.timedelta64(value) if kind in ("time", "duration") else np.datetime64(value)
+
+
+def as_labels(values: Values) -> Labels:
+    """Each distinct value as a level. Times are Python's, unless those would drop nanoseconds."""
+    if isinstance(values, Labels):
+        return values
+    if isinstance(values, Times):
+        levels, codes = np.unique(values.ticks, return_inverse=True)
+        levels = levels[~np.isnat(levels)]
+        micros = levels.astype(f"{levels.dtype.kind}8[us]")
+        exact = micros.tolist() if (micros == levels).all() else list(levels)
+        return Labels(np.where(np.isnat(values.ticks), -1, codes), exact)
+    levels, codes = np.unique(values.values, return_inverse=True)
+    missing = values.values != values.values if values.missing is None else values.missing
+    return Labels(np.where(missing, -1, codes), levels.tolist())
+
+
+def match_key(label: Any) -> Any:
+    """The same key for the same time, whatever its type, unit or zone. Others are their own."""
+    if type(label) is str or kind_of(label) in ("text", "number", "other"):
+        return label
+    return as_labels(interpret(Labels(np.zeros(1, int), [label]))).levels[0]

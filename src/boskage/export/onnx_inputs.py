@@ -61,9 +61,11 @@ def all_text(labels: Sequence[Any]) -> bool:
 
 def _all_doubles(labels: Sequence[Any]) -> bool:
     integers = [label for label in labels if not isinstance(label, float | np.floating)]
-    return all(
-        isinstance(n, int | np.integer | np.bool_) and abs(int(n)) <= 2**53 for n in integers
-    )
+    return all(_is_integer(n) and abs(int(n)) <= 2**53 for n in integers)
+
+
+def _is_integer(label: Any) -> bool:
+    return isinstance(label, int | np.integer | np.bool_) and not isinstance(label, np.timedelta64)
 
 
 def _add_column(graph: Graph, name: str, field: Field) -> str:
