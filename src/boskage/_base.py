@@ -79,8 +79,10 @@ class Model(Stored):
         raise NotImplementedError
 
     def _learn_data(self, X: Any, y: Any, sample_weight: Any, categorical_features: Any) -> Data:
-        """Read the training set and note its columns and classes, unless a warm start has them."""
+        """Read the training set and note its columns and classes. A warm start adds no classes."""
         if self.__sklearn_is_fitted__():
+            name = type(self).__name__
+            self._schema_: Schema = self._schema_.extend(X, categorical_features, name)
             return self._read_data(X, y, sample_weight)
         schema, table = Schema.learn(X, categorical_features)
         target = self._read_target(y, table.n_rows)

@@ -13,7 +13,6 @@ from sklearn.utils.validation import has_fit_parameter
 from ._base import Data, Model
 from ._parameters import ANYTHING, check_parameters, parameter, parameters, positional
 from ._table import Schema, Target
-from ._table.fields import NUMBER
 from ._table.schema import locate_columns
 from ._table.sources import open_table
 from ._table.target import positions_in, read_weights
@@ -88,7 +87,7 @@ class Wrapper(Model):
         if self.__sklearn_is_fitted__():
             return self._read_data(X, y, sample_weight)
         source = open_table(X)
-        schema = Schema(source.names, (NUMBER,) * source.shape[1])
+        schema = Schema.plain(source)
         target = self._read_target(y, source.shape[0])
         self._adopt(schema, target.classes, target.values.shape[1])
         return Data(schema, self._read(X), target, read_weights(sample_weight, source.shape[0]))

@@ -8,12 +8,16 @@ import polars as pl
 import pyarrow as pa
 import pytest
 from samples import public
+from scipy import sparse
+from sklearn.base import clone
 from sklearn.metrics import roc_auc_score
 from sklearn.model_selection import train_test_split
 
 from boskage import (
+    BaggingRegressor,
     DecisionTreeClassifier,
     DecisionTreeRegressor,
+    GradientBoostingRegressor,
     RandomForestClassifier,
     RandomForestRegressor,
     load,
@@ -262,3 +266,44 @@ def test_noise_with_many_levels_loses_under_uneven_weights_too():
     X["noise"] = pd.Categorical(rng.integers(2000, size=8000))
     tree = DecisionTreeClassifier(max_depth=2, class_weight="balanced").fit(X, y)
     assert tree.feature_importances_[-1] == 0
+
+
+WARM = [
+    RandomForestRegressor(random_state=0),
+    BaggingRegressor(random_state=0),
+    GradientBoostingRegressor(learning_rate=0.5),
+]
+
+
+def warm_started(model, first, later, y):
+    model = clone(model).set_params(n_estimators=1, warm_start=True).fit(first, y[: len(first)])
+    return model.set_params(n_estimators=30).fit(later, y)
+
+
+@pytest.mark.parametrize("model", WARM)
+@pytest.mark.parametrize("other", [1.0, "text"])
+@pytest.mark.parametrize(
+    "values", [[0.5, 1.5, 2.5], list("abc"), pd.date_range("2020-01-01", periods=3)]
+)
+def test_a_warm_start_uses_a_column_that_was_empty(model, other, values):
+    X, y = pd.DataFrame({"other": other, "x": np.tile(values, 20)}), np.tile([0, 1, 2], 20)
+    model = warm_started(model, X.assign(x=np.nan), X[["x", "other"]], y)
+    assert model.score(X, y) > 0.99 and "ignored" not in model.describe()
+    assert model.predict(X[2:3].astype(object)) == model.predict(X)[2]
+
+
+def test_a_sparse_warm_start_fills_an_empty_column_too():
+    X, y = pd.DataFrame({"other": 1, "x": np.arange(60.0)}), np.arange(60)
+    model = warm_started(WARM[0], X.assign(x=np.nan), sparse.csr_array(X), y)
+    assert model.score(X, y) > 0.99
+
+
+@pytest.mark.parametrize("model", WARM)
+def test_a_warm_start_learns_new_levels_and_earlier_trees_ignore_them(model):
+    X, y = pd.DataFrame({"x": np.repeat(list("cdab"), 20)}), np.repeat([0, 1, 2, 3], 20)
+    model = warm_started(model, X[:40], X, y)
+    assert model.categories_ == [tuple("cdab")] and model.score(X, y) > 0.99
+    earliest = np.ravel(np.array(model.estimators_, object))[0]
+    assert len(set(predict(earliest, ["a", "b", None]))) == 1
+    with pytest.raises(ValueError, match=r"'x'.*text at fit, but now holds numbers"):
+        model.set_params(n_estimators=31).fit(X.assign(x=1), y)

@@ -1,6 +1,6 @@
 """How one column becomes numbers: learned at fit, and applied to every later table."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
@@ -53,11 +53,10 @@ class Field:
             labels = as_labels(values)
             if labels.ordered:
                 return cls("ordered", tuple(labels.levels))
-            used = np.flatnonzero(np.bincount(labels.codes.astype(np.intp) + 1)[1:])
-            levels = sort_labels({labels.levels[code] for code in used.tolist()} - {None})
+            levels = _used_levels(labels)
             if not (categorical or labels.declared):
                 refuse_numbers_as_text(levels)
-            return cls("category", tuple(level for level in levels if not is_missing(level)))
+            return cls("category", tuple(levels))
         if isinstance(values, Times):
             seconds, nanos = (part[~np.isnat(values.ticks)] for part in values.seconds_and_nanos())
             return cls(values.kind, origin=int(seconds.min()) if (nanos % 1000).any() else 0)
@@ -66,6 +65,21 @@ class Field:
             exceeds_float(present) and int(present.max()) - int(present.min()) <= _EXACT_INTEGERS
         )
         return cls(origin=int(present.min())) if shifts else NUMBER
+
+    def extend(self, values: Values, categorical: bool) -> "Field":
+        """Add what more values show, wherever that leaves earlier trees' predictions as they are.
+
+        No tree has split on an empty column, and a split sends a level that it does not list where
+        it sends missing values. A new ordered level would move the others' codes.
+        """
+        if self.kind == "empty":
+            return Field.learn(values, categorical)
+        if self.kind != "category":
+            return self
+        labels = as_labels(values)
+        self.encode(labels, len(labels.codes))  # refuses levels of another kind
+        new = [level for level in _used_levels(labels) if match_key(level) not in self._code_of]
+        return replace(self, levels=(*self.levels, *new))
 
     @cached_property
     def _code_of(self) -> dict[Any, int]:
@@ -129,6 +143,12 @@ def exceeds_float(values: np.ndarray) -> bool:
     """Whether these are integers that float64 would round."""
     wide = values.dtype.kind in "iu" and values.itemsize == 8 and values.size > 0
     return wide and max(int(values.max()), -int(values.min())) > _EXACT_INTEGERS
+
+
+def _used_levels(labels: Labels) -> list[Any]:
+    used = np.flatnonzero(np.bincount(labels.codes.astype(np.intp) + 1)[1:])
+    levels = {labels.levels[code] for code in used.tolist()}
+    return sort_labels([level for level in levels if not is_missing(level)])
 
 
 def _mismatch(fitted: str, example: Any, found: str) -> ValueError:

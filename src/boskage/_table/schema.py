@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, TypeVar
 
 import numpy as np
+from scipy import sparse
 
 from .fields import NUMBER, Field, exceeds_float
 from .sources import Source, open_table
@@ -22,9 +23,14 @@ class Schema:
     fields: tuple[Field, ...]
 
     @classmethod
+    def plain(cls, source: Source) -> "Schema":
+        """The columns of a table, all taken for numbers."""
+        return cls(source.names, (NUMBER,) * source.shape[1])
+
+    @classmethod
     def learn(cls, X: Any, categorical_features: Any = None) -> tuple["Schema", Table]:
         source = open_table(X)
-        plain = cls(source.names, (NUMBER,) * source.shape[1])
+        plain = cls.plain(source)
         categorical = set(plain.find(categorical_features, "categorical_features"))
         matrix = source.matrix
         needs_origin = isinstance(matrix, np.ndarray) and exceeds_float(matrix)
@@ -36,7 +42,7 @@ class Schema:
             field = Field.learn(values, j in categorical)
             return field, field.encode(values, source.shape[0])[:, None]
 
-        fields, blocks = zip(*plain._each_column(learn_column), strict=True)
+        fields, blocks = zip(*plain.each_column(learn_column), strict=True)
         return cls(source.names, fields), Table(list(blocks))
 
     def _without_empty(self, matrix: Any) -> "Schema":
@@ -47,6 +53,20 @@ class Schema:
         for j in np.flatnonzero(matrix[0] != matrix[0]):
             fields[j] = Field.learn(Numbers(matrix[:, j]), False)
         return Schema(self.names, tuple(fields))
+
+    def extend(self, X: Any, categorical_features: Any, reader: str) -> "Schema":
+        """The schema for a warm start on X, which may fill empty columns and bring new levels."""
+        source = open_table(X)
+        places = locate_columns(self.names, len(self.fields), source, reader)
+        if sparse.issparse(source.matrix):
+            return Schema(self.names, (NUMBER,) * len(self.fields)) if self._is_plain else self
+        categorical = set(self.find(categorical_features, "categorical_features"))
+
+        def extend_column(j: int) -> Field:
+            values = source.column(j if places is None else places[j])
+            return self.fields[j].extend(values, j in categorical)
+
+        return Schema(self.names, tuple(self.each_column(extend_column)))
 
     def read(self, X: Any, reader: str) -> Table:
         """Encode X as the training table was. `reader` names the model in errors."""
@@ -60,7 +80,7 @@ class Schema:
             return self.fields[j].encode(values, source.shape[0])[:, None]
 
         if source.shape[0] > 1 or source.first_row is None:
-            return Table(self._each_column(read_column))
+            return Table(self.each_column(read_column))
         # For one row, fetching a column from a frame would cost more than the prediction.
         row = source.first_row()
 
@@ -68,7 +88,7 @@ class Schema:
             code = self.fields[j].encode_plain(row[j if places is None else places[j]])
             return read_column(j)[0, 0] if code is None else code
 
-        return Table([np.array([self._each_column(read_cell)], np.float64)])
+        return Table([np.array([self.each_column(read_cell)], np.float64)])
 
     @cached_property
     def _is_plain(self) -> bool:
@@ -82,7 +102,8 @@ class Schema:
     def label(self, column: int) -> str:
         return str(column) if self.names is None else repr(self.names[column])
 
-    def _each_column(self, action: Callable[[int], T]) -> list[T]:
+    def each_column(self, action: Callable[[int], T]) -> list[T]:
+        """The action's result for each position. Its errors name the column."""
         results = []
         for j in range(len(self.fields)):
             try:

@@ -18,7 +18,6 @@ from sklearn.utils import _safe_indexing
 
 from .._base import Model
 from .._table import Schema, Target
-from .._table.fields import NUMBER
 from .._table.sources import Source, open_table
 from .._table.values import Labels, Times, Values
 from ._partitions import Partition, naming_partition, partition_weights
@@ -86,11 +85,7 @@ def _refuse_mixed_columns(sources: list[Source]) -> None:
             raise ValueError("It holds labels in some partitions, and numbers or times in others.")
 
     if any(source.matrix is None for source in sources):
-        _plain_schema(sources[0])._each_column(check)
-
-
-def _plain_schema(source: Source) -> Schema:
-    return Schema(source.names, (NUMBER,) * source.shape[1])
+        Schema.plain(sources[0]).each_column(check)
 
 
 def stack(parts: list[Any]) -> Any:
@@ -102,11 +97,11 @@ def stack(parts: list[Any]) -> Any:
 
 def _thin(categorical_features: Any, read_target: ReadTarget, X: Any, y: Any) -> tuple[Any, Any]:
     source = open_table(X)
-    plain = _plain_schema(source)
+    plain = Schema.plain(source)
     categorical = set(plain.find(categorical_features, "categorical_features"))
     rows = [np.zeros(1, np.intp)]
     if categorical or not sparse.issparse(source.matrix):
-        rows += plain._each_column(lambda j: _telling_rows(source.column(j), j in categorical))
+        rows += plain.each_column(lambda j: _telling_rows(source.column(j), j in categorical))
     target = read_target(y, source.shape[0])
     if target.classes is not None:
         rows += map(_first_of_each, target.values.T)
