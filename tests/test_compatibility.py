@@ -31,8 +31,6 @@ def expected_failures(model):
         reason = "a bootstrap draws a repeated row several times over, and a weighted row once"
     if hasattr(model, "l2_regularization"):
         reason = "weights are relative: repeating rows weakens the L2 penalty, and they do not"
-    if isinstance(model, boskage.AdaBoostRegressor):
-        reason = "each round draws as many rows as there are"
     if reason is None:
         return {}
     return {
