@@ -7,10 +7,12 @@ import argparse
 import os
 import subprocess
 import sys
+import tomllib
 import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
+PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 KERNEL_TESTS = (
     "tests/kernels",
     "tests/model",
@@ -38,6 +40,13 @@ def environment(name=".venv"):
 
 def pip(python, *arguments):
     run(python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *arguments)
+
+
+def requirements(*extras):
+    """What the package and these extras list, except other extras of the package itself."""
+    project = PYPROJECT["project"]
+    groups = project["dependencies"], *(project["optional-dependencies"][name] for name in extras)
+    return [each for group in groups for each in group if not each.startswith("boskage")]
 
 
 def install(extra=None):
@@ -69,7 +78,8 @@ def lint():
 
 def sanitize():
     """Run the kernels' tests with bounds checks and GCC's address and behaviour sanitizers."""
-    python, target = install("test"), ROOT / "build" / "sanitized"
+    python, target = environment(), ROOT / "build" / "sanitized"
+    pip(python, *requirements("test"))
     options = "checked=true", "dispatch=false", "b_sanitize=address,undefined", "optimization=1"
     settings = [f"-Csetup-args=-D{option}" for option in (*options, "b_lundef=false")]
     pip(python, "--no-deps", "--upgrade", "--target", target, *settings, ".")

@@ -11,15 +11,13 @@ import os
 import shutil
 import subprocess
 import sys
-import tomllib
 import zipfile
 
-from tasks import ROOT, environment, pip, run
+from tasks import PYPROJECT, ROOT, environment, pip, requirements, run
 
 PYTHONS = "3.11", "3.12", "3.13"
 JOBS = (*PYTHONS, "oldest", "serial")
 WORK, DIST = ROOT / "build" / "wheels", ROOT / "dist"
-PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 # Old releases are tested beside libraries of their own day, as later ones break or warn of them.
 CONTEMPORARIES = "pandas==2.2.* polars==1.31.* pyarrow==19.* pyparsing==3.2.* pytest==8.4.*"
 
@@ -37,8 +35,8 @@ def fresh_environment(name, version):
     return WORK / name / "bin" / "python"
 
 
-def at_lower_bounds(requirements):
-    return [requirement.replace(">=", "==") for requirement in requirements if ">=" in requirement]
+def at_lower_bounds(wanted):
+    return [requirement.replace(">=", "==") for requirement in wanted if ">=" in requirement]
 
 
 def build_sdist(tools):
@@ -102,7 +100,7 @@ def check_contents(wheel):
         sys.exit(f"{wheel.name} lacks {sorted(wanted - found)}, and adds {sorted(found - wanted)}.")
 
 
-def test_wheel(wheel, job, pytest_arguments, *requirements):
+def test_wheel(wheel, job, pytest_arguments, *pins):
     announce(f"Testing {os.path.basename(wheel)} ({job})")
     python = fresh_environment("user", job if job in PYTHONS else PYTHONS[0])
     alone = {"PATH": str(python.parent)}  # so no compiler is in reach
@@ -110,18 +108,15 @@ def test_wheel(wheel, job, pytest_arguments, *requirements):
         (python.parent / "lscpu").symlink_to(lscpu)
     install = python, "-m", "pip", "install", "--quiet", "--only-binary=:all:", "--no-compile"
     check = python, "-I", ROOT / "ci" / "installed.py", "serial" if job == "serial" else "openmp"
-    run(*install, wheel, *requirements, **alone)
+    run(*install, wheel, *pins, **alone)
     for first in ("boskage", "sklearn"):
         run(*check, first, **alone)
-    run(*install, f"{wheel}[test]", *requirements, **alone)
+    run(*install, f"{wheel}[test]", *pins, **alone)
     run(python, "-P", "-m", "pytest", "-q", *pytest_arguments, **alone)
 
 
 def oldest_requirements():
-    project = PYPROJECT["project"]
-    extras = [project["optional-dependencies"][name] for name in ("dask", "onnx", "plot")]
-    groups = project["dependencies"], *extras
-    return [*(pin for group in groups for pin in at_lower_bounds(group)), *CONTEMPORARIES.split()]
+    return [*at_lower_bounds(requirements("dask", "onnx", "plot")), *CONTEMPORARIES.split()]
 
 
 def main(jobs, pytest_arguments):
