@@ -22,7 +22,7 @@ foreach name : [
   'entropy', 'gini', 'grow',
   'histogram', 'homes', 'levels', 'losses', 'memory', 'order', 'panel', 'partition', 'permute',
   'poisson', 'predict', 'proximity', 'prune', 'quantile', 'rank', 'sample', 'scan', 'screen',
-  'search', 'shap', 'sort', 'sparse', 'split', 'squared', 'summed', 'threads', 'walk',
+  'search', 'shap', 'shap_walk', 'sort', 'sparse', 'split', 'squared', 'summed', 'threads', 'walk',
 ]
   py.extension_module(
     name,
