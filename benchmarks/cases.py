@@ -5,6 +5,8 @@ from dataclasses import dataclass, field
 FORESTS = "scikit-learn", "intelex", "Snap ML", "YDF"
 BOOSTERS = "LightGBM", "XGBoost hist", "XGBoost exact"
 SKLEARN = ("scikit-learn",)
+INTELEX = ("intelex",)
+SNAP = "scikit-learn", "Snap ML"
 
 
 @dataclass
@@ -40,63 +42,107 @@ WORKLOADS = {
 }
 BOOST = trees(100, max_depth=6, learning_rate=0.1)
 LINES = trees(50, estimator="sklearn.linear_model.LinearRegression")
+MONOTONIC = trees(8, monotonic_cst=[0, 0, 0, 1, 1] + [0] * 15)
 
-# Beyond the first suite, a peer that is never near the fastest on a kind of case is left out.
+
+def boosted(data, note="", form="array", weighted=False, **changes):
+    """The libraries' own limits on a leaf differ, so all are given the same, which is XGBoost's."""
+    parameters = BOOST | {"min_samples_leaf": 1, "min_child_weight": 1} | changes
+    return Case(data, parameters, BOOSTERS[:2], "GradientBoosting", form, note, weighted)
+
+
+def through(kind, parameters, peers, **forms):
+    """An estimator on each named data set, in the form given for it."""
+    return [Case(data, parameters, peers, kind, form) for data, form in forms.items()]
+
+
+# Beyond "forests" and "boosting", a peer that is never near the fastest on such a case is left out.
 SUITES = {
     "forests": [Case(data, trees(count), FORESTS) for data, count in WORKLOADS.items()],
     "tables": [
-        Case("flights", trees(32), ()),
-        Case("flights", trees(32), ("YDF",), form="pandas"),
-        Case("flights", trees(32), (), form="polars"),
-        Case("adult", trees(100), ()),
-        Case("adult", trees(100), ("YDF",), form="pandas"),
-        Case("adult", trees(100), (), form="polars"),
+        *(Case("flights", trees(32), INTELEX, form=form) for form in ("pandas", "polars")),
+        *(Case("adult", trees(100), INTELEX, form=form) for form in ("array", "polars")),
+        Case("adult", trees(100), ("intelex", "YDF"), form="pandas"),
         Case("sms_spam", trees(100), SKLEARN, form="sparse"),
         Case("huge sparse", trees(4), SKLEARN, form="sparse"),
     ],
     "family": [
-        *(Case(data, {}, SKLEARN, "DecisionTree") for data in ("binary", "friedman")),
+        *(Case(data, {}, SNAP, "DecisionTree") for data in ("binary", "friedman")),
         Case("california", {}, SKLEARN, "DecisionTreeCV"),
         *(
             Case(data, trees(WORKLOADS[data]), FORESTS[:2], "ExtraTrees")
             for data in ("binary", "friedman", "covertype", "casp", "spam")
         ),
-        Case("casp", trees(64), SKLEARN, "Bagging"),
+        Case("casp", trees(64), INTELEX, "Bagging"),
         Case("friedman", LINES, SKLEARN, "Bagging", note="of lines"),
         Case("casp", trees(32, criterion="poisson"), SKLEARN, note="poisson"),
         Case("casp", trees(8, criterion="absolute_error"), SKLEARN, note="absolute error"),
-        Case(
-            "friedman",
-            trees(16, monotonic_cst=[0, 0, 0, 1, 1] + [0] * 15),
-            SKLEARN,
-            note="monotonic",
-        ),
-        Case("casp", trees(32, ccp_alpha=0.005), SKLEARN, note="pruned"),
+        Case("friedman", MONOTONIC, SKLEARN, note="monotonic"),
+        Case("casp", trees(8, ccp_alpha=0.005), SKLEARN, note="pruned"),
         Case("covertype", trees(64, oob_score=True), note="out of bag"),
+    ],
+    # Each kind at least twice as a classifier and twice as a regressor, on other data than above.
+    "estimators": [
+        *through("DecisionTree", {}, SNAP, letter="array", flights_delay="array"),
+        *through("DecisionTree", {}, SKLEARN, adult="polars", sms_spam="sparse", ames="pandas"),
+        *through("ExtraTree", {}, SKLEARN, satimage="array", sms_spam="sparse"),
+        *through("ExtraTree", {}, SKLEARN, flights_delay="polars", california="pandas"),
+        *through("DecisionTreeCV", {}, SKLEARN, satimage="array", vehicle="pandas"),
+        *through("DecisionTreeCV", {}, SKLEARN, ames="polars", boston="sparse"),
+        *through("ExtraTrees", trees(50), FORESTS[:2], letter="polars", california="array"),
+        *through("ExtraTrees", trees(50), FORESTS[:2], khan="array", ames="pandas"),
+        *through("ExtraTrees", trees(50), SKLEARN, sms_spam="sparse"),
+        *through("Bagging", trees(20), INTELEX, satimage="array", adult="pandas"),
+        *through("Bagging", trees(20), INTELEX, california="polars"),
+        *through("Bagging", trees(20), SKLEARN, ames="sparse"),
+        *through("AdaBoost", trees(50), SKLEARN, adult="pandas", sms_spam="sparse"),
+        *through("AdaBoost", trees(50), SKLEARN, california="array", ames="polars"),
+        *through("QuantileForest", trees(20), ("quantile-forest",), ames="pandas", boston="sparse"),
     ],
     "boosting": [
         *(
             Case(data, BOOST, BOOSTERS, "GradientBoosting")
             for data in ("binary", "friedman", "flights", "covertype")
         ),
-        Case("plain", trees(50), SKLEARN, "AdaBoost"),
-        Case("friedman", trees(50), SKLEARN, "AdaBoost"),
+        Case("plain", trees(20), SKLEARN, "AdaBoost"),
+        Case("friedman", trees(20), SKLEARN, "AdaBoost"),
+    ],
+    "boosting-shapes": [
+        *map(boosted, ("200 rows", "5,000 rows", "3 columns", "2% positives", "30% missing")),
+        boosted("1 million rows", n_estimators=50),
+        boosted("1,000 columns", n_estimators=20),
+        boosted("100 classes", n_estimators=3),
+        boosted("letter", n_estimators=30),
+        boosted("plain", "weights", weighted=True),
+        boosted("plain", "depth 12", max_depth=12, n_estimators=30),
+        boosted("plain", "31 leaves", max_depth=None, max_leaf_nodes=31),
+        boosted("plain", "half the rows", subsample=0.5),
+        boosted("california", "1,000 of depth 3", n_estimators=1000, max_depth=3),
+        boosted("california", "absolute error", loss="absolute_error"),
+        boosted("flights_delay", "quantile", loss="quantile", alpha=0.9, n_estimators=50),
+        boosted("adult", form="pandas"),
+        boosted("ames", form="pandas"),
+        boosted("flights_delay", form="polars"),
+        boosted("sms_spam", form="sparse"),
+        boosted("wide sparse", form="sparse", n_estimators=30),
     ],
     "shapes": [
-        Case("200 rows", trees(100), FORESTS[:3]),
-        Case("5,000 rows", trees(100)),
-        Case("5 million rows", trees(4), ("intelex",)),
+        Case("200 rows", trees(100), FORESTS[1:3]),
+        Case("5,000 rows", trees(100), FORESTS[1:3]),
+        Case("5 million rows", trees(4), INTELEX),
         Case("10,000 columns", trees(32), FORESTS[:3]),
-        *(Case(data, trees(32)) for data in ("3 columns", "100 classes")),
-        *(Case(data, trees(32)) for data in ("2% positives", "skewed", "rounded")),
+        *(Case(data, trees(32), INTELEX) for data in ("3 columns", "100 classes")),
+        *(Case(data, trees(32), INTELEX) for data in ("2% positives", "skewed", "rounded")),
         Case("30% missing", trees(32), ("scikit-learn", "YDF")),
-        *(Case("plain", trees(32), form=form) for form in ("sorted", "duplicated", "float64")),
-        *(Case("plain", trees(32), form=form) for form in ("pandas", "polars")),
-        Case("plain", trees(32), ("scikit-learn", "Snap ML"), note="weights", weighted=True),
+        *(
+            Case("plain", trees(32), INTELEX, form=form)
+            for form in ("sorted", "duplicated", "float64", "pandas", "polars")
+        ),
+        Case("plain", trees(32), SNAP, note="weights", weighted=True),
         Case("plain", trees(32, criterion="entropy"), ("scikit-learn", "YDF"), note="entropy"),
-        Case("plain", trees(32, min_samples_leaf=5), note="leaves of 5"),
-        Case("plain", trees(100, max_depth=5), note="depth 5"),
-        Case("plain", trees(1), note="one tree"),
-        Case("letter", trees(1000), note="1,000 trees"),
+        Case("plain", trees(32, min_samples_leaf=5), INTELEX, note="leaves of 5"),
+        Case("plain", trees(100, max_depth=5), INTELEX, note="depth 5"),
+        Case("plain", trees(1), FORESTS[1:3], note="one tree"),
+        Case("letter", trees(1000), INTELEX, note="1,000 trees"),
     ],
 }

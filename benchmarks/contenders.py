@@ -2,11 +2,26 @@
 
 import importlib
 import inspect
+import pkgutil
+from functools import partial
 
 import numpy as np
 import pandas as pd
 
 THREADS = 2
+READERS = {  # of categories
+    "pandas": ("boskage", "XGBoost hist", "LightGBM", "YDF"),
+    "polars": ("boskage", "XGBoost hist"),
+}
+LOSSES = {  # LightGBM's name, and XGBoost's
+    "absolute_error": ("l1", "reg:absoluteerror"),
+    "quantile": ("quantile", "reg:quantileerror"),
+}
+
+
+def needs_codes(contender, form):
+    """Whether a library cannot read a frame's categories. It then gets codes, at no charge."""
+    return form in READERS and contender not in READERS[form]
 
 
 def _build(module, kind, split, parameters):
@@ -29,14 +44,23 @@ def scikit_learn(kind, split, parameters):
         from sklearn.model_selection import GridSearchCV
 
         tree = _build("sklearn.tree", "DecisionTree", split, parameters)
-        alphas = split.y.var() * np.geomspace(1e-6, 1e-2, 50)
+        alphas = np.geomspace(1e-6, 1e-2, 10) * (split.y.var() if split.is_regression else 1)
         return GridSearchCV(tree, {"ccp_alpha": alphas}, n_jobs=THREADS)
-    return _build(
-        "sklearn." + ("tree" if kind == "DecisionTree" else "ensemble"), kind, split, parameters
-    )
+    if "estimator" in parameters:
+        parameters = parameters | {"estimator": pkgutil.resolve_name(parameters["estimator"])()}
+    module = "sklearn.tree" if kind.endswith("Tree") else "sklearn.ensemble"
+    return _build(module, kind, split, parameters)
+
+
+def scikit_learn_hist(kind, split, parameters):
+    parameters = parameters | {"max_leaf_nodes": None, "early_stopping": False}
+    parameters["max_iter"] = parameters.pop("n_estimators")
+    return _build("sklearn.ensemble", "HistGradientBoosting", split, parameters)
 
 
 def intelex(kind, split, parameters):
+    if kind == "Bagging":  # of trees, it is a forest that tries every feature
+        kind, parameters = "RandomForest", parameters | {"max_features": None}
     model = _build("sklearnex.ensemble", kind, split, parameters)
     fit = model.fit
 
@@ -51,6 +75,12 @@ def intelex(kind, split, parameters):
 
 def snap_ml(kind, split, parameters):
     return _build("snapml", kind, split, parameters)
+
+
+def quantile_forest(kind, split, parameters):
+    # Like ours, it then keeps every row of a leaf and predicts the mean.
+    parameters = parameters | {"max_samples_leaf": None, "default_quantiles": "mean"}
+    return _build("quantile_forest", "RandomForestQuantile", split, parameters)
 
 
 class YDF:
@@ -89,28 +119,45 @@ class YDF:
 def lightgbm(kind, split, parameters):
     import lightgbm
 
-    model = lightgbm.LGBMRegressor if split.is_regression else lightgbm.LGBMClassifier
-    leaves = 2 ** parameters["max_depth"]
-    return model(num_leaves=leaves, reg_lambda=1, n_jobs=THREADS, verbose=-1, **parameters)
+    own = {"reg_lambda": 1, "n_jobs": THREADS, "verbose": -1} | parameters
+    own["num_leaves"] = own.pop("max_leaf_nodes", None) or 2 ** own["max_depth"]
+    own["max_depth"] = own["max_depth"] or -1
+    own["min_child_samples"] = own.pop("min_samples_leaf", 20)
+    own["subsample_freq"] = int("subsample" in own)  # or subsample is ignored
+    if "loss" in own:
+        own["objective"] = LOSSES[own.pop("loss")][0]
+    return (lightgbm.LGBMRegressor if split.is_regression else lightgbm.LGBMClassifier)(**own)
 
 
-def xgboost(method):
-    def build(kind, split, parameters):
-        import xgboost
+def xgboost(method, kind, split, parameters):
+    import xgboost
 
-        model = xgboost.XGBRegressor if split.is_regression else xgboost.XGBClassifier
-        return model(tree_method=method, n_jobs=THREADS, **parameters)
-
-    return build
+    own = {"tree_method": method, "n_jobs": THREADS} | parameters
+    own.pop("min_samples_leaf", None)  # it has no such limit, which is to say 1
+    own["enable_categorical"] = hasattr(split.X, "columns")
+    if leaves := own.pop("max_leaf_nodes", None):
+        own |= {"max_leaves": leaves, "grow_policy": "lossguide", "max_depth": 0}
+    if "loss" in own:
+        own["objective"] = LOSSES[own.pop("loss")][1]
+    if "alpha" in own:
+        own["quantile_alpha"] = own.pop("alpha")
+    if "min_child_weight" in own and not split.is_regression:
+        # A case that limits hessians means ours. XGBoost's are larger, beyond two classes.
+        scale = 2 - 2 / len(np.unique(split.y))
+        own |= {name: own[name] * scale for name in ("learning_rate", "min_child_weight")}
+        own["reg_lambda"] = scale
+    return (xgboost.XGBRegressor if split.is_regression else xgboost.XGBClassifier)(**own)
 
 
 CONTENDERS = {
     "boskage": boskage,
     "scikit-learn": scikit_learn,
+    "scikit-learn hist": scikit_learn_hist,
+    "quantile-forest": quantile_forest,
     "intelex": intelex,
     "Snap ML": snap_ml,
     "YDF": YDF,
     "LightGBM": lightgbm,
-    "XGBoost hist": xgboost("hist"),
-    "XGBoost exact": xgboost("exact"),
+    "XGBoost hist": partial(xgboost, "hist"),
+    "XGBoost exact": partial(xgboost, "exact"),
 }

@@ -11,7 +11,7 @@ from scipy import sparse
 from sklearn.datasets import make_classification, make_friedman1
 
 DATA = Path(os.environ.get("BOSKAGE_DATA", Path(__file__).parents[2] / "shared" / "data"))
-REGRESSIONS = {"casp", "diamonds", "california", "flights_delay", "ames"}
+REGRESSIONS = {"casp", "diamonds", "california", "flights_delay", "ames", "boston"}
 
 
 @dataclass
@@ -52,9 +52,9 @@ def altered(change):
     return change(X, np.random.default_rng(0)), y
 
 
-def huge_sparse():
-    X = sparse.random_array((125_000, 100_000), density=5e-4, format="csr", rng=0, dtype="f4")
-    signal = X @ np.random.default_rng(0).normal(size=100_000)
+def scattered(n_rows, n_columns, density):
+    X = sparse.random_array((n_rows, n_columns), density=density, format="csr", rng=0, dtype="f4")
+    signal = X @ np.random.default_rng(0).normal(size=n_columns)
     return X, (signal > 0).astype(int)
 
 
@@ -64,8 +64,10 @@ GENERATED = {
     "friedman": partial(friedman, 125_000),
     "200 rows": partial(classes, 250, 20),
     "5,000 rows": partial(friedman, 6250, 12),
+    "1 million rows": partial(classes, 1_250_000, 28),
     "5 million rows": partial(classes, 6_250_000, 28),
     "3 columns": partial(classes, 200_000, 3),
+    "1,000 columns": partial(classes, 6250, 1000),
     "10,000 columns": partial(classes, 2500, 10_000),
     "100 classes": partial(classes, 50_000, 30, 100, n_clusters_per_class=1),
     "2% positives": partial(classes, 150_000, 30, weights=[0.985], flip_y=0.01),
@@ -73,7 +75,8 @@ GENERATED = {
     "skewed": partial(altered, lambda X, rng: np.exp(X)),
     "rounded": partial(altered, lambda X, rng: X.round()),
     "30% missing": partial(altered, lambda X, rng: np.where(rng.random(X.shape) < 0.3, np.nan, X)),
-    "huge sparse": huge_sparse,
+    "wide sparse": partial(scattered, 50_000, 5000, 4e-3),
+    "huge sparse": partial(scattered, 125_000, 100_000, 5e-4),
 }
 
 
@@ -111,13 +114,15 @@ FORMS = {
     "duplicated": as_numbers,
     "pandas": as_frame,
     "polars": as_polars,
-    "sparse": lambda X: X if sparse.issparse(X) else sparse.csr_matrix(as_numbers(X)),
+    "sparse": lambda X: sparse.csr_matrix(X if sparse.issparse(X) else as_numbers(X)),
 }
 
 
-def load(name, form="array"):
-    """Shuffled, and split 80 to 20."""
+def load(name, form="array", coded=False):
+    """Shuffled, and split 80 to 20. If `coded`, even a frame holds nothing but numbers."""
     X, y = read(name)
+    if coded:
+        X = as_numbers(X)
     train, test = np.split(np.random.default_rng(0).permutation(len(y)), [len(y) * 4 // 5])
     if form == "sorted":
         train = train[np.lexsort((X[train, 0], y[train]))]
