@@ -22,7 +22,9 @@ from boskage import (
     ExtraTreeRegressor,
     GradientBoostingRegressor,
     RandomForestClassifier,
+    RandomForestRegressor,
     export_text,
+    load,
 )
 from boskage._table import Field
 from boskage.explain.thresholds import decode_threshold
@@ -75,6 +77,8 @@ def meets(X, words):
     low, name, verb, rest, or_missing = re.fullmatch(pattern, words).groups()
     column = X[name]
     missing = column.isna().to_numpy()
+    if rest in ("True", "False"):
+        return column.isin([rest == "True"]).to_numpy(bool) | (missing & bool(or_missing))
     if verb == "is":
         return missing == (rest == "missing")
     if verb in ("in", "not in"):
@@ -342,3 +346,32 @@ def test_a_step_holds_for_a_new_row_beside_the_threshold():
 def test_errors(call, error, message):
     with pytest.raises(error, match=message):
         call()
+
+
+@pytest.mark.parametrize("kind", [DecisionTreeRegressor, ExtraTreeRegressor])
+@pytest.mark.parametrize("others", [{}, {"text": "a"}])
+def test_booleans_read_as_such(kind, others, tmp_path):
+    kind().fit(pd.DataFrame({"open": [False, True], **others}), [0, 1]).save(tmp_path / "tree")
+    tree = load(tmp_path / "tree")
+    assert [str(rule.conditions[0]) for rule in tree.rules()] == ["open is False", "open is True"]
+    assert "open  boolean" in tree.describe()
+
+
+@pytest.mark.parametrize("gap", [None, np.nan, pd.NA])
+@pytest.mark.parametrize("dtype", [object, "boolean"])
+def test_booleans_may_be_missing(gap, dtype):
+    X = pd.DataFrame({"open": pd.Series([False, True, gap], dtype=dtype)})
+    for y, expected in [
+        ([0, 1, 1], {"open is False", "open is True or missing"}),
+        ([0, 1, 9], {"open is False", "open is True", "open is missing"}),
+    ]:
+        rules = DecisionTreeRegressor().fit(X, y).rules()
+        assert {str(rule.conditions[0]) for rule in rules} == expected
+
+
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array])
+def test_booleans_become_numbers_if_a_warm_start_brings_others(container):
+    forest = RandomForestRegressor(bootstrap=False, warm_start=True)
+    for size, (top, words) in enumerate([(True, "is True"), (True, "is True"), (4, "> 2")], 1):
+        forest.set_params(n_estimators=size).fit(container([[False], [top]]), [0, 1])
+        assert words in export_text(forest[-1])

@@ -18,6 +18,7 @@ X = pd.DataFrame(
         "wait": DAYS,
         "id": 2**62 + RNG.integers(50, size=80),
         "gaps": RNG.choice([0, 1, 2, np.nan, np.inf], 80),
+        "flag": RNG.random(80) < 0.5,
     }
 )
 

@@ -38,17 +38,19 @@ class Field:
     """A column's kind: "number", "category", "ordered", "empty", or a kind of `Times`.
 
     Categories are coded by their position in `levels`, and times as seconds. `origin` is
-    subtracted from numbers and seconds that float64 could not tell apart otherwise.
+    subtracted from numbers and seconds that float64 could not tell apart otherwise. `boolean` marks
+    numbers that were all False or True, for the sake of wording alone.
     """
 
     kind: str = "number"
     levels: tuple[Any, ...] = ()
     origin: int = 0
+    boolean: bool = False
 
     @classmethod
     def learn(cls, values: Values, categorical: bool) -> "Field":
         if values.all_missing():
-            return cls("empty")
+            return EMPTY
         if isinstance(values, Labels) or categorical:
             labels = as_labels(values)
             if labels.ordered:
@@ -60,6 +62,8 @@ class Field:
         if isinstance(values, Times):
             seconds, nanos = (part[~np.isnat(values.ticks)] for part in values.seconds_and_nanos())
             return cls(values.kind, origin=int(seconds.min()) if (nanos % 1000).any() else 0)
+        if values.values.dtype == bool:
+            return BOOLEAN
         present = values.values if values.missing is None else values.values[~values.missing]
         shifts = (
             exceeds_float(present) and int(present.max()) - int(present.min()) <= _EXACT_INTEGERS
@@ -74,10 +78,12 @@ class Field:
         """
         if self.kind == "empty":
             return Field.learn(values, categorical)
+        if self.boolean and not np.isin(np.nan_to_num(self.encode(values)), (0, 1)).all():
+            return NUMBER
         if self.kind != "category":
             return self
         labels = as_labels(values)
-        self.encode(labels, len(labels.codes))  # refuses levels of another kind
+        self.encode(labels)  # refuses levels of another kind
         new = [level for level in _used_levels(labels) if match_key(level) not in self._code_of]
         return replace(self, levels=(*self.levels, *new))
 
@@ -85,11 +91,11 @@ class Field:
     def _code_of(self) -> dict[Any, int]:
         return {match_key(level): code for code, level in enumerate(self.levels)}
 
-    def encode(self, values: Values, n_rows: int) -> np.ndarray:
+    def encode(self, values: Values) -> np.ndarray:
         if self.kind == "number" and isinstance(values, Numbers):
             return self._encode_numbers(values)
         if self.kind == "empty" or values.all_missing():
-            return np.full(n_rows, np.nan, np.float32)
+            return np.full(len(values), np.nan, np.float32)
         if self.levels:
             return self._encode_labels(as_labels(values))
         if isinstance(values, Labels):
@@ -136,7 +142,7 @@ class Field:
         return codes[labels.codes]
 
 
-NUMBER = Field()
+NUMBER, BOOLEAN, EMPTY = Field(), Field(boolean=True), Field("empty")
 
 
 def exceeds_float(values: np.ndarray) -> bool:

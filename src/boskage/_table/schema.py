@@ -9,7 +9,7 @@ from typing import Any, TypeVar
 import numpy as np
 from scipy import sparse
 
-from .fields import NUMBER, Field, exceeds_float
+from .fields import BOOLEAN, EMPTY, NUMBER, Field, exceeds_float
 from .sources import Source, open_table
 from .table import Table
 from .values import Numbers
@@ -35,18 +35,20 @@ class Schema:
         matrix = source.matrix
         needs_origin = isinstance(matrix, np.ndarray) and exceeds_float(matrix)
         if matrix is not None and not categorical and not needs_origin:
-            return plain._without_empty(matrix), Table([matrix])
+            return plain._of_matrix(matrix), Table([matrix])
 
         def learn_column(j: int) -> tuple[Field, np.ndarray]:
             values = source.column(j)
             field = Field.learn(values, j in categorical)
-            return field, field.encode(values, source.shape[0])[:, None]
+            return field, field.encode(values)[:, None]
 
         fields, blocks = zip(*plain.each_column(learn_column), strict=True)
         return cls(source.names, fields), Table(list(blocks))
 
-    def _without_empty(self, matrix: Any) -> "Schema":
-        """A frame's column that holds nothing may arrive with any type later."""
+    def _of_matrix(self, matrix: Any) -> "Schema":
+        """Note booleans, and a frame's empty columns, which may arrive with any type later."""
+        if matrix.dtype == bool:
+            return Schema(self.names, (BOOLEAN,) * len(self.fields))
         if self.names is None:
             return self
         fields = list(self.fields)
@@ -59,7 +61,9 @@ class Schema:
         source = open_table(X)
         places = locate_columns(self.names, len(self.fields), source, reader)
         if sparse.issparse(source.matrix):
-            return Schema(self.names, (NUMBER,) * len(self.fields)) if self._is_plain else self
+            fits = BOOLEAN if source.matrix.dtype == bool else NUMBER
+            fields = tuple(field if field == fits else NUMBER for field in self.fields)
+            return Schema(self.names, fields) if self._is_plain else self
         categorical = set(self.find(categorical_features, "categorical_features"))
 
         def extend_column(j: int) -> Field:
@@ -77,7 +81,7 @@ class Schema:
 
         def read_column(j: int) -> np.ndarray:
             values = source.column(j if places is None else places[j])
-            return self.fields[j].encode(values, source.shape[0])[:, None]
+            return self.fields[j].encode(values)[:, None]
 
         if source.shape[0] > 1 or source.first_row is None:
             return Table(self.each_column(read_column))
@@ -92,7 +96,7 @@ class Schema:
 
     @cached_property
     def _is_plain(self) -> bool:
-        return all(field is NUMBER or field in (NUMBER, Field("empty")) for field in self.fields)
+        return all(field in (NUMBER, BOOLEAN, EMPTY) for field in self.fields)
 
     @property
     def n_levels(self) -> list[int]:

@@ -18,6 +18,9 @@ class Numbers:
     values: np.ndarray
     missing: np.ndarray | None = None  # for integers, which have no NaN
 
+    def __len__(self) -> int:
+        return len(self.values)
+
     def all_missing(self) -> bool:
         if self.missing is not None:
             return bool(self.missing.all())
@@ -31,6 +34,9 @@ class Labels:
     declared: bool = False  # by a categorical type
     ordered: bool = False
 
+    def __len__(self) -> int:
+        return len(self.codes)
+
     def all_missing(self) -> bool:
         return self.codes[0] < 0 and bool((self.codes < 0).all())
 
@@ -39,6 +45,9 @@ class Labels:
 class Times:
     ticks: np.ndarray  # datetime64, in UTC if there is a zone, or timedelta64
     kind: str  # "datetime", "instant" (a datetime with a zone), "duration" or "time" (of day)
+
+    def __len__(self) -> int:
+        return len(self.ticks)
 
     def all_missing(self) -> bool:
         return bool(np.isnat(self.ticks).all())
@@ -92,7 +101,7 @@ def from_array(column: np.ndarray) -> Values:
         raise ValueError("Complex data not supported.")
     objects = column.tolist()
     types = set(map(type, objects))
-    if float in types and types <= {float, int, bool, type(None)}:
+    if float in types and types <= {float, int, type(None)}:
         floats = column.astype(np.float64)
         if int not in types or not (np.abs(floats) > 2**53).any():
             return Numbers(floats)

@@ -18,7 +18,8 @@ class Condition:
     column : int
         The feature's position at fit.
     low, high : number, time, ordered level or None
-        A value must be above `low`, and no more than `high`. Times with a zone are in UTC.
+        A value must be above `low`, and no more than `high`. Times with a zone are in UTC,
+        and False and True are 0 and 1.
     levels : tuple or None
         A value must be one of these. If there are none, only a missing value can pass.
     excluded : tuple
@@ -64,6 +65,8 @@ class Condition:
             return "is missing"
         if levels is not None and len(levels) < len(self.field.levels):
             words = f"in {{{show_levels(levels, max_levels)}}}"
+        elif self.field.boolean and (self.low is None) != (self.high is None):
+            words = f"is {self.high is None}"
         elif self.high is not None:
             words = f"{at_most} {show_value(self.high, self.field.kind)}"
         elif self.low is not None:

@@ -1,5 +1,6 @@
 """A fitted model on one screen."""
 
+from collections import Counter
 from typing import Any
 
 import numpy as np
@@ -8,7 +9,7 @@ from .._table import Field
 from .wording import Text, align, column_names, show_count, show_levels, show_number, show_share
 
 _TOP_FEATURES = 10
-_MANY_COLUMNS = 50  # beyond which the columns of plain numbers are only counted
+_MANY_COLUMNS = 50  # beyond which the columns of numbers and booleans are only counted
 _FEW_LEVELS = 8
 _KINDS = {
     "number": "number",
@@ -104,13 +105,16 @@ def _columns(model: Any) -> list[str]:
     schema = model._schema_
     rows = list(zip(column_names(schema), map(_reading, schema.fields), strict=True))
     if len(rows) > _MANY_COLUMNS:
-        special = [row for row in rows if row[1] != "number"]
-        if n_plain := len(rows) - len(special):
-            rows = [*special, (show_count(n_plain, "other" if special else "column"), "number")]
+        counts = Counter(reading for _, reading in rows if reading in ("number", "boolean"))
+        rows = [row for row in rows if row[1] not in counts]
+        noun = "other" if rows else "column"
+        rows += [(show_count(count, noun), reading) for reading, count in counts.items()]
     return align(rows, "  ")
 
 
 def _reading(field: Field) -> str:
+    if field.boolean:
+        return "boolean"
     if not field.levels:
         return _KINDS[field.kind]
     levels = show_levels(field.levels, _FEW_LEVELS, " < " if field.kind == "ordered" else ", ")

@@ -57,6 +57,7 @@ def _check_schema(schema: Schema) -> None:
         kinds = ("category", "ordered") + (() if field.levels else _PLAIN_KINDS)
         require(field.kind in kinds and type(field.levels) is tuple, "A column's kind")
         require(type(field.origin) is int and abs(field.origin) < 2**64, "A column's origin")
+        require(type(field.boolean) is bool, "A column's kind")
     hash(schema)  # names and levels are looked up
 
 

@@ -54,8 +54,11 @@ def _record(holder: Any, *names: str) -> Record:
 
 
 def _pack_schema(schema: Schema) -> Record:
-    fields = [_record(field, "kind", "levels", "origin") for field in schema.fields]
-    return {"names": schema.names, "fields": fields}
+    return {"names": schema.names, "fields": list(map(_pack_field, schema.fields))}
+
+
+def _pack_field(field: Field) -> Record:
+    return _record(field, "kind", "levels", "origin", *["boolean"] * field.boolean)
 
 
 def _unpack_schema(record: Record) -> Schema:

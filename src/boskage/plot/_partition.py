@@ -64,7 +64,7 @@ def partition(
     ax.add_collection(cells)
     jitter = np.random.default_rng(0).uniform(-0.3, 0.3, codes.shape)
     points = [
-        scale.place(values + shift * bool(scale.field.levels))
+        scale.place(values + shift * bool(scale.levels))
         for scale, values, shift in zip(scales, codes.T, jitter.T, strict=True)
     ]
     size = float(np.clip(12_000 / len(codes), 4, 24))
@@ -101,11 +101,12 @@ class _Scale:
     ends: tuple[float, float]
     zero: float = 0
     unit: float = 1
+    levels: tuple[Any, ...] = ()  # drawn at 0, 1 and so on
 
     @classmethod
     def of(cls, name: str, field: Field, values: np.ndarray) -> "_Scale":
-        if field.levels:
-            return cls(field, name, (-0.5, len(field.levels) - 0.5))
+        if levels := (False, True) if field.boolean else field.levels:
+            return cls(field, name, (-0.5, len(levels) - 0.5), levels=levels)
         room = 0.04 * (np.ptp(values) or abs(values[0]) or 1)
         ends = values.min() - room, values.max() + room
         if field.kind == "number":
@@ -122,7 +123,7 @@ class _Scale:
         return self.zero + np.asarray(values) / self.unit
 
     def mark(self, axis: Axis) -> None:
-        if levels := self.field.levels:
+        if levels := self.levels:
             ticks = range(0, len(levels), -(len(levels) // -_MAX_TICKS))
             labels = [wrap(show_name(levels[tick]), 20, 1) for tick in ticks]
             crowded = axis.axes.xaxis is axis and len(labels) * max(map(len, labels)) > 50
@@ -158,7 +159,7 @@ def _divide(tree: Tree, node: int, scale: _Scale, spans: Spans) -> tuple[Spans, 
         goes_right = np.isin(levels, tree.right_levels(node))
         return _runs(levels[~goes_right]), _runs(levels[goes_right])
     cut = float(tree.threshold[node])
-    cut = np.floor(cut) + 0.5 if scale.field.levels else cut
+    cut = np.floor(cut) + 0.5 if scale.levels else cut
     [(start, end)] = spans
     return [(start, min(end, cut))] * bool(start < cut), [(max(start, cut), end)] * bool(cut < end)
 
