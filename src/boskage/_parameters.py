@@ -25,11 +25,19 @@ class Parameter(NamedTuple):
 
     @property
     def wording(self) -> str:
-        return " or ".join(choice.wording for choice in self.choices)
+        return _either(self.choices)
 
-    def check(self, name: str, value: Any) -> None:
-        if not any(choice.accepts(value) for choice in self.choices):
-            raise ValueError(f"The {name!r} parameter must be {self.wording}. Got {value!r}.")
+
+def _either(choices: tuple[Choice, ...]) -> str:
+    return " or ".join(choice.wording for choice in choices)
+
+
+def check(*choices: Choice, **arguments: Any) -> None:
+    """Raise unless each argument is one of the choices."""
+    for name, value in arguments.items():
+        if not any(choice.accepts(value) for choice in choices):
+            wording = _either(choices)
+            raise ValueError(f"The {name!r} parameter must be {wording}. Got {value!r}.")
 
 
 def is_int(value: Any) -> bool:
@@ -201,7 +209,7 @@ def check_parameters(estimator: Any) -> None:
     glossary = glossary_of(type(estimator))
     for field in dataclasses.fields(estimator):
         if field.name in glossary:  # a user's subclass may add its own
-            glossary[field.name].check(field.name, getattr(estimator, field.name))
+            check(*glossary[field.name].choices, **{field.name: getattr(estimator, field.name)})
 
 
 def count_of(amount: float, total: int, rounding: Callable[[float], int] = math.floor) -> int:

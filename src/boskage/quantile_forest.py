@@ -9,7 +9,7 @@ from ._calibration import LEVELS, score_rows, tail_and_stretch
 from ._kernels.quantile import Quantiles
 from ._kernels.threads import Team
 from ._model.residents import leaves_in_chunks, list_residents
-from ._parameters import parameter, parameters, real
+from ._parameters import check, parameters, real
 from ._table import Table
 from ._threads import count_threads
 from .forest import RandomForestRegressor
@@ -166,7 +166,7 @@ class QuantileForestRegressor(RandomForestRegressor):
         -------
         lower, upper : ndarray of shape (n_samples,) or (n_samples, n_outputs)
         """
-        parameter(real("(0, 1)"), means="").check("coverage", coverage)
+        check(real("(0, 1)"), coverage=coverage)
         if "_scores_" not in vars(self._fitted()):
             raise ValueError(
                 "predict_interval needs out-of-bag rows: fit with bootstrap=True or max_samples, "

@@ -12,7 +12,7 @@ from sklearn.utils import Bunch
 from ._growth import ClassRules, NumberRules, Nursery, TreeRules
 from ._model import Ensemble, Tree
 from ._model.pruning import Pruning
-from ._parameters import GLOSSARY, at_least, draw_entropy, member_seeds, parameter, parameters
+from ._parameters import GLOSSARY, at_least, check, draw_entropy, member_seeds, parameters
 from ._table import Schema
 from ._threads import count_threads
 
@@ -90,10 +90,10 @@ class SingleTree(TreeRules):
             raise ValueError("Give exactly one of alpha and n_leaves.")
         pruning, pruned = Pruning.of(self.tree_), copy.copy(self)
         if alpha is not None:
-            GLOSSARY["ccp_alpha"].check("alpha", alpha)
+            check(*GLOSSARY["ccp_alpha"].choices, alpha=alpha)
             pruned._set_tree(pruning.at_alpha(alpha))
         elif n_leaves is not None:
-            parameter(at_least(1), means="").check("n_leaves", n_leaves)
+            check(at_least(1), n_leaves=n_leaves)
             pruned._set_tree(pruning.to_leaves(n_leaves))
             alpha = float(np.append(np.sort(pruning.alphas)[::-1], 0)[:n_leaves][-1])
         name = "ccp_alpha" if hasattr(self, "ccp_alpha") else "ccp_alpha_"

@@ -9,7 +9,7 @@ from distributed import Client, get_client
 from .._bagged import Bagged
 from .._growth import TreeRules
 from .._members import OUR_TREES
-from .._parameters import NONE, at_least, check_parameters, parameter
+from .._parameters import NONE, at_least, check, check_parameters
 from ..bagging import Bagging
 from ..forest import Forest
 from ._growing import grow_on_copies
@@ -58,7 +58,7 @@ def fit(
         An ordinary fitted model, which needs the cluster no longer.
     """
     rules = _tree_rules(model)
-    parameter(at_least(1), NONE, means="").check("n_shares", n_shares)
+    check(at_least(1), NONE, n_shares=n_shares)
     if not dask.is_dask_collection(X):
         if n_shares is not None:
             raise ValueError("n_shares needs X to be a Dask collection, but X is in memory.")

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from .._parameters import one_of, parameter
+from .._parameters import NONE, at_least, check, one_of
 from .colours import BLUE, class_colours, tint
-from .reader import COUNT_OR_NONE, TreeReader
+from .reader import TreeReader
 
 _LINE_WIDTH = 40
 _DARKEST = 0.6  # black text stays legible on it
@@ -64,9 +64,8 @@ def export_graphviz(
         digits to route the training rows as the model does.
     fontname : str, default="helvetica"
     """
-    COUNT_OR_NONE.check("max_depth", max_depth)
-    COUNT_OR_NONE.check("precision", precision)
-    parameter(one_of("all", "root", "none"), means="").check("label", label)
+    check(at_least(0), NONE, max_depth=max_depth, precision=precision)
+    check(one_of("all", "root", "none"), label=label)
     reader = TreeReader(decision_tree, "export_graphviz", feature_names, class_names, precision)
     style = ", ".join(["filled"] * bool(filled) + ["rounded"] * bool(rounded))
     lines = [

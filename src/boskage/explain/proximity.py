@@ -7,7 +7,7 @@ from .._kernels.proximity import Matcher
 from .._kernels.threads import Team
 from .._model import Ensemble
 from .._model.residents import leaves_in_chunks, list_residents
-from .._parameters import NONE, at_least, parameter
+from .._parameters import NONE, at_least, check
 from .._table import Table
 from .._threads import count_threads
 
@@ -18,7 +18,7 @@ def proximity(
     ensemble: Ensemble, table: Table, others: Table | None, top_k: int | None, n_jobs: int | None
 ) -> sparse.csr_matrix:
     """The `top_k` largest shares of trees in which each row meets one of the others."""
-    parameter(at_least(1), NONE, means="").check("top_k", top_k)
+    check(at_least(1), NONE, top_k=top_k)
     others = table if others is None else others
     n_trees, n_others = len(ensemble.trees), others.n_rows
     top_k = min(int(top_k or n_others), n_others)

@@ -9,12 +9,9 @@ import numpy as np
 
 from .._kernels.walk import sum_from_leaves
 from .._model import Tree
-from .._parameters import NONE, at_least, parameter
 from .conditions import Condition
 from .thresholds import decode_threshold
 from .wording import column_names, show_count, show_name, show_number, show_share
-
-COUNT_OR_NONE = parameter(at_least(0), NONE, means="")
 
 
 def fitted(model: Any, purpose: str) -> Any:

@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from .._parameters import BOOL, at_least, parameter
+from .._parameters import BOOL, NONE, at_least, check
 from .conditions import Condition
-from .reader import COUNT_OR_NONE, TreeReader
+from .reader import TreeReader
 from .rows import as_table, first_values
 from .wording import Text, align, show_count, show_value
 
@@ -48,10 +48,9 @@ def export_text(
     |--- kind in {elm}
     |   |--- value: 15 from 1 row
     """
-    COUNT_OR_NONE.check("max_depth", max_depth)
-    COUNT_OR_NONE.check("decimals", decimals)
-    parameter(at_least(1), means="").check("spacing", spacing)
-    parameter(BOOL, means="").check("show_weights", show_weights)
+    check(at_least(0), NONE, max_depth=max_depth, decimals=decimals)
+    check(at_least(1), spacing=spacing)
+    check(BOOL, show_weights=show_weights)
     reader = TreeReader(decision_tree, "export_text", feature_names, class_names, decimals)
     cut = None if max_depth is None else max_depth + 1
     indent, twig = "|" + " " * spacing, "|" + "-" * spacing

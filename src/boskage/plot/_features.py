@@ -9,7 +9,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
 from scipy.stats import rankdata
 
-from .._parameters import NONE, at_least, parameter
+from .._parameters import NONE, at_least, check
 from ..explain.colours import BLUE, GREY, ORANGE
 from ..explain.reader import fitted
 from ..explain.rows import first_values
@@ -17,7 +17,6 @@ from ..explain.summary import impurity_importances
 from ..explain.wording import column_names, show_name, show_number, show_value
 from ._canvas import INK, LITERAL, axes, check_output, name_axes, wrap
 
-_TOP = parameter(at_least(1), NONE, means="")
 # Without the palest yellows, which are lost on white.
 _LOW_TO_HIGH = ListedColormap(colormaps["plasma"](range(220))).with_extremes(bad=GREY)
 
@@ -45,7 +44,7 @@ def importances(
     ax : Axes, default=None
     """
     name = type(fitted(model, "plot.importances")).__name__
-    _TOP.check("top", top)
+    check(at_least(1), NONE, top=top)
     if X is None and y is None and sample_weight is None:
         amounts, errors = impurity_importances(model), None
         if amounts is None:
@@ -89,7 +88,7 @@ def shap(
         How many features to draw, by their mean absolute value.
     ax : Axes, default=None
     """
-    _TOP.check("top", top)
+    check(at_least(1), NONE, top=top)
     position, subject = _choose_output(fitted(model, "plot.shap"), output)
     values = model.shap_values(X)
     if values.ndim == 3:

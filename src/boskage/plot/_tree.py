@@ -11,8 +11,9 @@ from matplotlib.patches import FancyBboxPatch, Rectangle
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
+from .._parameters import NONE, at_least, check
 from ..explain.colours import BLUE, GREY, class_colours, tint
-from ..explain.reader import COUNT_OR_NONE, TreeReader
+from ..explain.reader import TreeReader
 from ..explain.wording import show_number
 from ._canvas import INK, LITERAL, axes, check_output, class_key, wrap
 from ._layout import tidy_places
@@ -59,8 +60,7 @@ def tree(
     ax : Axes, default=None
         The drawing is scaled to fit it. By default a figure of the right size is made.
     """
-    COUNT_OR_NONE.check("max_depth", max_depth)
-    COUNT_OR_NONE.check("precision", precision)
+    check(at_least(0), NONE, max_depth=max_depth, precision=precision)
     reader = TreeReader(model, "plot.tree", feature_names, class_names, precision)
     check_output(output, reader.tree.n_outputs)
     boxes = _arrange(reader, max_depth, output)
