@@ -66,13 +66,13 @@ class SingleTree(TreeRules):
 
     def rules(self) -> list[Any]:
         """One record for each leaf: its conditions, merged by column, and what it predicts."""
-        from .explain.text import rules
+        from .explain.rules import rules
 
         return rules(self._fitted())
 
     def explain(self, row: Any) -> Any:
         """The conditions that one row meets on its way to a leaf, and what that predicts."""
-        from .explain.text import explain
+        from .explain.path import explain
 
         return explain(self._fitted(), row)
 

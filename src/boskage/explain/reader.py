@@ -137,6 +137,9 @@ class TreeReader:
     def show_rows(self, node: int) -> str:
         return f"from {show_count(self.tree.n_node_samples[node], 'row')}"
 
+    def show_outcome(self, node: int) -> str:
+        return f"{self.show_prediction(node)} {self.show_rows(node)}"
+
     def show_weights(self, node: int) -> str:
         """The training weight of each class, or for numbers the total."""
         total = self.tree.weighted_n_node_samples[node]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._table import Field
+from .measures import boosting_losses, impurity_importances, oob_score_name, score_name
 from .wording import Text, align, column_names, show_count, show_levels, show_number, show_share
 
 _TOP_FEATURES = 10
@@ -36,14 +37,6 @@ def describe(model: Any) -> str:
     return Text("\n".join(lines))
 
 
-def impurity_importances(model: Any) -> np.ndarray | None:
-    """None if the members are not boskage's trees, and have no importances of their own."""
-    shares = getattr(model, "feature_importances_", None)
-    if shares is None and "_ensemble_" in vars(model):
-        return model._ensemble_.importances()
-    return shares
-
-
 def _target(model: Any) -> str:
     if model._classes_ is None:
         return "a number" if model.n_outputs_ == 1 else f"{model.n_outputs_} numbers"
@@ -63,16 +56,6 @@ def _size(model: Any) -> str:
     return f"{show_count(len(trees), 'tree')}, {leaves}, depth {span}"
 
 
-def score_name(model: Any) -> str:
-    return "R\u00b2" if model._classes_ is None else "accuracy"
-
-
-def oob_score_name(model: Any) -> str:
-    if callable(model.oob_score):
-        return getattr(model.oob_score, "__name__", "score")
-    return score_name(model)
-
-
 def _scores(model: Any) -> dict[str, str]:
     state, facts = vars(model), {}
     if "_batches_" in state:
@@ -90,12 +73,6 @@ def _scores(model: Any) -> dict[str, str]:
     for name, losses in boosting_losses(model).items():
         facts[f"{name.capitalize()} loss"] = show_number(losses[model.n_estimators_ - 1])
     return facts
-
-
-def boosting_losses(model: Any) -> dict[str, np.ndarray]:
-    """The loss after each round, on whichever rows gradient boosting recorded it."""
-    found = {"training": "train_score_", "validation": "validation_score_"}
-    return {rows: getattr(model, name) for rows, name in found.items() if hasattr(model, name)}
 
 
 def _columns(model: Any) -> list[str]:

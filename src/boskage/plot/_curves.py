@@ -9,8 +9,8 @@ from scipy.special import entr
 
 from .._model.pruning import Pruning
 from ..explain.colours import BLUE, GREEN, ORANGE, VERMILION
+from ..explain.measures import boosting_losses, oob_score_name, score_name
 from ..explain.reader import TreeReader, fitted
-from ..explain.summary import boosting_losses, oob_score_name, score_name
 from ..explain.wording import show_count
 from ._canvas import axes, name_axes
 

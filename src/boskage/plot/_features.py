@@ -11,9 +11,9 @@ from scipy.stats import rankdata
 
 from .._parameters import NONE, at_least, check
 from ..explain.colours import BLUE, GREY, ORANGE
+from ..explain.measures import impurity_importances
 from ..explain.reader import fitted
 from ..explain.rows import first_values
-from ..explain.summary import impurity_importances
 from ..explain.wording import column_names, show_name, show_number, show_value
 from ._canvas import INK, LITERAL, axes, check_output, name_axes, wrap
 
