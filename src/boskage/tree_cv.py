@@ -56,17 +56,7 @@ class DecisionTreeCV(SingleTree):
         # Each subtree is the best over a range of alpha; its geometric middle stands for it.
         ends = np.unique(whole.path_alphas)
         alphas = np.append(np.sqrt(ends[:-1]) * np.sqrt(ends[1:]), 2 * ends[-1])
-        scores, weighed = [], replace(data, weights=nursery.weights)
-        for train, test in self._folds(data, groups):
-            shares = np.bincount(train, minlength=len(data.weights))
-            weights = data.target.class_weights(
-                getattr(self, "class_weight", None), data.weights * shares
-            )
-            if not weights.any() or not weighed.weights[test].any():
-                raise ValueError("cv gives a fold whose train or test rows have no weight.")
-            scores.append(self._score_path(nursery.grow_tree(seed, weights), weighed, test, alphas))
-        if not scores:
-            raise ValueError("cv gives no folds.")
+        scores = self._cross_validate(nursery, seed, groups, alphas)
 
         mean, spread = np.mean(scores, axis=0), np.std(scores, axis=0)
         best = np.flatnonzero(mean >= mean.max() - 1e-12)[-1]
@@ -82,6 +72,22 @@ class DecisionTreeCV(SingleTree):
             **{f"split{fold}_test_score": score for fold, score in enumerate(scores)},
         }
         self._set_tree(whole.at_alpha(self.ccp_alpha_))
+
+    def _cross_validate(
+        self, nursery: Nursery, seed: np.uint64, groups: Any, alphas: np.ndarray
+    ) -> list[np.ndarray]:
+        """For each fold, its score at each alpha."""
+        data, class_weight = nursery.data, getattr(self, "class_weight", None)
+        scores, weighed = [], replace(data, weights=nursery.weights)
+        for train, test in self._folds(data, groups):
+            counts = np.bincount(train, minlength=len(data.weights))
+            weights = data.target.class_weights(class_weight, data.weights * counts)
+            if not weights.any() or not weighed.weights[test].any():
+                raise ValueError("cv gives a fold whose train or test rows have no weight.")
+            scores.append(self._score_path(nursery.grow_tree(seed, weights), weighed, test, alphas))
+        if not scores:
+            raise ValueError("cv gives no folds.")
+        return scores
 
     def _folds(self, data: Data, groups: Any) -> list[tuple[np.ndarray, np.ndarray]]:
         from sklearn.model_selection import GroupKFold, StratifiedGroupKFold, check_cv

@@ -67,13 +67,7 @@ def export_graphviz(
     check(at_least(0), NONE, max_depth=max_depth, precision=precision)
     check(one_of("all", "root", "none"), label=label)
     reader = TreeReader(decision_tree, "export_graphviz", feature_names, class_names, precision)
-    style = ", ".join(["filled"] * bool(filled) + ["rounded"] * bool(rounded))
-    lines = [
-        "digraph Tree {",
-        f"graph [ordering=out, rankdir={'LR' if rotate else 'TB'}];",
-        f'node [shape=box, style="{style}", fontname={_quote([str(fontname)])}];',
-        f"edge [fontname={_quote([str(fontname)])}];",
-    ]
+    lines = _header(filled, rounded, rotate, fontname)
     fill, ends = _filler(reader), []
     for node, depth in reader.walk(None if max_depth is None else max_depth + 1):
         if max_depth is not None and depth > max_depth:
@@ -86,14 +80,29 @@ def export_graphviz(
         colour = f', fillcolor="{fill(node)}"' if filled else ""
         lines.append(f"{node} [label={_quote(text)}{colour}];")
         if node:
-            parent = reader.parents[node]
-            answer = "yes" if node == _affirmed_child(reader, parent) else "no"
-            lines.append(f'{parent} -> {node} [label=" {answer} "];')
+            lines.append(_edge_to(reader, node))
         if reader.is_leaf(node) or depth - 1 == max_depth:
             ends.append(str(node))
     if leaves_parallel:
         lines.append(f"{{rank=same; {'; '.join(ends)}}}")
     return _deliver("\n".join([*lines, "}\n"]), out_file)
+
+
+def _header(filled: bool, rounded: bool, rotate: bool, fontname: str) -> list[str]:
+    style = ", ".join(["filled"] * bool(filled) + ["rounded"] * bool(rounded))
+    font = _quote([str(fontname)])
+    return [
+        "digraph Tree {",
+        f"graph [ordering=out, rankdir={'LR' if rotate else 'TB'}];",
+        f'node [shape=box, style="{style}", fontname={font}];',
+        f"edge [fontname={font}];",
+    ]
+
+
+def _edge_to(reader: TreeReader, node: int) -> str:
+    parent = reader.parents[node]
+    answer = "yes" if node == _affirmed_child(reader, parent) else "no"
+    return f'{parent} -> {node} [label=" {answer} "];'
 
 
 def _affirmed_child(reader: TreeReader, node: int) -> int:

@@ -46,9 +46,7 @@ def _pack_block(trees: list[Tree]) -> Block:
     is_split, is_impure = nodes["jump"] != 0, impurity.view(np.uint64) != 0
     inner, leaves = np.flatnonzero(is_split), np.flatnonzero(~is_split)
     splits = nodes.take(inner)
-    flags, left = splits["feature"] >> _FLAG_SHIFT, inner + splits["jump"]
-    is_set = flags & _IS_SET != 0
-    sets = splits["threshold"][is_set].view(np.uint64)
+    left = inner + splits["jump"]
     first_shares = nodes["threshold"][leaves if len(shares) else []].view(np.uint64)
 
     def tally(amounts: np.ndarray) -> np.ndarray:
@@ -64,12 +62,7 @@ def _pack_block(trees: list[Tree]) -> Block:
         "n_shares": np.array([len(tree.shares) for tree in trees]),
         "n_levels": np.array([len(tree.levels) for tree in trees]),
         "is_split": np.packbits(is_split),
-        "jump": splits["jump"],
-        "feature": splits["feature"] & NO_FLAGS,
-        "flags": flags + _NONE_MISSING * (splits["feature"] & MISSING_UNSEEN != 0),
-        "threshold": splits["threshold"][~is_set],
-        "set_start": sets % _U32,
-        "set_size": sets // _U32,
+        **_pack_splits(splits),
         "levels": joined("levels"),
         "values": joined("values"),
         "first_share": first_shares % _U32,
@@ -85,6 +78,20 @@ def _pack_block(trees: list[Tree]) -> Block:
         arrays |= {"margin": margins, "n_margins": np.array([len(tree.margins) for tree in trees])}
     return {"n_features": int(trees[0].n_features)} | {
         name: narrowed(array) for name, array in arrays.items()
+    }
+
+
+def _pack_splits(splits: np.ndarray) -> dict[str, np.ndarray]:
+    flags = splits["feature"] >> _FLAG_SHIFT
+    is_set = flags & _IS_SET != 0
+    sets = splits["threshold"][is_set].view(np.uint64)
+    return {
+        "jump": splits["jump"],
+        "feature": splits["feature"] & NO_FLAGS,
+        "flags": flags + _NONE_MISSING * (splits["feature"] & MISSING_UNSEEN != 0),
+        "threshold": splits["threshold"][~is_set],
+        "set_start": sets % _U32,
+        "set_size": sets // _U32,
     }
 
 

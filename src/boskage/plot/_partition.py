@@ -62,17 +62,11 @@ def partition(
     ax = axes(ax, (7, 4.8))
     cells = PolyCollection(corners, edgecolors=INK, linewidths=0.7 if len(leaves) < 200 else 0.2)
     ax.add_collection(cells)
-    jitter = np.random.default_rng(0).uniform(-0.3, 0.3, codes.shape)
-    points = [
-        scale.place(values + shift * bool(scale.levels))
-        for scale, values, shift in zip(scales, codes.T, jitter.T, strict=True)
-    ]
-    size = float(np.clip(12_000 / len(codes), 4, 24))
-    dots: dict[str, Any] = {"s": size, "linewidths": size / 50, "rasterized": len(codes) > 5000}
+    dots = _Dots.of(scales, codes, targets)
     if targets is None:
-        ax.scatter(points[0], points[1], color=INK, edgecolors="white", **dots)
+        dots.draw(ax, color=INK, edgecolors="white")
     paint = _paint_classes if reader.classes else _paint_numbers
-    paint(ax, reader, output, cells, list(leaves), points, targets, dots)
+    paint(ax, reader, output, cells, list(leaves), dots)
 
     for scale, axis in zip(scales, (ax.xaxis, ax.yaxis), strict=True):
         scale.mark(axis)
@@ -134,6 +128,30 @@ class _Scale:
             axis.set_major_formatter(dates.ConciseDateFormatter(locator, tz="UTC"))
 
 
+@dataclass(frozen=True)
+class _Dots:
+    """The rows, where they are drawn."""
+
+    places: np.ndarray  # [axis, row]
+    targets: np.ndarray | None
+
+    @classmethod
+    def of(cls, scales: list[_Scale], codes: np.ndarray, targets: np.ndarray | None) -> "_Dots":
+        """Levels are jittered, so that their rows do not hide each other."""
+        jitter = np.random.default_rng(0).uniform(-0.3, 0.3, codes.shape)
+        places = [
+            scale.place(values + shift * bool(scale.levels))
+            for scale, values, shift in zip(scales, codes.T, jitter.T, strict=True)
+        ]
+        return cls(np.array(places), targets)
+
+    def draw(self, ax: Axes, rows: Any = slice(None), **style: Any) -> None:
+        n_rows = self.places.shape[1]
+        size = float(np.clip(12_000 / n_rows, 4, 24))
+        xs, ys = self.places[:, rows]
+        ax.scatter(xs, ys, s=size, linewidths=size / 50, rasterized=n_rows > 5000, **style)
+
+
 def _rectangles(
     tree: Tree, columns: list[int], scales: list[_Scale]
 ) -> Iterator[tuple[int, np.ndarray]]:
@@ -170,14 +188,7 @@ def _runs(levels: np.ndarray) -> Spans:
 
 
 def _paint_classes(
-    ax: Axes,
-    reader: TreeReader,
-    output: int,
-    cells: PolyCollection,
-    leaves: list[int],
-    points: list[np.ndarray],
-    targets: np.ndarray | None,
-    dots: dict[str, Any],
+    ax: Axes, reader: TreeReader, output: int, cells: PolyCollection, leaves: list[int], dots: _Dots
 ) -> None:
     colours = class_colours(reader.shares(0, output))
     shares = reader.tree.value[leaves, output]
@@ -185,28 +196,20 @@ def _paint_classes(
     key, handles = class_key(reader.class_names[output], colours), []
     for colour, marker in zip(key, _MARKERS, strict=False):
         handles.append(Line2D([], [], color=colour, marker=marker, linestyle=""))
-        if targets is not None:
-            rows = (np.array(colours) == colour)[targets.astype(int)]
-            xs, ys = (values[rows] for values in points)
-            ax.scatter(xs, ys, color=colour, marker=marker, edgecolors=INK, **dots)
+        if dots.targets is not None:
+            rows = (np.array(colours) == colour)[dots.targets.astype(int)]
+            dots.draw(ax, rows, color=colour, marker=marker, edgecolors=INK)
     side_legend(ax, handles, list(key.values()))
 
 
 def _paint_numbers(
-    ax: Axes,
-    reader: TreeReader,
-    output: int,
-    cells: PolyCollection,
-    leaves: list[int],
-    points: list[np.ndarray],
-    targets: np.ndarray | None,
-    dots: dict[str, Any],
+    ax: Axes, reader: TreeReader, output: int, cells: PolyCollection, leaves: list[int], dots: _Dots
 ) -> None:
-    values = reader.tree.values[leaves, output]
+    values, targets = reader.tree.values[leaves, output], dots.targets
     shown = values if targets is None else np.append(values, np.percentile(targets, [2, 98]))
     colouring: dict[str, Any] = {"cmap": "viridis", "norm": Normalize(shown.min(), shown.max())}
     cells.set(array=values, **colouring)
     if targets is not None:
-        ax.scatter(points[0], points[1], c=targets, edgecolors="white", **colouring, **dots)
+        dots.draw(ax, c=targets, edgecolors="white", **colouring)
     label = "prediction" if targets is None else "prediction (rectangles) and target (dots)"
     ax.figure.colorbar(cells, ax=ax, label=label)
