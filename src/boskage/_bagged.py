@@ -1,6 +1,5 @@
 """What forests and bagging share: drawing rows, adding members, and out-of-bag results."""
 
-import inspect
 import warnings
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -9,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ._base import Data, Model
+from ._base import Committee, Data
 from ._model import Ensemble
+from ._out_of_bag import score_out_of_bag, shares_by_output
 from ._parameters import member_seeds, parameters
 from ._recipe import Draws, Recipe, Site, grow_here
 from ._sampling import Plan
@@ -18,7 +18,7 @@ from ._threads import count_threads, progress_bar
 
 
 @parameters
-class Bagged(Model):
+class Bagged(Committee):
     n_estimators: int = 100
     bootstrap: bool = True
     max_samples: float | None = None
@@ -28,9 +28,6 @@ class Bagged(Model):
 
     if TYPE_CHECKING:
         estimator_: Any = field(init=False)
-
-        @property
-        def estimators_(self) -> list[Any]: ...
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
         """Fit the members. If that fails or is interrupted, an earlier fit is kept.
@@ -49,13 +46,8 @@ class Bagged(Model):
         return self._fit_whole(X, y, sample_weight, groups=groups)
 
     def __len__(self) -> int:
+        """Without making an estimator of each tree."""
         return sum(len(seeds) for _, seeds in self._fitted()._batches_)
-
-    def __bool__(self) -> bool:
-        return True
-
-    def __getitem__(self, index: Any) -> Any:
-        return self.estimators_[index]
 
     def _fit_at(self, site: Site, X: Any, y: Any, sample_weight: Any, groups: Any) -> Self:
         """`fit`, with the trees grown somewhere else."""
@@ -68,9 +60,6 @@ class Bagged(Model):
     def _draws(self) -> Draws:
         return Draws(self.max_samples, self.bootstrap, getattr(self, "sampling", "uniform"))
 
-    def _plan(self, data: Data, weights: np.ndarray, groups: Any) -> Plan:
-        return self._draws().plan(data, weights, groups)
-
     def _add_trees(
         self,
         data: Data,
@@ -80,7 +69,7 @@ class Bagged(Model):
         draw_features: Callable[[np.ndarray], np.ndarray] | None = None,
     ) -> None:
         """Grow copies of `estimator_` up to `n_estimators`, on one ranking of the table."""
-        earlier = self._ensemble_.trees if "_ensemble_" in vars(self) else ()
+        earlier = self._ensemble_.trees if self._has_trees else ()
         n_new = max(int(self.n_estimators) - len(earlier), 1)
         with progress_bar(n_new, "tree", self.verbose) as progress:
             recipe = Recipe(self.estimator_, self._draws(), n_features, rebalance)
@@ -153,48 +142,18 @@ class Bagged(Model):
             counts[rows] += 1
             yield sums, counts
 
-    def _score_oob(self, sums: np.ndarray, counts: np.ndarray, data: Data) -> float:
-        from sklearn.metrics import r2_score
-
-        rows = np.flatnonzero((counts > 0) & (data.weights > 0))
-        classes, truth, weights = self._classes_, data.target.values[rows], data.weights[rows]
-        if len(rows) < (1 if classes else 2):
-            return np.nan
-        predicted = self._decide(sums[rows] / counts[rows, None])
-        if classes is not None:
-            labels = [
-                known[codes] for known, codes in zip(classes, truth.T.astype(int), strict=True)
-            ]
-            truth = np.stack(labels, axis=1, dtype=predicted.dtype)
-        truth = truth.reshape(predicted.shape)
-        if callable(self.oob_score):
-            if (weights == weights[0]).all():
-                return self.oob_score(truth, predicted)
-            if not {"sample_weight", "kwargs"} & set(inspect.signature(self.oob_score).parameters):
-                raise ValueError("With sample_weight, the oob_score function must accept it too.")
-            return self.oob_score(truth, predicted, sample_weight=weights)
-        if classes is None:
-            return r2_score(truth, predicted, sample_weight=weights)
-        right = (truth == predicted).reshape(len(rows), -1).all(axis=1)
-        return float(np.average(right, weights=weights))
-
     def _record_oob(self, data: Data) -> None:
         for name in ("oob_score_", "oob_prediction_", "oob_decision_function_"):
             self.__dict__.pop(name, None)
         if not self.oob_score:
             return
         sums, counts = deque(self._oob_stages(data), maxlen=1).pop()
-        self.oob_score_ = self._score_oob(sums, counts, data)
+        self.oob_score_ = score_out_of_bag(self, data, sums, counts)
         means = sums / np.where(counts, counts, np.nan)[:, None]
         if self._classes_ is None:
             self.oob_prediction_ = self._decide(means)
-        elif self.n_outputs_ == 1:
-            self.oob_decision_function_ = means
         else:
-            sizes = np.array(self.n_classes_)
-            shares = np.zeros((len(means), len(sizes), sizes.max()))
-            shares[:, np.arange(sizes.max()) < sizes[:, None]] = means
-            self.oob_decision_function_ = shares.transpose(0, 2, 1)
+            self.oob_decision_function_ = shares_by_output(means, data.target.n_classes)
 
     def oob_curve(self, X: Any, y: Any, sample_weight: Any = None) -> np.ndarray:
         """The out-of-bag score of the first 1, 2, ... members, given the training data again.
@@ -202,7 +161,7 @@ class Bagged(Model):
         Each score covers the rows that at least one of those members left out.
         """
         data = self._read_training_data(X, y, sample_weight)
-        return np.array([self._score_oob(*stage, data) for stage in self._oob_stages(data)])
+        return np.array([score_out_of_bag(self, data, *stage) for stage in self._oob_stages(data)])
 
     def oob_importances(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
         """How much each tree's out-of-bag loss rises when a feature is shuffled.

@@ -124,6 +124,11 @@ class Model(Stored):
     def __sklearn_is_fitted__(self) -> bool:
         return "_schema_" in vars(self)
 
+    @property
+    def _has_trees(self) -> bool:
+        """False before a fit, and if the members are another library's."""
+        return "_ensemble_" in vars(self)
+
     def _fitted(self) -> Self:
         if "_schema_" not in vars(self):
             raise NotFittedError(
@@ -182,13 +187,12 @@ class Model(Stored):
         return expected_value(self._sum_of_trees("SHAP", AttributeError))
 
     def _sum_of_trees(self, purpose: str, error: type[Exception] = TypeError) -> Ensemble:
-        ensemble = vars(self._fitted()).get("_ensemble_")
-        if ensemble is None or ensemble.link == "median":
+        if not self._fitted()._has_trees or self._ensemble_.link == "median":
             raise error(
                 f"{purpose} needs a sum of boskage's own trees, which this {type(self).__name__} "
                 "is not."
             )
-        return ensemble
+        return self._ensemble_
 
     def save(self, path: Any) -> None:
         """Write the fitted model to a file that `boskage.load` opens without running code.
@@ -204,6 +208,24 @@ class Model(Stored):
         tags.input_tags.sparse = tags.input_tags.allow_nan = True
         tags.target_tags.multi_output = self._multi_output
         return tags
+
+
+class Committee(Model):
+    """A model that is also the sequence of its members."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def estimators_(self) -> Any: ...
+
+    def __len__(self) -> int:
+        return len(self.estimators_)
+
+    def __bool__(self) -> bool:
+        return True  # or else testing an unfitted model would ask for its length
+
+    def __getitem__(self, index: Any) -> Any:
+        return self.estimators_[index]
 
 
 class Regressor(RegressorMixin, Model):

@@ -5,11 +5,11 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ._base import Classifier, Model, Regressor
+from ._base import Classifier, Committee, Regressor
 from ._parameters import at_least, parameter, real
 
 
-class Boosted(Model):
+class Boosted(Committee):
     _multi_output = False
 
     _glossary: ClassVar = {
@@ -24,15 +24,6 @@ class Boosted(Model):
     def _stages(self, X: Any) -> Iterator[np.ndarray]:
         """The raw predictions after each round, possibly in one array that is updated."""
         raise NotImplementedError
-
-    def __len__(self) -> int:
-        return len(getattr(self._fitted(), "estimators_", ()))
-
-    def __bool__(self) -> bool:
-        return True
-
-    def __getitem__(self, index: Any) -> Any:
-        return getattr(self._fitted(), "estimators_", ())[index]
 
     def staged_predict(self, X: Any) -> Iterator[np.ndarray]:
         """Yield `predict` as it stood after each round."""

@@ -32,7 +32,7 @@ class AdaBoost(Boosted, Wrapper):
     learning_rate: float = 1.0
     verbose: int = 0
 
-    _link = "softmax"
+    _link: ClassVar[str]
 
     def _losses(self, predicted: np.ndarray, truth: np.ndarray) -> np.ndarray:
         """Each row's loss, from 0 to 1."""
@@ -167,6 +167,8 @@ class AdaBoostClassifier(BoostedClassifier, AdaBoost):
     estimator_weights_, estimator_errors_ : ndarray of shape (n_estimators,)
         Each member's say and weighted error; 0 and 1 for rounds that were not needed.
     """
+
+    _link = "softmax"
 
     def _default_estimator(self) -> Any:
         return DecisionTreeClassifier(max_depth=1)

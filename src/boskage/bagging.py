@@ -1,25 +1,21 @@
 """Bagging of any estimator."""
 
-import operator
-import time
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from typing import Any, ClassVar
 
 import numpy as np
 from sklearn.utils.metaestimators import available_if
-from sklearn.utils.parallel import Parallel, delayed
 
 from ._bagged import Bagged
 from ._base import Classifier, Data, Regressor
 from ._members import RawTable, Wrapper, fit_member, member_values, takes_weights
 from ._parameters import BOOL, SHARE, at_least, count_of, parameter, parameters, positional
-from ._threads import count_threads, progress_bar
+from ._processes import run_jobs
+from ._threads import progress_bar
 from .tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 __all__ = ["BaggingClassifier", "BaggingRegressor"]
-
-_SECONDS_FOR_PROCESSES = 4  # starting workers takes seconds, which a shorter job cannot repay
 
 
 @parameters
@@ -40,19 +36,7 @@ class Bagging(Bagged, Wrapper):
         n_features = count_of(self.max_features, self.n_features_in_)
         if n_features > self.n_features_in_:
             raise ValueError(f"max_features is {n_features}, but X has fewer columns.")
-
-        def draw_features(seeds: np.ndarray) -> np.ndarray:
-            features = np.empty((len(seeds), n_features), np.intp)
-            for row, rng in zip(features, map(np.random.default_rng, seeds), strict=True):
-                row[:] = np.sort(
-                    rng.choice(self.n_features_in_, n_features, self.bootstrap_features)
-                )
-            self.estimators_features_: list[np.ndarray] = [
-                *vars(self).get("estimators_features_", []),
-                *features,
-            ]
-            return features
-
+        draw_features = partial(self._draw_features, n_features)
         if self._is_native:
             rebalance = getattr(self.estimator_, "class_weight", None) == "balanced"
             self._add_trees(data, groups, rebalance, n_features, draw_features)
@@ -60,11 +44,20 @@ class Bagging(Bagged, Wrapper):
             self._add_foreign(data, groups, draw_features)
         self._record_oob(data)
 
+    def _draw_features(self, n_features: int, seeds: np.ndarray) -> np.ndarray:
+        """Draw each new member's columns, and add them to `estimators_features_`."""
+        features = np.empty((len(seeds), n_features), np.intp)
+        for row, rng in zip(features, map(np.random.default_rng, seeds), strict=True):
+            row[:] = np.sort(rng.choice(self.n_features_in_, n_features, self.bootstrap_features))
+        earlier = vars(self).get("estimators_features_", [])
+        self.estimators_features_: list[np.ndarray] = [*earlier, *features]
+        return features
+
     def _add_foreign(
         self, data: Data, groups: Any, draw_features: Callable[[np.ndarray], np.ndarray]
     ) -> None:
         weighted = takes_weights(self.estimator_)
-        plan = self._plan(data, data.weights, groups)
+        plan = self._draws().plan(data, data.weights, groups)
         if not weighted and len(np.unique(data.weights[data.weights > 0])) > 1:
             plan = plan.in_proportion_to(data.weights)
         seeds, sampler = self._enlist(plan), plan.sampler()
@@ -81,25 +74,10 @@ class Bagging(Bagged, Wrapper):
 
         self.estimators_ = list(vars(self).get("estimators_", []))
         with progress_bar(len(seeds), "member", self.verbose) as progress:
-            for done, member in enumerate(self._run(jobs(), len(seeds)), 1):
+            for done, member in enumerate(run_jobs(jobs(), len(seeds), self.n_jobs), 1):
                 self.estimators_.append(member)
                 if progress:
                     progress(done)
-
-    def _run(self, jobs: Iterable[Callable[[], Any]], count: int) -> Iterator[Any]:
-        """The results in order. joblib divides the cores among its workers' own thread pools."""
-        jobs, n_workers = iter(jobs), min(count_threads(self.n_jobs), count)
-        spent = 0.0
-        while count and (n_workers < 2 or self.n_jobs is None):
-            start = time.perf_counter()
-            result = next(jobs)()
-            seconds, count = time.perf_counter() - start, count - 1
-            spent += seconds
-            yield result
-            if n_workers > 1 and spent > 0.5 and seconds * count > _SECONDS_FOR_PROCESSES:
-                break
-        if count:
-            yield from Parallel(n_workers, return_as="generator")(map(delayed(operator.call), jobs))
 
     @cached_property
     def estimators_(self) -> list[Any]:
@@ -120,7 +98,7 @@ class Bagging(Bagged, Wrapper):
                 self.estimators_, self.estimators_features_, rows, strict=True
             )
         )
-        return self._run(jobs, len(self.estimators_))
+        return run_jobs(jobs, len(self.estimators_), self.n_jobs)
 
     def _predict(self, X: Any, finish: Any) -> np.ndarray:
         if self._is_native:

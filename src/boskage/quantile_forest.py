@@ -46,7 +46,7 @@ class QuantileForestRegressor(RandomForestRegressor):
     """
 
     def _add_trees(self, data: Data, *arguments: Any, **options: Any) -> None:
-        n_earlier = len(self) if "_ensemble_" in vars(self) else 0
+        n_earlier = len(self) if self._has_trees else 0
         super()._add_trees(data, *arguments, **options)
         if len(self) == n_earlier:
             return

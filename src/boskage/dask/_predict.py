@@ -61,7 +61,7 @@ def predict_proba(model: Classifier, X: Any) -> Any:
 class _Predictor:
     def __init__(self, model: Model, method: str) -> None:
         purpose, name = f"boskage.dask.{method}", type(model).__name__
-        if not isinstance(model, Model) or "_ensemble_" not in vars(model._fitted()):
+        if not isinstance(model, Model) or not model._fitted()._has_trees:
             raise TypeError(f"{purpose} needs a model of boskage's own trees. This {name} is not.")
         if not hasattr(model, method):
             raise TypeError(f"{purpose} needs a classifier. Got {name}.")

@@ -8,7 +8,7 @@ import numpy as np
 def impurity_importances(model: Any) -> np.ndarray | None:
     """None if the members are not boskage's trees, and have no importances of their own."""
     shares = getattr(model, "feature_importances_", None)
-    if shares is None and "_ensemble_" in vars(model):
+    if shares is None and model._has_trees:
         return model._ensemble_.importances()
     return shares
 

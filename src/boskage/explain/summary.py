@@ -47,7 +47,7 @@ def _target(model: Any) -> str:
 
 
 def _size(model: Any) -> str:
-    if "_ensemble_" not in vars(model):
+    if not model._has_trees:
         return f"{show_count(len(model.estimators_), 'member')}: {type(model.estimator_).__name__}"
     trees = model._ensemble_.trees
     leaves = show_count(sum(tree.n_leaves for tree in trees), "leaf", "leaves")
@@ -76,7 +76,7 @@ def _scores(model: Any) -> dict[str, str]:
 
 
 def _columns(model: Any) -> list[str]:
-    if "_ensemble_" not in vars(model):
+    if not model._has_trees:
         names = show_levels(column_names(model._schema_), _MANY_COLUMNS)
         return [f"  Passed to the members as they are: {names}"]
     schema = model._schema_

@@ -75,7 +75,7 @@ def _check_exportable(model: Any) -> None:
     kind = type(model)
     if not hasattr(model, "_sum_of_trees"):
         reason = "it is not one of boskage's estimators"
-    elif "_ensemble_" not in vars(model._fitted()):
+    elif not model._fitted()._has_trees:
         reason = "its members are not boskage's own trees"
     elif any(
         hasattr(kind, name) and getattr(kind, name).__module__ != "boskage._base"
