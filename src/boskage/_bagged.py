@@ -87,8 +87,8 @@ class Bagged(Committee):
         """Note how the members yet to be fitted are drawn, and return their seeds."""
         if self.oob_score and plan.exhausts_a_stratum:
             raise ValueError(
-                "Out of bag estimation needs rows of every class left out: set bootstrap=True, or "
-                "a smaller max_samples."
+                "Out of bag estimation needs rows left out, of each class if they are drawn by "
+                "class: set bootstrap=True, or a smaller max_samples."
             )
         self._settle_entropy()
         earlier: list[tuple[Plan, np.ndarray]] = vars(self).get("_batches_", [])

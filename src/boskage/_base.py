@@ -188,9 +188,10 @@ class Model(Stored):
 
     def _sum_of_trees(self, purpose: str, error: type[Exception] = TypeError) -> Ensemble:
         if not self._fitted()._has_trees or self._ensemble_.link == "median":
+            reason = "it takes their median" if self._has_trees else "it has other members"
             raise error(
                 f"{purpose} needs a sum of boskage's own trees, which this {type(self).__name__} "
-                "is not."
+                f"is not: {reason}."
             )
         return self._ensemble_
 

@@ -129,6 +129,10 @@ def test_columns_match_by_name():
         (FRAME[[*FRAME, "date"]], "2 columns named 'date'"),
         (pa.table([[1], [2]], names=["a", "a"]), "2 columns named 'a'"),
         (FRAME.assign(number=[1, 2, "many", 4]), "'number'.*now holds text, such as 'many'"),
+        (FRAME.iloc[0], r"not a series.*frame\[i : i \+ 1\]"),
+        (pl.Series([1.0]), "not a series"),
+        (FRAME.to_dict("list"), "not dicts"),
+        (FRAME.to_dict("records"), "not dicts"),
         (FRAME.assign(date=5), "'date'.*now holds numbers"),
         (FRAME.assign(text=0), "'text'.*now holds numbers"),
     ],
@@ -307,3 +311,9 @@ def test_a_warm_start_learns_new_levels_and_earlier_trees_ignore_them(model):
     assert len(set(predict(earliest, ["a", "b", None]))) == 1
     with pytest.raises(ValueError, match=r"'x'.*text at fit, but now holds numbers"):
         model.set_params(n_estimators=31).fit(X.assign(x=1), y)
+
+
+def test_a_warm_start_cannot_turn_numbers_into_levels():
+    forest = RandomForestRegressor(1, warm_start=True).fit(FRAME, range(4))
+    with pytest.raises(ValueError, match=r"'number'.*categorical_features"):
+        forest.set_params(n_estimators=2, categorical_features=["number"]).fit(FRAME, range(4))

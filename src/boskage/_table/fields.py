@@ -24,6 +24,7 @@ from .values import (
 _EXACT_INTEGERS = 2**53
 _DESCRIPTIONS = {
     "number": "numbers",
+    "boolean": "booleans",
     "text": "text",
     "datetime": "dates or times without a zone",
     "instant": "times with a zone",
@@ -78,6 +79,8 @@ class Field:
         """
         if self.kind == "empty":
             return Field.learn(values, categorical)
+        if categorical and not self.levels:
+            raise ValueError("It is in categorical_features, but was not before the warm start.")
         if self.boolean and not np.isin(np.nan_to_num(self.encode(values)), (0, 1)).all():
             return NUMBER
         if self.kind != "category":
@@ -108,7 +111,8 @@ class Field:
             return np.where(np.isnat(values.ticks), np.nan, encoded)
         levels = as_labels(values).levels
         example = next((level for level in levels if kind_of(level) != self.kind), levels[0])
-        raise _mismatch(self.kind, example, getattr(values, "kind", kind_of(example)))
+        fitted = "boolean" if self.boolean else self.kind
+        raise _mismatch(fitted, example, getattr(values, "kind", kind_of(example)))
 
     def encode_plain(self, value: Any) -> float | None:
         """One value, if it is missing, a plain number or a known word; otherwise None."""

@@ -60,11 +60,10 @@ class Schema:
         """The schema for a warm start on X, which may fill empty columns and bring new levels."""
         source = open_table(X)
         places = locate_columns(self.names, len(self.fields), source, reader)
-        if sparse.issparse(source.matrix):
-            fits = BOOLEAN if source.matrix.dtype == bool else NUMBER
-            fields = tuple(field if field == fits else NUMBER for field in self.fields)
-            return Schema(self.names, fields) if self._is_plain else self
         categorical = set(self.find(categorical_features, "categorical_features"))
+        if sparse.issparse(source.matrix) and self._is_plain and not categorical:
+            given = BOOLEAN if source.matrix.dtype == bool else NUMBER
+            return Schema(self.names, tuple(f if f == given else NUMBER for f in self.fields))
 
         def extend_column(j: int) -> Field:
             values = source.column(j if places is None else places[j])

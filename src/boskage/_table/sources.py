@@ -1,7 +1,7 @@
 """Open whatever the user passes as X, as a matrix of numbers or else column by column."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Mapping
 from dataclasses import dataclass
 from typing import Any
 
@@ -37,7 +37,24 @@ def open_table(X: Any) -> Source:
         raise TypeError("X is a lazy frame. Collect it first.")
     if isinstance(frame, nw.DataFrame):
         return _open_frame(X, frame)
-    return _open_array(_to_array(X))
+    array = _to_array(X)
+    if array.ndim < 2:
+        _refuse_near_tables(X)
+    return _open_array(array)
+
+
+def _refuse_near_tables(X: Any) -> None:
+    """For these, the usual advice to reshape would be no help."""
+    if isinstance(X[0] if isinstance(X, list) and X else X, Mapping):
+        raise ValueError(
+            "X must be a table, not dicts. Pass pandas.DataFrame(X), or pandas.DataFrame([X]) if "
+            "it is one row."
+        )
+    if hasattr(X, "to_frame"):
+        raise ValueError(
+            "X must be a table, not a series. Pass X.to_frame() if it is one feature. Take one row "
+            "of a frame as frame[i : i + 1]."
+        )
 
 
 def _open_frame(X: Any, frame: nw.DataFrame[Any]) -> Source:
