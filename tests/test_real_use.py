@@ -73,17 +73,19 @@ def test_running_out_of_memory_raises(megabytes):
 
 
 def test_a_thousand_fits_leak_nothing():
+    """A leak shows in most stretches of fits. Resident memory may also take a single step."""
     (growth,) = run("""
         X[:, 0] = X[:, 0].round()
-        for count in range(1200):
-            if count == 200:
-                start = memory(1)
+        sizes = []
+        for count in range(1201):
+            if count and count % 200 == 0:
+                sizes.append(memory(1))
             forest = RandomForestClassifier(2, oob_score=True, categorical_features=[0])
             model = forest if count % 2 else DecisionTreeRegressor(ccp_alpha=0.001)
             model.fit(X.repeat(2, axis=0), y.repeat(2) > 0).predict(X)
-        print(memory(1) - start)
+        print(np.median(np.diff(sizes)) / 200)
     """)
-    assert int(growth) < 2e6
+    assert float(growth) < 2000  # bytes a fit
 
 
 def test_fit_then_fork_then_fit():
