@@ -8,6 +8,8 @@ project(
   default_options: ['buildtype=release', 'c_std=c11'],
 )
 
+assert(host_machine.endian() == 'little', 'Ranks are packed for little-endian processors.')
+
 py = import('python').find_installation(pure: false)
 
 caches = ['__pycache__']

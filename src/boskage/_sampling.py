@@ -73,9 +73,8 @@ class Plan:
         return not self.replace and bool((self.draws == np.diff(self.starts)).any())
 
     def sampler(self) -> Sampler:
-        members = np.arange(self.n_rows, dtype=np.uint32) if self.members is None else self.members
         return Sampler(
-            self.n_rows, members, self.starts, self.draws, self.replace, self.groups, self.odds
+            self.n_rows, self.members, self.starts, self.draws, self.replace, self.groups, self.odds
         )
 
 

@@ -17,9 +17,11 @@ ctypedef fused Number:
 cdef extern from *:
     """
     #if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12 && !defined(NO_DISPATCH)
+    #define DISPATCH 1
     #define VECTORISED __attribute__((flatten, \
         target_clones("default", "arch=x86-64-v3", "arch=x86-64-v4")))
     #else
+    #define DISPATCH 0
     #define VECTORISED
     #endif
     #ifndef __GNUC__

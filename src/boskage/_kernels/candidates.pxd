@@ -1,5 +1,5 @@
 from .base cimport Status
-from .search cimport Split
+from .cuts cimport Split
 from .worker cimport Task, Worker
 
 

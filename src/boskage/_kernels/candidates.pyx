@@ -1,8 +1,9 @@
 """Draw a node's candidate features, and have them tried."""
 
 from .base cimport OK, Status, intp, random_below, u32, u64
+from .cuts cimport Split
 from .response cimport View
-from .search cimport Candidates, Split, batch_size, try_features
+from .search cimport Candidates, batch_size, conclude, try_features
 from .threads cimport Team
 from .worker cimport Rules, Task, Worker, best_of, spend
 
@@ -44,8 +45,11 @@ cdef Status search(Worker* worker, Task* task, bint with_team, const Split** bes
             status = try_batch(&round, 0, 0)
         round.n_tried += round.end - round.first
         round.first = retire_constants(worker, task, round.first, round.end)
+        if task.n == 2:
+            conclude(&worker.searcher, &worker.view)
         if rules.shuffle and not with_team and is_perfect(&worker.searcher.best, &worker.view):
             break
+    conclude(&worker.searcher, &worker.view)
     best[0] = best_of(worker, n_workers)
     return status
 

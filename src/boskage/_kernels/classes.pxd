@@ -1,9 +1,13 @@
 # What Gini and entropy share: the classes present in a node, and their totals by bucket.
 
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
-from .base cimport LANES, intp, own_doubles, padded, u32
+from .base cimport intp, own_doubles, padded, u32
 from .response cimport Buckets, Item, Response, Sample, reciprocal
+
+cdef enum:
+    TALLIES = 8  # for each class, so that an addition need not wait for the last one
+    STRANDS = 2  # running totals that are kept at once, for the same reason
 
 
 cdef inline void tally_classes(Response* response, const Sample* samples, intp n) noexcept nogil:
@@ -12,23 +16,23 @@ cdef inline void tally_classes(Response* response, const Sample* samples, intp n
     cdef u32* classes = response.classes
     cdef double weight = 0
     cdef intp i, label, n_present = 0
-    if response.n_classes <= 2 * n:
-        # Alternating between two tables halves the wait for the last addition to the same class.
+    if response.n_classes == 2 or TALLIES * response.n_classes <= n:
         for i in range(n):
-            by_class[2 * <intp>samples[i].target + (i & 1)] += samples[i].weight
+            by_class[TALLIES * <intp>samples[i].target + (i & (TALLIES - 1))] += samples[i].weight
         for label in range(response.n_classes):
+            for i in range(1, TALLIES):
+                by_class[TALLIES * label] += by_class[TALLIES * label + i]
+                by_class[TALLIES * label + i] = 0
             classes[n_present] = label
-            n_present += by_class[2 * label] + by_class[2 * label + 1] > 0
+            n_present += by_class[TALLIES * label] > 0
     else:
         for i in range(n):
             label = <intp>samples[i].target
             classes[n_present] = label
-            n_present += by_class[2 * label] == 0
-            by_class[2 * label] += samples[i].weight
+            n_present += by_class[TALLIES * label] == 0
+            by_class[TALLIES * label] += samples[i].weight
     for i in range(n_present):
-        label = classes[i]
-        response.shares[i] = by_class[2 * label] + by_class[2 * label + 1]
-        by_class[2 * label] = by_class[2 * label + 1] = 0
+        response.shares[i], by_class[TALLIES * classes[i]] = by_class[TALLIES * classes[i]], 0
         weight += response.shares[i]
     for i in range(n_present):
         response.shares[i] /= weight
@@ -61,35 +65,26 @@ cdef inline void label_items(Response* response, const Sample* samples, intp n) 
 
 cdef inline void sum_classes(Buckets* buckets, intp n_sides, double* left_weight) noexcept nogil:
     """The sums are the weight, then the weight of each class."""
-    cdef const double* cells
-    cdef double* sums
-    cdef double total
-    cdef intp side, b
-    for b in range(padded(buckets.count + 1)):
+    cdef const double* cells[STRANDS]
+    cdef double* sums[STRANDS]
+    cdef double totals[STRANDS]
+    cdef intp side, b, k, first = 0, n = buckets.count
+    for b in range(padded(n + 1)):
         buckets.sums[b] = 0
-    for side in range(n_sides):
-        cells = buckets.cells + side * buckets.stride
-        sums = buckets.sums + (side + 1) * buckets.stride
-        sums[0] = total = 0
-        for b in range(buckets.count):
-            total += cells[b]
-            sums[b + 1] = total
+    while first < n_sides:
+        for k in range(STRANDS):
+            side = min(first + k, n_sides - 1)
+            cells[k] = buckets.cells + side * buckets.stride
+            sums[k] = buckets.sums + (side + 1) * buckets.stride
+            sums[k][0] = totals[k] = 0
+        for b in range(n):
+            for k in range(STRANDS):
+                totals[k] += cells[k][b]
+                sums[k][b + 1] = totals[k]
+        first += STRANDS
     for side in range(n_sides):
         add_to(buckets.sums, buckets.sums + (side + 1) * buckets.stride, buckets.count + 1)
     memcpy(left_weight, buckets.sums + 1, buckets.count * sizeof(double))
-
-
-cdef inline void sum_panel_classes(
-    own_doubles cells, intp n_sides, intp n, own_doubles left_weight
-) noexcept nogil:
-    """Turn the cells into running totals, in place, and add those up over the classes."""
-    cdef intp i, _
-    memset(left_weight, 0, n * LANES * sizeof(double))
-    for _ in range(n_sides):
-        for i in range(LANES, n * LANES):
-            cells[i] += cells[i - LANES]
-        add_to(left_weight, cells, n * LANES)
-        cells += n * LANES
 
 
 cdef inline void add_to(own_doubles totals, own_doubles terms, intp n) noexcept nogil:

@@ -1,6 +1,6 @@
 from libc.string cimport memcpy
 
-from .base cimport i64, intp, u8, u16, u32
+from .base cimport bit_length, i64, intp, u8, u32
 
 cdef enum Storage:
     FLOAT64
@@ -15,10 +15,12 @@ ctypedef struct Column:
     intp length
     # Sparse columns only: the row of each value. One extra value, the last, stands for all zeros.
     const u32* rows
-    # Dense ranks, `width` bytes each. Missing values, if there are any, have rank 0.
+    # Dense ranks, each a field of the four bytes at ranks + row * rank_stride. Missing values, if
+    # there are any, have rank 0.
     char* ranks
     intp rank_stride
-    int width
+    u32 shift
+    u32 mask
     intp n_ranks
     bint has_missing
     bint categorical  # then a level's rank is its code + 1
@@ -51,36 +53,27 @@ cdef inline double value_at(const Column* column, intp at) noexcept nogil:
     return (<const u8*>address)[0]
 
 
+cdef inline u32 mask_for(intp n_ranks) noexcept nogil:
+    return (1U << bit_length(n_ranks - 1)) - 1
+
+
+cdef inline u32 word_at(const Column* column, intp at) noexcept nogil:
+    cdef u32 word
+    memcpy(&word, column.ranks + at * column.rank_stride, 4)
+    return word
+
+
 cdef inline u32 rank_at(const Column* column, intp at) noexcept nogil:
-    cdef const char* address = column.ranks + at * column.rank_stride
-    if column.width == 1:
-        return (<const u8*>address)[0]
-    if column.width == 2:
-        return (<const u16*>address)[0]
-    return (<const u32*>address)[0]
+    return (word_at(column, at) >> column.shift) & column.mask
 
 
 cdef inline void gather_ranks(
     const Column* column, const u32* at, intp n, u32* keys
 ) noexcept nogil:
-    cdef Column source = column[0]  # a local copy lets the compiler hoist the test of its type
+    cdef Column source = column[0]  # a local copy stays in registers
     cdef intp i
     for i in range(n):
         keys[i] = rank_at(&source, at[i])
-
-
-cdef inline KeyRange gather_few(
-    const Column* column, const u32* at, intp n, u32* keys
-) noexcept nogil:
-    """The same, with their range. It reads four bytes at any width, as a branch costs more here."""
-    cdef const char* ranks = column.ranks
-    cdef u32 key, one = 1, unused = 32 - 8 * column.width, low = 0xFFFFFFFFU, high = 0
-    cdef intp i, stride = column.rank_stride
-    for i in range(n):
-        memcpy(&key, ranks + at[i] * stride, 4)
-        keys[i] = key = key & (<u32>-1 >> unused) if (<u8*>&one)[0] else key >> unused
-        low, high = min(low, key), max(high, key)
-    return KeyRange(low, high)
 
 
 cdef inline void gather_values(

@@ -80,9 +80,9 @@ cdef class Columns:
             column = self.table.columns[j]
             if column.ranks != NULL:
                 at = column.ranks - slabs
-                layout[j] = at, column.rank_stride, column.width, column.n_ranks, column.has_missing
+                layout[j] = at, column.rank_stride, column.shift, column.n_ranks, column.has_missing
                 start = min(start, at)
-                end = max(end, at + (column.length - 1) * column.rank_stride + column.width)
+                end = max(end, at + (column.length - 1) * column.rank_stride + 4)
         layout[layout[:, 0] != UNRANKED, 0] -= start
         return self.slabs[start:end], layout
 
@@ -97,5 +97,6 @@ cdef class Columns:
             if layout[j, 0] != UNRANKED:
                 column = &self.table.columns[j]
                 column.ranks = slabs + start + layout[j, 0]
-                column.rank_stride, column.width = layout[j, 1], layout[j, 2]
+                column.rank_stride, column.shift = layout[j, 1], layout[j, 2]
                 column.n_ranks, column.has_missing = layout[j, 3], layout[j, 4]
+                column.mask = mask_for(column.n_ranks)

@@ -1,12 +1,28 @@
 # Choosing among scored cuts.
 
-from .base cimport bits_of, from_bits, i64, intp, padded
+from .base cimport bits_of, from_bits, i64, intp, padded, u32
 from .response cimport Cuts, Response, View, at_least_tiny
 
 cdef enum Missing:
     NONE_MISSING
     MISSING_GO_LEFT
     MISSING_GO_RIGHT
+
+ctypedef struct Cut:
+    double gain  # negative if there is no valid cut
+    u32 key  # keys up to this one go left
+
+ctypedef struct Split:
+    double merit  # what splits compete on: the gain, less any handicap. Negative if none is found.
+    double gain
+    intp priority  # the lowest wins a tie
+    intp feature
+    Missing missing
+    u32 rank  # best splits of numbers: ranks up to this one go left
+    double threshold  # random splits of numbers
+    u32* keys  # the node's keys, if they are still as gathered; or NULL
+    u32* right_ranks  # splits of categories
+    intp n_right
 
 cdef enum:
     TICKET_BITS = 16
@@ -24,6 +40,18 @@ cdef inline double gain_of(i64 ticket) noexcept nogil:
 
 cdef inline intp position_of(i64 ticket) noexcept nogil:
     return ~ticket & TICKET_MASK
+
+
+cdef inline bint beats(double merit, intp priority, const Split* rival) noexcept nogil:
+    return merit > rival.merit or (merit == rival.merit >= 0 and priority < rival.priority)
+
+
+cdef inline void take_cut(Split* split, Cut cut, Missing missing) noexcept nogil:
+    split.merit = split.gain = cut.gain
+    split.rank = cut.key
+    split.missing = missing
+    if missing == MISSING_GO_LEFT and cut.key == 0:  # missing values alone always go right
+        split.rank, split.missing = 0x7FFFFFFF, MISSING_GO_RIGHT
 
 
 cdef inline void apply_limits(const View* view, Cuts* cuts, intp n, int direction) noexcept nogil:

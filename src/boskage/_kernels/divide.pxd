@@ -1,6 +1,6 @@
 from .base cimport Status
 from .builder cimport Builder
-from .search cimport Split
+from .cuts cimport Split
 from .worker cimport Branch, Worker
 
 

@@ -7,10 +7,9 @@ from .bins cimport Binned, Grain, is_wide, mark_codes
 from .builder cimport Builder
 from .cells cimport Cell, cell_of, plus
 from .columns cimport Column, rank_at
-from .cuts cimport MISSING_GO_RIGHT
+from .cuts cimport MISSING_GO_RIGHT, Split
 from .histogram cimport Summer
 from .partition cimport word_gap, word_split
-from .search cimport Split
 from .sort cimport entry
 from .threads cimport Team
 from .worker cimport Branch, Piece, Worker, rows_of

@@ -49,10 +49,10 @@ cdef vectorised try_lanes(
     for k in range(view.n_responses):
         cuts = &scanner.more_cuts if k else &scanner.cuts
         sum_left(
-            &view.responses[k], values, view.n, thresholds, blanks, scanner.panel_cells, n_left,
-            draws.n_lanes,
+            &view.responses[k], values, view.n, thresholds, blanks, cuts.left_weight, cuts.left_sum,
+            scanner.panel_cells, n_left, draws.n_lanes,
         )
-        view.responses[k].scorer.score_panel(&view.responses[k], scanner.panel_cells, 1, cuts)
+        view.responses[k].scorer.score_panel(&view.responses[k], scanner.panel_cells, LANES, cuts)
         merge_output(scanner.cuts.gains, cuts.gains, view, k, LANES)
     apply_limits(view, &scanner.cuts, LANES, 0)
     for lane in range(LANES):
@@ -121,24 +121,26 @@ cdef inline double goes_left(double value, double threshold, double blank) noexc
 
 cdef inline void sum_left(
     const Response* response, own_doubles values, intp n, own_doubles thresholds,
-    own_doubles blanks, own_doubles cells, own_doubles n_left, intp width,
+    own_doubles blanks, own_doubles weights, own_doubles sums, own_doubles cells,
+    own_doubles n_left, intp width,
 ) noexcept nogil:
-    """Fill one place of a panel with the rows that go left."""
+    """Total the rows that go left, in each lane."""
     cdef const Item* items = response.items
+    cdef Item phantom = response.phantom
     cdef double weight, total, count, left
     cdef intp i, lane
     if n < 1:
         return
     for lane in range(LANES):
-        weight = total = count = 0
+        weight, total, count = phantom.weight, phantom.value, 0
         for i in range(n):
             left = goes_left(values[i * LANES + lane], thresholds[lane], blanks[lane])
             weight += left * items[i].weight
             total += left * items[i].value
             count += left
-        cells[2 * lane], cells[2 * lane + 1], n_left[lane] = weight, total, count
+        weights[lane], sums[lane], n_left[lane] = weight, total, count
     if response.scorer.by_class:
-        for lane in range(2 * LANES):
+        for lane in range(response.n_sides * LANES):
             cells[lane] = 0
         for i in range(n):
             add_left(

@@ -1,10 +1,10 @@
 """Entropy. Gains are in nats until `scale` turns them into bits."""
 
 from libc.math cimport M_LN2
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
-from .base cimport LANES, intp, own_doubles, padded, u32, u64, vectorised
-from .classes cimport label_items, sum_classes, sum_panel_classes, tally_classes
+from .base cimport intp, own_doubles, padded, u32, u64, vectorised
+from .classes cimport label_items, sum_classes, tally_classes
 from .logarithm cimport x_log_x
 from .response cimport Buckets, Cuts, Item, Response, Sample, Scorer
 from .sort cimport index_of
@@ -85,11 +85,9 @@ cdef inline void subtract_weight_terms(
 
 
 cdef vectorised score_panel(
-    const Response* response, double* cells, intp n, Cuts* cuts
+    const Response* response, double* lefts, intp n, Cuts* cuts
 ) noexcept nogil:
-    sum_panel_classes(cells, response.n_sides, n, cuts.left_weight)
-    score_sums(response, cells, n * LANES, n * LANES, cuts)
-    memset(cells, 0, response.n_sides * n * LANES * sizeof(double))
+    score_sums(response, lefts, n, n, cuts)
 
 
 cdef vectorised score_edges(const Response* response, Buckets* buckets, Cuts* cuts) noexcept nogil:

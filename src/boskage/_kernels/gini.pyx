@@ -2,8 +2,8 @@
 
 from libc.string cimport memset
 
-from .base cimport LANES, intp, own_doubles, padded, u32, u64, vectorised
-from .classes cimport label_items, sum_classes, sum_panel_classes, tally_classes
+from .base cimport intp, own_doubles, padded, u32, u64, vectorised
+from .classes cimport label_items, sum_classes, tally_classes
 from .response cimport Buckets, Cuts, Item, Response, Sample, Scorer, balance, peak_gain
 from .sort cimport index_of
 from .squared cimport describe_squared
@@ -83,11 +83,9 @@ cdef inline void divide_by_balance(own_doubles norms, own_doubles weights, intp 
 
 
 cdef vectorised score_panel(
-    const Response* response, double* cells, intp n, Cuts* cuts
+    const Response* response, double* lefts, intp n, Cuts* cuts
 ) noexcept nogil:
-    sum_panel_classes(cells, response.n_sides, n, cuts.left_weight)
-    score_sums(response, cells, n * LANES, n * LANES, cuts)
-    memset(cells, 0, response.n_sides * n * LANES * sizeof(double))
+    score_sums(response, lefts, n, n, cuts)
 
 
 cdef vectorised score_edges(const Response* response, Buckets* buckets, Cuts* cuts) noexcept nogil:

@@ -56,7 +56,7 @@ cdef class Grower:
     cdef const signed char[::1] directions
 
     # The trees being grown.
-    cdef const double[::1] weights
+    cdef const double[:] weights
     cdef const u64[::1] seeds
     cdef const u32[:, :] features
     cdef Sampler sampler
@@ -175,15 +175,16 @@ cdef class Grower:
 
     cdef intp list_rows(self, Sapling* sapling, u64 seed) noexcept nogil:
         cdef Rows rows = sapling.lists[0]
-        cdef u32* counts = sapling.lists[1].rows
+        cdef u32* counts = <u32*>sapling.lists[1].samples
         cdef const double* weights = &self.weights[0]
+        cdef intp step = self.weights.strides[0] // sizeof(double)
         cdef const double* targets = self.problem.targets
         cdef intp row, n = 0, n_outputs = self.problem.n_outputs
         cdef double weight
         if self.sampled:
             self.sampler.draw(seed, counts)
         for row in range(self.columns.table.n_rows):
-            weight = weights[row] * counts[row] if self.sampled else weights[row]
+            weight = weights[row * step] * counts[row] if self.sampled else weights[row * step]
             rows.rows[n] = row
             rows.samples[n] = Sample(weight, targets[row * n_outputs])
             n += weight > 0

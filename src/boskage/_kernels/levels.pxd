@@ -1,9 +1,11 @@
 from .base cimport intp, u32, u64
+from .buckets cimport MAX_CELLS
 from .memory cimport Arena
 from .response cimport Item, Response, View
-from .scan cimport COPIES, MAX_CELLS, Scanner
+from .scan cimport Scanner
 
 cdef enum:
+    COPIES = 4  # of each level's cell, so that additions need not wait for each other
     MANY_LEVELS = 16  # columns with more are handicapped
 
 ctypedef struct Levels:

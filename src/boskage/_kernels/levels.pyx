@@ -4,13 +4,12 @@ from libc.math cimport fabs
 from libc.string cimport memset
 
 from .base cimport intp, next_random, random_below, u32, u64
+from .buckets cimport MAX_CELLS, bucket_rows, bucket_stride, fill_buckets, rows_of
 from .columns cimport KeyRange
+from .cuts cimport Cut
 from .memory cimport Arena
 from .response cimport Buckets, Item, Response, View, reciprocal
-from .scan cimport (
-    COPIES, MAX_CELLS, Cut, Keys, Scanner, best_edge, bucket_rows, bucket_stride, fill_buckets,
-    rows_of, scan,
-)
+from .scan cimport Keys, Scanner, best_edge, scan
 from .sort cimport entry, index_of, sort_entries
 
 cdef enum:
@@ -268,7 +267,6 @@ cdef double try_every_subset(
     Levels* levels, Scanner* scanner, const View* view
 ) noexcept nogil:
     """Walk the subsets in Gray-code order, as buckets that each add or remove one level."""
-    cdef Keys keys = Keys(levels.numbers, KeyRange(0, levels.count - 1), 0)
     cdef Buckets by_level = Buckets(
         levels.count, bucket_stride(levels.count), scanner.sums, NULL, False
     )
@@ -279,7 +277,7 @@ cdef double try_every_subset(
     cdef double signs[1 << (FEW_LEVELS - 1)]
     cdef double* left_rows = scanner.cuts.left_rows
     cdef intp i, level
-    fill_buckets(scanner, view, &keys, 0, &by_level)
+    fill_buckets(view, levels.numbers, 0, 0, &by_level, left_rows)
     for i in range(levels.count):
         rows[i] = left_rows[i] - (left_rows[i - 1] if i else 0)
     for i in range(n):
@@ -312,8 +310,8 @@ cdef void spread_steps(
     for k in range(view.n_responses):
         size = 1 if view.responses[k].scorer.by_class else 2
         for side in range(view.responses[k].n_sides):
-            source = by_level.cells + (row + side * size) * by_level.stride + (COPIES - 1) * size
-            target = steps.cells + (row + side * size) * steps.stride + (COPIES - 1) * size
+            source = by_level.cells + (row + side * size) * by_level.stride
+            target = steps.cells + (row + side * size) * steps.stride
             for part in range(size):
                 for i in range(steps.count):
                     target[i * size + part] = signs[i] * source[moved[i] * size + part]

@@ -1,9 +1,15 @@
 openmp = dependency('openmp', language: 'c', required: get_option('openmp'))
 
-# No contraction, so that every instruction set rounds alike. No traps and no errno, so that loops
-# with conditions and square roots vectorise. None of them changes a result.
+# None of these changes a result.
 c_args = meson.get_compiler('c').get_supported_arguments(
-  '-ffp-contract=off', '-fno-trapping-math', '-fno-math-errno',
+  # Every instruction set rounds alike.
+  '-ffp-contract=off',
+  # Loops with conditions and square roots vectorise.
+  '-fno-trapping-math', '-fno-math-errno',
+  # So do loops over lanes, which GCC would otherwise take apart first.
+  '--param=max-completely-peel-times=4',
+  # The shortest loops are bound by fetching their instructions.
+  '-falign-loops=32', '-funroll-loops', '--param=max-unroll-times=2',
 )
 c_args += get_option('dispatch') ? [] : ['-DNO_DISPATCH']
 
@@ -18,11 +24,11 @@ cython_args = [
 
 fs = import('fs')
 foreach name : [
-  'absolute', 'bins', 'builder', 'candidates', 'columns', 'divide', 'drawn',
-  'entropy', 'gini', 'grow',
-  'histogram', 'homes', 'levels', 'losses', 'memory', 'order', 'panel', 'partition', 'permute',
-  'poisson', 'predict', 'proximity', 'prune', 'quantile', 'rank', 'sample', 'scan', 'screen',
-  'search', 'shap', 'shap_walk', 'sort', 'sparse', 'split', 'squared', 'summed', 'threads', 'walk',
+  'absolute', 'bins', 'buckets', 'builder', 'candidates', 'columns', 'divide', 'drawn', 'entropy',
+  'gather', 'gini', 'grow', 'histogram', 'homes', 'levels', 'losses', 'memory', 'network', 'order',
+  'panel', 'partition', 'permute', 'poisson', 'predict', 'proximity', 'prune', 'quantile', 'rank',
+  'sample', 'scan', 'screen', 'search', 'shap', 'shap_walk', 'sort', 'sparse', 'split', 'squared',
+  'summed', 'threads', 'walk',
 ]
   py.extension_module(
     name,

@@ -1,85 +1,161 @@
-"""The best cuts of a small node, for several features at once: one to each lane of a vector.
+"""The best cut of a small node, for several features at once: one to each lane of a vector.
 
-In small nodes the time goes on starting and ending loops. Here each row finds its place in each
-order by counting, without branches, and then one pass scores all the features together.
+In small nodes the time goes on starting and ending loops. Here one network sorts all the features,
+and one pass scores them together.
 """
 
-from .base cimport LANES, i64, intp, own_u32s, u32, u64, vectorised
-from .cuts cimport apply_limits, gain_of, merge_output, position_of, ticket
+from .base cimport LANES, bit_length, i64, intp, own_doubles, own_u32s, u32, u64, vectorised
+from .cuts cimport (
+    TICKET_BITS, Cut, Split, apply_limits, beats, gain_of, merge_output, position_of, take_cut,
+    ticket,
+)
+from .network cimport WIDTH, sort_lanes
 from .response cimport Cuts, Item, Response, View
 from .scan cimport Scanner
 
 
-cdef void scan_panel(Scanner* scanner, const View* view, Panel* panel) noexcept nogil:
-    scan_lanes(scanner, view, panel)
+cdef void scan_panel(Scanner* scanner, const View* view, Panel* panel, Split* best) noexcept nogil:
+    """Empty the panel, and replace `best` if one of its features beats it."""
+    scan_lanes(scanner, view, panel, best)
+    panel.n_lanes = 0
 
 
-cdef vectorised scan_lanes(Scanner* scanner, const View* view, Panel* panel) noexcept nogil:
-    cdef u64 valid[LANES]
-    cdef i64 winners[LANES]
+cdef vectorised scan_lanes(
+    Scanner* scanner, const View* view, Panel* panel, Split* best
+) noexcept nogil:
+    cdef i64 winners[WIDTH]
+    cdef int row_bits = bit_length(view.n - 1)
+    cdef intp first = 0
+    make_entries(panel.words, view.n, panel.shifts, panel.masks, panel.turns, row_bits)
+    sort_lanes(panel.words, view.n, panel.n_lanes)
+    while first < max(panel.n_lanes, 1):
+        score_lanes(
+            scanner, view, panel.words + first, min(panel.n_lanes - first, <intp>LANES), row_bits
+        )
+        find_winners(scanner.cuts.gains, panel.words + first, view, row_bits, winners + first)
+        first += LANES
+    judge(panel, winners, row_bits, best)
+
+
+cdef inline void make_entries(
+    own_u32s words, intp n, own_u32s shifts, own_u32s masks, own_u32s turns, int row_bits
+) noexcept nogil:
+    """Put each rank above its row's number."""
+    cdef u32 rank
+    cdef intp i, lane
+    for i in range(n):
+        for lane in range(WIDTH):
+            rank = ((words[i * WIDTH + lane] >> shifts[lane]) - turns[lane]) & masks[lane]
+            words[i * WIDTH + lane] = (rank << row_bits) | <u32>i
+
+
+cdef inline void score_lanes(
+    Scanner* scanner, const View* view, const u32* entries, intp n_lanes, int row_bits
+) noexcept nogil:
+    """Score the cut after each place but the last, as [place, lane]."""
+    cdef const Response* response
     cdef Cuts* cuts
-    cdef intp k, lane, n = view.n
-    for lane in range(panel.n_lanes):
-        find_places(<const int*>panel.keys[lane], n, panel.places[lane])
+    cdef intp k, lane, n = view.n - 1
+    cdef u32 row_mask = (1 << row_bits) - 1
     for k in range(view.n_responses):
-        cuts = &scanner.more_cuts if k else &scanner.cuts
-        fill(&view.responses[k], panel, n, scanner.panel_cells, valid)
-        view.responses[k].scorer.score_panel(&view.responses[k], scanner.panel_cells, n, cuts)
+        response, cuts = &view.responses[k], &scanner.more_cuts if k else &scanner.cuts
+        if response.scorer.by_class:
+            for lane in range(n_lanes):
+                order_classes(response, entries + lane, n, row_mask, cuts, scanner.spare, lane)
+            run_classes(response, cuts.spare, scanner.spare, n, scanner.panel_cells)
+        else:
+            for lane in range(n_lanes):
+                run_items(response, entries + lane, n, row_mask, cuts, lane)
+        response.scorer.score_panel(response, scanner.panel_cells, n * LANES, cuts)
         merge_output(scanner.cuts.gains, cuts.gains, view, k, n * LANES)
     apply_limits(view, &scanner.cuts, n * LANES, 0)
-    find_winners(scanner.cuts.gains, view.min_rows - 1, n - view.min_rows, valid, winners)
-    for lane in range(LANES):
-        panel.gains[lane] = gain_of(winners[lane])
-        panel.n_left[lane] = position_of(winners[lane]) + 1
 
 
-cdef inline void find_places(const int* keys, intp n, own_u32s places) noexcept nogil:
-    """Equal keys share the last of their places, so a cut after any used place is a real one."""
-    cdef u32 place
-    cdef intp i, j
-    if n < 1:
-        return
-    for i in range((n + 15) & ~15):
-        place = n - 1
-        for j in range(n):
-            place -= keys[j] > keys[i]
-        places[i] = place
-
-
-cdef inline void fill(
-    const Response* response, Panel* panel, intp n, double* cells, u64* used
+cdef inline void run_items(
+    const Response* response, const u32* entries, intp n, u32 row_mask, Cuts* cuts, intp lane
 ) noexcept nogil:
     cdef const Item* items = response.items
-    cdef const u32* sides = response.sides
-    cdef const u32* places
-    cdef Item item, cell
-    cdef intp i, lane, at
-    cdef u64 seen
-    for lane in range(LANES):
-        used[lane] = 0
-    for lane in range(panel.n_lanes):
-        places, seen = panel.places[lane], 0
-        if response.scorer.by_class:
-            for i in range(n):
-                seen |= 1ULL << places[i]
-                cells[(sides[i] * n + places[i]) * LANES + lane] += items[i].weight
-        else:
-            for i in range(n):
-                seen |= 1ULL << places[i]
-                at = places[i] * <intp>LANES + lane
-                item, cell = items[i], (<Item*>cells)[at]
-                (<Item*>cells)[at] = Item(cell.weight + item.weight, cell.value + item.value)
-        used[lane] = seen
+    cdef double* weights = cuts.left_weight + lane
+    cdef double* sums = cuts.left_sum + lane
+    cdef Item item, left = response.phantom
+    cdef intp i
+    for i in range(n):
+        item = items[entries[i * WIDTH] & row_mask]
+        left = Item(left.weight + item.weight, left.value + item.value)
+        weights[i * LANES], sums[i * LANES] = left.weight, left.value
+
+
+cdef inline void order_classes(
+    const Response* response, const u32* entries, intp n, u32 row_mask, Cuts* cuts, u64* sides,
+    intp lane,
+) noexcept nogil:
+    """Total the weights. Leave each row's own in `spare`, and its side in `sides`."""
+    cdef const Item* items = response.items
+    cdef const u32* side_of_row = response.sides
+    cdef double* totals = cuts.left_weight + lane
+    cdef double* weights = cuts.spare + lane
+    cdef double weight, total = 0
+    cdef intp i, row
+    for i in range(n):
+        row = entries[i * WIDTH] & row_mask
+        weight = items[row].weight
+        total += weight
+        totals[i * LANES], weights[i * LANES] = total, weight
+        sides[i * LANES + lane] = side_of_row[row]
+
+
+cdef inline void run_classes(
+    const Response* response, own_doubles weights, const u64* sides, intp n, own_doubles lefts
+) noexcept nogil:
+    """Fill in lefts[side, place, lane]."""
+    cdef double totals[LANES]
+    cdef double weight
+    cdef intp i, lane, side
+    for side in range(response.n_sides):
+        for lane in range(LANES):
+            totals[lane] = 0
+        for i in range(n):
+            for lane in range(LANES):
+                weight = weights[i * LANES + lane]
+                totals[lane] += weight if sides[i * LANES + lane] == <u64>side else 0
+                lefts[i * LANES + lane] = totals[lane]
+        lefts += n * LANES
 
 
 cdef inline void find_winners(
-    const double* gains, intp first, intp end, const u64* valid, i64* winners
+    own_doubles gains, own_u32s entries, const View* view, int row_bits, i64* winners
 ) noexcept nogil:
+    """Each lane's best cut between different ranks."""
+    cdef i64 best[LANES]
+    cdef i64 barred
     cdef intp lane, place
-    cdef i64 best, barred
+    cdef u32 change
     for lane in range(LANES):
-        best = -1
-        for place in range(first, max(end, first + 1)):
-            barred = <i64>(((valid[lane] >> place) & 1) - 1)
-            best = max(best, ticket(gains[place * LANES + lane], place) | barred)
-        winners[lane] = best
+        best[lane] = -1
+    for place in range(view.min_rows - 1, view.n - view.min_rows):
+        for lane in range(LANES):
+            change = entries[place * WIDTH + lane] ^ entries[(place + 1) * WIDTH + lane]
+            barred = -<int>(change >> row_bits == 0)
+            best[lane] = max(best[lane], ticket(gains[place * LANES + lane], place) | barred)
+    for lane in range(LANES):
+        winners[lane] = best[lane]
+
+
+cdef inline void judge(
+    const Panel* panel, const i64* winners, int row_bits, Split* best
+) noexcept nogil:
+    cdef intp lane, winner = 0, priority = panel.priorities[0]
+    cdef i64 rating, highest = winners[0] >> TICKET_BITS
+    cdef intp better
+    for lane in range(1, panel.n_lanes):
+        rating = winners[lane] >> TICKET_BITS
+        better = -<intp>(rating + (panel.priorities[lane] < priority) > highest)
+        winner ^= (winner ^ lane) & better
+        priority ^= (priority ^ panel.priorities[lane]) & better
+        highest = max(highest, rating)
+    cdef Cut cut = Cut(gain_of(winners[winner]), 0)
+    if beats(cut.gain, priority, best):
+        cut.key = panel.words[position_of(winners[winner]) * WIDTH + winner] >> row_bits
+        cut.key += panel.turns[winner]
+        best.feature, best.priority, best.keys = panel.features[winner], priority, NULL
+        take_cut(best, cut, panel.missing[winner])

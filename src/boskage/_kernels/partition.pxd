@@ -1,9 +1,10 @@
 from .base cimport Status, intp, u32, u64
 from .builder cimport Builder
 from .columns cimport Table
+from .cuts cimport Split
 from .nodes cimport Node
 from .response cimport Sample, View
-from .search cimport Searcher, Split
+from .search cimport Searcher
 
 ctypedef struct Rows:
     # A list of rows, ascending within each node, with their weights and first targets.
@@ -25,3 +26,7 @@ cdef Status word_split(
 ) noexcept nogil
 cdef void word_gap(u64 below, u64 above, Outcome* outcome) noexcept nogil
 cdef void read_thresholds(Builder* tree, const Table* table) noexcept nogil
+
+
+cdef inline Rows rows_from(Rows rows, intp start) noexcept nogil:
+    return Rows(rows.rows + start, rows.samples + start)

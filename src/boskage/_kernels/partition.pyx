@@ -3,19 +3,21 @@
 from libc.float cimport FLT_EPSILON, FLT_MAX, FLT_MIN
 from libc.math cimport INFINITY
 
-from .base cimport OK, Status, bits_of, from_bits, intp, prefetch, u32, u64, vectorised
+from .base cimport OK, SLACK, Status, bits_of, from_bits, intp, prefetch, u32, u64, vectorised
 from .builder cimport Builder, add_levels
 from .columns cimport Column, Table, gather_ranks, gather_values, value_at
-from .cuts cimport MISSING_GO_RIGHT, NONE_MISSING
+from .cuts cimport MISSING_GO_RIGHT, NONE_MISSING, Split
 from .levels cimport Levels
 from .nodes cimport FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, MISSING_UNDECIDED, Node
+from .pick cimport pick
 from .response cimport View
-from .search cimport Searcher, Split, mark_right
+from .search cimport Searcher, mark_right
 from .sort cimport entry, index_of, key_of, sort_entries
 from .sparse cimport locate_rows
 
 cdef enum:
     BATCH = 128
+    BLOCK = 256
 
 ctypedef struct Gap:
     # Entries for the last row on the left of a cut, and the first on its right.
@@ -161,11 +163,23 @@ cdef inline void move_rows(
     const u32* keys, intp n, u32 turn, u32 cut, intp n_left, Rows source, Rows target
 ) noexcept nogil:
     """Stable, so that rows stay ascending and gathers run forwards; and free of branches."""
-    cdef intp i, place, is_left, left = 0, right = n_left
+    cdef u32 picked[BLOCK + SLACK]
+    cdef intp size, count, start = 0, left = 0
+    while start < n:
+        size = min(<intp>BLOCK, n - start)
+        count = pick(keys + start, size, turn, cut + turn, picked)
+        pick(keys + start, size, cut + turn + 1, turn - 1, picked + count)
+        copy_rows(rows_from(source, start), picked, count, rows_from(target, left))
+        copy_rows(
+            rows_from(source, start), picked + count, size - count,
+            rows_from(target, n_left + start - left),
+        )
+        left += count
+        start += size
+
+
+cdef inline void copy_rows(Rows source, const u32* picked, intp n, Rows target) noexcept nogil:
+    cdef intp i, at
     for i in range(n):
-        is_left = keys[i] - turn <= cut
-        place = right ^ ((left ^ right) & -is_left)
-        target.rows[place] = source.rows[i]
-        target.samples[place] = source.samples[i]
-        left += is_left
-        right += 1 - is_left
+        at = picked[i]
+        target.rows[i], target.samples[i] = source.rows[at], source.samples[at]

@@ -1,10 +1,9 @@
 """Half the Poisson deviance. An item's value is its share of the node's weighted target."""
 
-from .base cimport LANES, intp, own_doubles, padded, u64, vectorised
+from .base cimport intp, own_doubles, padded, u64, vectorised
 from .logarithm cimport fast_log, x_log_x
 from .response cimport (
-    Buckets, Cuts, Item, Response, Sample, Scorer, at_least_tiny, reciprocal, run_panel_totals,
-    run_totals,
+    Buckets, Cuts, Item, Response, Sample, Scorer, at_least_tiny, reciprocal, run_totals,
 )
 from .squared cimport describe_squared
 
@@ -63,10 +62,9 @@ cdef vectorised sweep(
 
 
 cdef vectorised score_panel(
-    const Response* response, double* cells, intp n, Cuts* cuts
+    const Response* response, double* lefts, intp n, Cuts* cuts
 ) noexcept nogil:
-    run_panel_totals(cells, n, Item(0, 0), cuts.left_weight, cuts.left_sum)
-    score(cuts.left_weight, cuts.left_sum, n * LANES, cuts.gains)
+    score(cuts.left_weight, cuts.left_sum, n, cuts.gains)
 
 
 cdef vectorised score_edges(const Response* response, Buckets* buckets, Cuts* cuts) noexcept nogil:

@@ -1,15 +1,15 @@
 """Replace each column by dense ranks, once per fit.
 
 Most nodes hold a thin scatter of rows, and want several features of each. So neighbouring dense
-columns are packed into slabs, row by row, where one cache line serves them all.
+columns are packed into slabs, row by row and bit to bit, where one cache line serves them all.
 """
 
 from libc.string cimport memset
 
 import numpy as np
 
-from .base cimport OK, Status, bit_length, intp, u8, u16, u32, u64, vectorised
-from .columns cimport FLOAT64, UINT8, Column, Columns, rank_at, value_at
+from .base cimport CACHE_LINE, OK, Status, bit_length, intp, u8, u16, u32, u64, vectorised
+from .columns cimport FLOAT64, UINT8, Column, Columns, mask_for, rank_at, value_at
 from .memory cimport Arena, address_of
 from .sort cimport index_of, key_of, narrow_key, sort_wide, wide_key
 from .threads cimport Team
@@ -18,8 +18,8 @@ cdef enum:
     SLOT_BITS = 15  # of the hash table, which stays at most a quarter full
     MAX_GROUP = 16
     GROUP_CELLS = 1 << 18
-    LINE = 64
-    PACK_ROWS = 4096
+    SLAB_COLUMNS = 64
+    PACK_ROWS = 256
 
 ctypedef struct Scratch:
     u64* keys
@@ -55,12 +55,12 @@ def rank_columns(Columns columns, Team team, bint numbers=True):
             longest = max(longest, column.length)
             n_bytes += most_bytes(column)
     # Pages that stay untouched cost nothing, and NumPy asks for large ones, which save lookups.
-    columns.slabs = np.empty(n_bytes + (3 * longest + LINE) * (n_columns // 4 + 2), np.uint8)
+    n_bytes += n_bytes // 4 + (4 * longest + CACHE_LINE) * (n_columns // 8 + 1)
+    columns.slabs = np.empty(n_bytes, np.uint8)
     if n_columns == 0:
         return
-    prepare(&ranking, arena, team.size, longest, n_columns)
     if columns.table.row_starts == NULL:
-        rank_into_slabs(&ranking, arena, team, n_columns, <char*>address_of(columns.slabs))
+        rank_into_slabs(&ranking, team, n_columns, <char*>address_of(columns.slabs))
     else:
         rank_apart(&ranking, team, n_columns, <char*>address_of(columns.slabs))
 
@@ -92,25 +92,28 @@ cdef int prepare(Ranking* ranking, Arena arena, int n_threads, intp length, intp
 
 cdef int rank_apart(Ranking* ranking, Team team, intp n, char* memory) except -1:
     """Rank the first n columns into arrays of their own, one after another in `memory`."""
-    cdef intp j
+    cdef Arena arena = Arena(least=1)
+    cdef intp j, longest = 1
     for j in range(n):
         ranking.columns[j].ranks = memory
         memory += most_bytes(ranking.columns[j])
+        longest = max(longest, ranking.columns[j].length)
+    prepare(ranking, arena, team.size, longest, n)
     ranking.n_columns = n
     return team.finish(rank_group, ranking, (n - 1) // ranking.group + 1)
 
 
-cdef int rank_into_slabs(Ranking* ranking, Arena arena, Team team, intp n, char* slab) except -1:
-    """A wave of columns at a time, so that the table's ranks never exist twice."""
+cdef int rank_into_slabs(Ranking* ranking, Team team, intp n, char* slab) except -1:
+    """A slab's columns at a time, so that the table's ranks never exist twice."""
     cdef intp length = ranking.columns[0].length
-    cdef intp j, size = min(n, max(LINE if length < 1 << 20 else 8, ranking.group * team.size))
-    cdef char* apart = <char*>arena.take(size * length, sizeof(u32))
-    ranking.packed = <Column*>arena.take(size, sizeof(Column))
+    cdef intp j, size = max(slab_columns(length), team.size)
+    cdef Arena arena
     while n:
-        size = min(size, n)
-        rank_apart(ranking, team, size, apart)
+        arena, size = Arena(least=1), min(size, n)
+        ranking.packed = <Column*>arena.take(size, sizeof(Column))
+        rank_apart(ranking, team, size, <char*>arena.take(size * length, sizeof(u32)))
         slab = lay_out(ranking, slab)
-        team.finish(pack_rows, ranking, (length - 1) // PACK_ROWS + 1)
+        team.finish(pack_rows, ranking, (length - 1) // (16 * PACK_ROWS) + 1)
         for j in range(size):
             ranking.columns[j][0] = ranking.packed[j]
         ranking.columns += size
@@ -118,43 +121,65 @@ cdef int rank_into_slabs(Ranking* ranking, Arena arena, Team team, intp n, char*
     return 0
 
 
+cdef inline intp slab_columns(intp length) noexcept:
+    """Long columns wait for their slab in smaller numbers: half a cache line's worth."""
+    return SLAB_COLUMNS if length < 1 << 20 else 4 * CACHE_LINE // bit_length(length)
+
+
 cdef char* lay_out(Ranking* ranking, char* slab) noexcept:
-    """Give each column a place in rows of up to one cache line. Return the end of the slabs."""
+    """Give each column its bits in the rows of a slab. Return the slab's end."""
     cdef Column* packed = ranking.packed
-    cdef intp j, stride, offset, end, first = 0
-    cdef int width, widest
-    while first < ranking.n_columns:
-        end, stride, widest = first, 0, 1
-        while end < ranking.n_columns and stride + ranking.columns[end].width <= LINE:
-            packed[end] = ranking.columns[end][0]
-            stride += packed[end].width
-            widest = max(widest, packed[end].width)
-            end += 1
-        slab += -<size_t>slab & (LINE - 1)
-        offset = 0
-        for width in (4, 2, 1):  # the widest first, so that all are aligned
-            for j in range(first, end):
-                if packed[j].width == width:
-                    packed[j].ranks = slab + offset
-                    packed[j].rank_stride = (stride + widest - 1) & -widest
-                    offset += width
-        slab += packed[first].rank_stride * packed[first].length
-        first = end
-    return slab
+    cdef intp j, width, stride, n_bits = 0
+    slab += -<size_t>slab & (CACHE_LINE - 1)
+    for j in range(ranking.n_columns):
+        packed[j] = ranking.columns[j][0]
+        width = bit_length(packed[j].mask)
+        if n_bits % 8 + width > 32:
+            n_bits += -n_bits & 7
+        packed[j].ranks, packed[j].shift = slab + n_bits // 8, n_bits % 8
+        n_bits += width
+    stride = max((n_bits + 31) // 32, 1) * 4
+    if 8 * stride >= 7 << bit_length(stride - 1):  # a little more, and no row straddles two lines
+        stride = 1 << bit_length(stride - 1)
+    for j in range(ranking.n_columns):
+        packed[j].rank_stride = stride
+    return slab + stride * packed.length
 
 
 cdef Status pack_rows(void* context, intp task, int thread) noexcept nogil:
-    cdef Ranking* ranking = <Ranking*>context
-    cdef Column source, target
-    cdef intp i, j, part, start
-    for part in range(PACK_ROWS // 256):
-        start = task * PACK_ROWS + part * 256
-        for j in range(ranking.n_columns):
-            source, target = ranking.columns[j][0], ranking.packed[j]
-            source.width = target.width
-            for i in range(start, min(start + 256, source.length)):
-                set_rank(&target, i, rank_at(&source, i))
+    cdef const Ranking* ranking = <Ranking*>context
+    cdef intp part, start
+    for part in range(16 * task, 16 * (task + 1)):
+        start = part * PACK_ROWS
+        pack_part(ranking, start, min(<intp>PACK_ROWS, ranking.packed.length - start))
     return OK
+
+
+cdef vectorised pack_part(const Ranking* ranking, intp start, intp n) noexcept nogil:
+    """Gather each row's bits, and write them out whenever four bytes are full."""
+    cdef u64 bits[PACK_ROWS]
+    cdef Column source
+    cdef char* word = ranking.packed.ranks
+    cdef intp i, j, shift, stride = ranking.packed.rank_stride
+    memset(bits, 0, sizeof(bits))
+    for j in range(ranking.n_columns):
+        source = ranking.columns[j][0]
+        shift = 8 * (ranking.packed[j].ranks - word) + ranking.packed[j].shift
+        if shift >= 32 and source.mask:
+            write_words(bits, n, word + start * stride, stride)
+            word, shift = word + 4, shift - 32
+        for i in range(n if source.mask else 0):
+            bits[i] |= <u64>rank_at(&source, start + i) << shift
+    while word < ranking.packed.ranks + stride:
+        write_words(bits, n, word + start * stride, stride)
+        word += 4
+
+
+cdef inline void write_words(u64* bits, intp n, char* words, intp stride) noexcept nogil:
+    cdef intp i
+    for i in range(n):
+        (<u32*>(words + i * stride))[0] = <u32>bits[i]
+        bits[i] >>= 32
 
 
 cdef Status rank_group(void* context, intp task, int thread) noexcept nogil:
@@ -189,7 +214,7 @@ cdef vectorised read_keys(const Column* source, intp start, intp end, u64* keys)
 
 
 cdef void rank_levels(Column* column) noexcept nogil:
-    column.rank_stride = column.width = width_for(column.n_ranks)
+    column.rank_stride, column.mask = width_for(column.n_ranks), mask_for(column.n_ranks)
     cdef Column filled = column[0]
     cdef double code
     cdef intp i
@@ -209,7 +234,7 @@ cdef void rank_numbers(Column* column, u64* keys, Scratch* scratch) noexcept nog
     sort_wide(keys, n_distinct or n, entries, scratch.spare)
     column.has_missing = keys[index_of(entries[0])] == 0
     column.n_ranks = key_of(entries[(n_distinct or n) - 1]) + 1
-    column.rank_stride = column.width = width_for(column.n_ranks)
+    column.rank_stride, column.mask = width_for(column.n_ranks), mask_for(column.n_ranks)
 
     cdef Column filled = column[0]
     cdef u32* rank_by_id = scratch.rank_by_id
@@ -225,9 +250,9 @@ cdef void rank_numbers(Column* column, u64* keys, Scratch* scratch) noexcept nog
 
 cdef inline void set_rank(Column* column, intp at, u32 rank) noexcept nogil:
     cdef char* address = column.ranks + at * column.rank_stride
-    if column.width == 1:
+    if column.rank_stride == 1:
         (<u8*>address)[0] = rank
-    elif column.width == 2:
+    elif column.rank_stride == 2:
         (<u16*>address)[0] = rank
     else:
         (<u32*>address)[0] = rank

@@ -3,9 +3,7 @@
 # Weights are scaled to sum to 1 in each node and targets to a range of 1, so that no square
 # overflows or vanishes. Gains are in those units; `Response.scale` converts them back.
 
-from libc.string cimport memset
-
-from .base cimport LANES, intp, own_doubles, u32, u64
+from .base cimport intp, u32, u64
 from .sort cimport index_of
 
 ctypedef struct Sample:
@@ -44,9 +42,9 @@ ctypedef struct Scorer:
     ) noexcept nogil
     # Optional: score the cut after each bucket.
     void (*score_edges)(const Response*, Buckets*, Cuts*) noexcept nogil
-    # Optional: score the cut after each of n places in cells[side, place, lane], and zero them.
-    # Only class criteria use the sides.
-    void (*score_panel)(const Response*, double* cells, intp n, Cuts*) noexcept nogil
+    # Optional: score n cuts from their left_weight and left_sum or, by class, from left_weight and
+    # lefts[side, cut].
+    void (*score_panel)(const Response*, double* lefts, intp n, Cuts*) noexcept nogil
     bint by_class  # sides are classes, and Item.value is unused
     bint medians  # sweep leaves the children's values in left_sum and spare
 
@@ -145,15 +143,3 @@ cdef inline void run_totals(
         left.value += items[index_of(order[i])].value
         left_weight[i] = left.weight
         left_sum[i] = left.value
-
-
-cdef inline void run_panel_totals(
-    own_doubles cells, intp n, Item start, own_doubles left_weight, own_doubles left_sum
-) noexcept nogil:
-    cdef intp i
-    for i in range(LANES):
-        left_weight[i], left_sum[i] = start.weight + cells[2 * i], start.value + cells[2 * i + 1]
-    for i in range(LANES, n * LANES):
-        left_weight[i] = left_weight[i - LANES] + cells[2 * i]
-        left_sum[i] = left_sum[i - LANES] + cells[2 * i + 1]
-    memset(cells, 0, n * LANES * sizeof(Item))

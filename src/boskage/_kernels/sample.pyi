@@ -5,7 +5,7 @@ class Sampler:
     def __init__(
         self,
         n_rows: int,
-        members: np.ndarray,
+        members: np.ndarray | None,
         starts: np.ndarray,
         draws: np.ndarray,
         replace: bool,

@@ -4,18 +4,23 @@ from libc.string cimport memset
 
 import numpy as np
 
-from .base cimport intp, random_below, random_share, u32, u64
+from .base cimport intp, random_below, random_share, u32, u64, vectorised
+
+cdef enum:
+    BLOCK = 256
 
 
 cdef class Sampler:
     """Draws `draws[s]` units from each stratum `members[starts[s]:starts[s + 1]]`.
 
+    Without `members`, the one stratum is all rows.
     A unit is a row or, with `unit_of_row`, a group of rows, numbered no higher than its first row.
     With `odds`, a running total over one stratum, draws are in proportion to its steps.
     """
 
     def __init__(self, n_rows, members, starts, draws, replace, unit_of_row, odds):
         self.n_rows = n_rows
+        self.listed = members is not None
         self.members = members
         self.starts = starts
         self.draws = draws
@@ -39,24 +44,46 @@ cdef class Sampler:
         cdef bint taken
         memset(counts, 0, self.n_rows * sizeof(u32))
         for stratum in range(self.draws.shape[0]):
-            members = &self.members[0] + self.starts[stratum]
+            members = &self.members[0] + self.starts[stratum] if self.listed else NULL
             size = self.starts[stratum + 1] - self.starts[stratum]
             wanted = self.draws[stratum]
             if self.uneven:
                 for _ in range(wanted):
-                    counts[members[draw_by_odds(&seed, &self.odds[0], size)]] += 1
+                    counts[member(members, draw_by_odds(&seed, &self.odds[0], size))] += 1
             elif self.replace:
-                for _ in range(wanted):
-                    counts[members[random_below(&seed, size)]] += 1
+                draw_evenly(&seed, members, size, wanted, counts)
             else:
                 for i in range(size):
                     taken = random_below(&seed, size - i) < wanted
-                    counts[members[i]] = taken
+                    counts[member(members, i)] = taken
                     wanted -= taken
         if self.grouped:
             # Backwards, so that no group's count is overwritten before its last use.
             for i in reversed(range(self.n_rows)):
                 counts[i] = counts[self.unit_of_row[i]]
+
+
+cdef inline intp member(const u32* members, intp i) noexcept nogil:
+    return members[i] if members != NULL else i
+
+
+cdef vectorised draw_evenly(
+    u64* seed, const u32* members, intp size, intp wanted, u32* counts
+) noexcept nogil:
+    """Drawing a block at a time lets cache misses overlap."""
+    cdef u32 drawn[BLOCK]
+    cdef u64 state = seed[0]
+    cdef intp i, n
+    while wanted:
+        n = min(wanted, <intp>BLOCK)
+        for i in range(n):
+            drawn[i] = random_below(&state, size)
+        for i in range(n if members != NULL else 0):
+            drawn[i] = members[drawn[i]]
+        for i in range(n):
+            counts[drawn[i]] += 1
+        wanted -= n
+    seed[0] = state
 
 
 cdef inline intp draw_by_odds(u64* seed, const double* odds, intp n) noexcept nogil:

@@ -4,20 +4,20 @@ The rows are summed into buckets of keys, and the buckets' edges are scored. Onl
 might hide a better cut are sorted, so the result is exact at about the cost of a histogram.
 """
 
-from libc.string cimport memset
-
-from .base cimport bit_length, i64, intp, own_u32s, padded, u8, u16, u32, u64, vectorised
-from .cuts cimport TICKET_BITS, apply_limits, best_ticket, gain_of, merge_output, position_of
+from .base cimport LANES, bit_length, i64, intp, padded, u32, u64, vectorised
+from .buckets cimport (
+    MAX_BUCKETS, MAX_CELLS, bucket_of, bucket_rows, bucket_stride, fill_buckets, rows_of,
+)
+from .cuts cimport TICKET_BITS, Cut, apply_limits, best_ticket, gain_of, merge_output, position_of
 from .memory cimport Arena
+from .network cimport MOST_PLACES
+from .pick cimport pick
 from .response cimport Buckets, Cuts, Item, Response, View
 from .sort cimport entry, key_of, sort_entries
 
-cdef enum:
-    BLOCK = 256  # rows handled at a time, in the first-level cache
-
 
 cdef int init_cuts(Cuts* cuts, Arena arena, intp n_rows, intp n_classes) except -1:
-    cdef intp n = max(n_rows, MAX_BUCKETS)
+    cdef intp n = max(n_rows, LANES * MOST_PLACES, MAX_BUCKETS)
     cuts.gains = <double*>arena.take(n, sizeof(double))
     cuts.left_weight = <double*>arena.take(n, sizeof(double))
     cuts.left_sum = <double*>arena.take(n, sizeof(double))
@@ -35,9 +35,7 @@ cdef int init_scanner(Scanner* scanner, Arena arena, intp n_rows, intp n_classes
     scanner.panel_cells = <double*>arena.take(PANEL_CELLS, sizeof(double))
     scanner.sums = <double*>arena.take(MAX_CELLS, sizeof(double))
     scanner.order = <u64*>arena.take(n_rows, sizeof(u64))
-    scanner.spare = <u64*>arena.take(n_rows, sizeof(u64))
-    scanner.columns = <u16*>arena.take(n_rows, sizeof(u16))
-    scanner.alive = <u8*>arena.take(MAX_BUCKETS, sizeof(u8))
+    scanner.spare = <u64*>arena.take(max(n_rows, LANES * MOST_PLACES), sizeof(u64))
     return 0
 
 
@@ -70,15 +68,10 @@ cdef inline int choose_shift(const View* view, u32 span) noexcept nogil:
     room = min(<intp>MAX_BUCKETS - 2, MAX_CELLS // bucket_rows(view) - 32)
     if span < room and (span + 8) * sides <= 3 * n:
         return 0
-    wanted = min(n // (sides + 2), 256 + n // 64, room)
+    wanted = min(n // (sides + 4), 256 + n // 64, 4 << bit_length(n) // 2, room)
     if wanted < 12:
         return -1
     return bit_length(span // <u32>wanted)
-
-
-cdef inline u32 bucket_of(u32 key, u32 low, int shift) noexcept nogil:
-    """The lowest key has bucket 0 to itself. Bucket b ends at the key low + (b << shift)."""
-    return (key - low + (1U << shift) - 1) >> shift
 
 
 cdef inline void keep_better(Cut* best, double gain, u32 key) noexcept nogil:
@@ -125,92 +118,11 @@ cdef inline void scan_buckets(
     buckets.cells = scanner.cells
     buckets.sums = scanner.sums
     buckets.bounded = shift > 0
-    fill(scanner, view, keys, shift, &buckets)
+    fill_buckets(view, keys.keys, keys.range.low, shift, &buckets, scanner.cuts.left_rows)
     pick_edge(scanner, view, &buckets, keys.direction, best)
     best.key = keys.range.low + (best.key << shift)
     if shift > 0:
         refine(scanner, view, keys, shift, &buckets, max(floor, best.gain), best)
-
-
-cdef void fill_buckets(
-    Scanner* scanner, const View* view, const Keys* keys, int shift, const Buckets* buckets
-) noexcept nogil:
-    """Sum each response's rows into its cells, and count rows if leaves have a least size."""
-    fill(scanner, view, keys, shift, buckets)
-
-
-cdef inline void fill(
-    Scanner* scanner, const View* view, const Keys* keys, int shift, const Buckets* buckets
-) noexcept nogil:
-    cdef u16* columns
-    cdef u32 counts[MAX_BUCKETS + COPIES]
-    cdef double* cells = buckets.cells
-    cdef const Response* response
-    cdef intp i, k, size, start = 0, stride = buckets.stride, total = 0
-    memset(cells, 0, bucket_rows(view) * stride * sizeof(double))
-    if view.min_rows > 1:
-        memset(counts, 0, (buckets.count + COPIES) * sizeof(u32))
-    while start < view.n:
-        size = min(<intp>BLOCK, view.n - start)
-        columns = scanner.columns + start
-        find_columns(keys.keys + start, size, keys.range.low, shift, columns)
-        cells = buckets.cells
-        for k in range(view.n_responses):
-            add_rows(&view.responses[k], start, size, columns, stride, cells)
-            cells += rows_of(view, k) * stride
-        if view.min_rows > 1:
-            for i in range(size):
-                counts[columns[i]] += 1
-        start += BLOCK
-
-    cells = buckets.cells
-    for k in range(view.n_responses):
-        response = &view.responses[k]
-        size = 1 if response.scorer.by_class else 2
-        for i in range(response.n_sides):
-            fold_copies(cells + i * size * stride, size)
-        cells += rows_of(view, k) * stride
-    if view.min_rows > 1:
-        for i in range(COPIES - 1):
-            total += counts[i]
-        for i in range(buckets.count):
-            total += counts[i + COPIES - 1]
-            scanner.cuts.left_rows[i] = total
-
-
-cdef inline void find_columns(
-    own_u32s keys, intp n, u32 low, int shift, u16* columns
-) noexcept nogil:
-    cdef u32 i, bucket
-    for i in range(<u32>(n + 31) & ~31U):
-        bucket = bucket_of(keys[i], low, shift)
-        columns[i] = bucket + COPIES - 1 if bucket else i & (COPIES - 1)
-
-
-cdef inline void add_rows(
-    const Response* response, intp start, intp n, const u16* columns, u32 stride, double* cells
-) noexcept nogil:
-    cdef u32 places[BLOCK]
-    cdef const Item* items = response.items + start
-    cdef const u32* sides = response.sides + start
-    cdef Item item, cell
-    cdef intp i
-    for i in range((n + 31) & ~31):
-        places[i] = sides[i] * stride + columns[i]
-    if response.scorer.by_class:
-        for i in range(n):
-            cells[places[i]] += items[i].weight
-    else:
-        for i in range(n):
-            item, cell = items[i], (<Item*>cells)[places[i]]
-            (<Item*>cells)[places[i]] = Item(cell.weight + item.weight, cell.value + item.value)
-
-
-cdef inline void fold_copies(double* cells, intp size) noexcept nogil:
-    cdef intp copy, part
-    for part in range(size):
-        for copy in range(COPIES - 1):
-            cells[(COPIES - 1) * size + part] += cells[copy * size + part]
 
 
 cdef Cut best_edge(
@@ -236,7 +148,7 @@ cdef inline void pick_edge(
         response = &view.responses[k]
         cuts = &scanner.more_cuts if k else &scanner.cuts
         own.sums = buckets.sums + offset
-        own.cells = buckets.cells + offset + (COPIES - 1) * (1 if response.scorer.by_class else 2)
+        own.cells = buckets.cells + offset
         response.scorer.score_edges(response, &own, cuts)
         merge_output(gains, cuts.gains, view, k, n)
         merge_output(scanner.cuts.bounds, cuts.bounds, view, k, n)
@@ -253,55 +165,56 @@ cdef inline void refine(
     Scanner* scanner, const View* view, const Keys* keys, int shift, const Buckets* buckets,
     double to_beat, Cut* best,
 ) noexcept nogil:
-    """Sort and scan the buckets whose bounds reach `to_beat`."""
-    cdef u8* alive = scanner.alive + COPIES - 1
-    cdef u64* order = scanner.order
-    cdef const double* bounds = scanner.cuts.bounds
+    """Sort and scan the buckets whose bounds reach `to_beat`, the most promising run first."""
+    cdef double* bounds = scanner.cuts.bounds
     cdef const double* left_rows = scanner.cuts.left_rows
     cdef Buckets first = buckets[0]
-    cdef u32 low = keys.range.low
-    cdef intp b, last, start = 0, end, n
-    cdef i64 highest = -1
-    to_beat *= 1 - 1e-9  # bounds are rounded too
-    scanner.cuts.bounds[0] = -1
-    highest = best_ticket(bounds, buckets.count)
-    if gain_of(highest) < to_beat:
-        return
-    for b in range(buckets.count):
-        alive[b] = bounds[b] >= to_beat
-    alive[0] = alive[buckets.count] = False
-    if view.min_rows > 1:
-        for b in range(1, buckets.count):
-            alive[b] &= (left_rows[b] > view.min_rows) & (left_rows[b - 1] < view.n - view.min_rows)
-    n = collect(keys.keys, scanner.columns, view.n, scanner.alive, order)
-    sort_entries(order, n, scanner.spare)
-    while start < n:
-        b = last = bucket_of(key_of(order[start]), low, shift)
-        while alive[last + 1]:
-            last += 1
-        end = start + 1
-        while end < n and bucket_of(key_of(order[end]), low, shift) <= last:
-            end += 1
-        if key_of(order[start]) != key_of(order[end - 1]):
-            first.sums = buckets.sums + b
+    cdef intp b, start, end, n
+    cdef i64 highest
+    bounds[0] = -1
+    for b in range(1, buckets.count if view.min_rows > 1 else 0):
+        if left_rows[b] <= view.min_rows or left_rows[b - 1] >= view.n - view.min_rows:
+            bounds[b] = -1
+    while True:
+        to_beat = max(to_beat, best.gain, 0.0) * (1 - 1e-9)  # bounds are rounded too
+        highest = best_ticket(bounds, buckets.count)
+        if gain_of(highest) < to_beat:
+            return
+        start = end_of_run(bounds, buckets.count, position_of(highest), -1, to_beat)
+        end = end_of_run(bounds, buckets.count, position_of(highest), 1, to_beat) + 1
+        for b in range(start, end):
+            bounds[b] = -1
+        n = sort_range(
+            scanner, keys.keys, view.n, keys.range.low + ((start - 1) << shift) + 1,
+            min(keys.range.low + ((end - 1) << shift), keys.range.high),
+        )
+        if n > 1:
+            first.sums = buckets.sums + start
             scan_sorted(
-                scanner, view, order + start, end - start, &first,
-                <intp>left_rows[b - 1] if view.min_rows > 1 else 0, keys.direction, best,
+                scanner, view, scanner.order, n, &first,
+                <intp>left_rows[start - 1] if view.min_rows > 1 else 0, keys.direction, best,
             )
-        start = end
 
 
-cdef inline intp collect(
-    const u32* keys, const u16* columns, intp n, const u8* alive, u64* order
+cdef inline intp end_of_run(
+    const double* bounds, intp count, intp last, intp step, double to_beat
 ) noexcept nogil:
-    cdef intp i, j, count = 0
-    for i in range(0, n & ~3, 4):
-        for j in range(4):
-            order[count] = i + j
-            count += alive[columns[i + j]]
-    for i in range(n & ~3, n):
-        order[count] = i
-        count += alive[columns[i]]
+    """The farthest promising bucket. A short gap costs less to sort than a new look at all keys."""
+    cdef intp b = last + step
+    while 0 < b < count and (b - last) * step <= 2 + count // 32:
+        last = b if bounds[b] >= to_beat else last
+        b += step
+    return last
+
+
+cdef inline intp sort_range(
+    Scanner* scanner, const u32* keys, intp n, u32 low, u32 high
+) noexcept nogil:
+    """Put in `order` the rows with keys from `low` to `high`, and count them."""
+    cdef u32* picked = <u32*>scanner.spare
+    cdef u64* order = scanner.order
+    cdef intp i, count = pick(keys, n, low, high, picked)
     for i in range(count):
-        order[i] = entry(keys[order[i]], order[i])
+        order[i] = entry(keys[picked[i]], picked[i])
+    sort_entries(order, count, scanner.spare)
     return count

@@ -1,6 +1,6 @@
 from .base cimport Status
+from .cuts cimport Split
 from .memory cimport Arena
-from .search cimport Split
 from .worker cimport Problem, Screen, Task, Worker
 
 

@@ -12,12 +12,13 @@ from .bins cimport Binned, Grain, grain_for, is_wide, mark_codes
 from .bounds cimport Frame, Highs, bound_column
 from .cells cimport Cell, plus, rows_in
 from .columns cimport Column, KeyRange, gather_ranks, widen
+from .cuts cimport Split
 from .histogram cimport Summer, merge_cells
 from .levels cimport MANY_LEVELS, effective
 from .memory cimport Arena
 from .response cimport Item, Response, Sample, View, reciprocal
 from .scan cimport Keys
-from .search cimport Split, try_alone
+from .search cimport try_alone
 from .sort cimport entry, index_of, key_of, sort_entries
 from .threads cimport Team
 from .worker cimport Piece, Problem, Screen, Task, Worker, best_of, count_pieces, spend
@@ -48,6 +49,7 @@ cdef int init_screen(Screen* screen, Arena arena, const Problem* problem) except
     screen.spare = <u64*>arena.take(n_columns, sizeof(u64))
     screen.marks = <u8*>arena.take(problem.summer.bins.most_bins, sizeof(u8))
     screen.rows = <u32*>arena.take(n_rows, sizeof(u32))
+    screen.items = <Item*>arena.take(n_rows, sizeof(Item))
     screen.pieces = <Piece*>arena.take(
         max(count_pieces(n_rows), (<Team>problem.team).size), sizeof(Piece)
     )
@@ -199,7 +201,7 @@ cdef vectorised try_feature(
     cdef View view = leader.view
     cdef Response response = view.responses[0]
     cdef Shortlist shortlist = Shortlist(
-        0, worker.searcher.keys, worker.responses.items, view.min_rows
+        0, worker.searcher.keys, worker.screen.items, view.min_rows
     )
     cdef Keys keys = Keys(shortlist.keys, KeyRange(0xFFFFFFFFU, 0), 0)
     cdef Split split

@@ -1,6 +1,6 @@
-from .base cimport LANES, intp, u8, u32, u64
+from .base cimport intp, u8, u32, u64
 from .columns cimport Table
-from .cuts cimport MISSING_GO_RIGHT, Missing
+from .cuts cimport MISSING_GO_RIGHT, Split
 from .levels cimport Levels
 from .memory cimport Arena
 from .panel cimport Panel
@@ -10,18 +10,6 @@ from .sparse cimport Selector
 
 cdef enum:
     MAX_BATCH = 32
-
-ctypedef struct Split:
-    double merit  # what splits compete on: the gain, less any handicap. Negative if none is found.
-    double gain
-    intp priority  # the lowest wins a tie
-    intp feature
-    Missing missing
-    u32 rank  # best splits of numbers: ranks up to this one go left
-    double threshold  # random splits of numbers
-    u32* keys  # the node's keys, if they are still as gathered; or NULL
-    u32* right_ranks  # splits of categories
-    intp n_right
 
 ctypedef struct Candidates:
     const u32* features
@@ -40,7 +28,6 @@ ctypedef struct Searcher:
     double* values
     Scanner scanner
     Panel panel
-    Split lanes[LANES]  # the feature, priority and side for missing values of each
     Levels levels
     Selector selector
     Split best
@@ -52,22 +39,19 @@ cdef int init_searcher(
 cdef void try_features(
     Searcher* searcher, const View* view, const u32* positions, const Candidates* candidates
 ) noexcept nogil
+cdef void conclude(Searcher* searcher, const View* view) noexcept nogil
 cdef void try_alone(
     Searcher* searcher, const View* view, Keys* keys, u64 seed, Split* split
 ) noexcept nogil
 
 
 cdef inline intp pitch_for(intp n) noexcept nogil:
-    """The room that one feature's keys take: enough for whole vectors, and a second order."""
-    return ((n + 15) & ~15) + 80
+    """The room that one feature's keys take: enough for whole vectors."""
+    return ((n + 15) & ~15) + 48
 
 
 cdef inline intp batch_size(const Searcher* searcher, intp n) noexcept nogil:
     return MAX_BATCH if MAX_BATCH * pitch_for(n) <= searcher.room else searcher.room // pitch_for(n)
-
-
-cdef inline bint beats(double merit, intp priority, const Split* rival) noexcept nogil:
-    return merit > rival.merit or (merit == rival.merit >= 0 and priority < rival.priority)
 
 
 cdef inline void mark_right(

@@ -3,33 +3,32 @@
 from libc.math cimport INFINITY
 
 from .base cimport LANES, intp, u32, u64, vectorised
-from .columns cimport Column, KeyRange, Table, gather_few, gather_ranks, gather_values, widen
-from .cuts cimport MISSING_GO_LEFT, MISSING_GO_RIGHT, NONE_MISSING, Missing
+from .columns cimport Column, KeyRange, Table, gather_values
+from .cuts cimport MISSING_GO_LEFT, MISSING_GO_RIGHT, NONE_MISSING, Cut, Split, beats, take_cut
 from .drawn cimport Drawn, Draws, draw_cut, fits_draws, try_draws
+from .gather cimport gather_keys
 from .levels cimport (
     MANY_LEVELS, Levels, best_subset, can_merge, count_effective, init_levels, list_levels,
     merge_levels, random_subset,
 )
 from .memory cimport Arena
-from .panel cimport PANEL_ROWS, Panel, cut_of_lane, fits_panel, scan_panel
+from .network cimport MOST_PLACES, WIDTH
+from .panel cimport fits_lane, fits_panel, join_panel, scan_panel
 from .response cimport Item, Response, View
-from .scan cimport Cut, Keys, init_scanner, scan
+from .scan cimport Keys, init_scanner, scan
 from .sparse cimport init_selector, select_stored
-
-cdef enum:
-    BLOCK = 128
-    FEW_ROWS = 24
 
 
 cdef int init_searcher(
     Searcher* searcher, Arena arena, const Table* table, intp n_outputs, intp n_classes
 ) except -1:
     """`n_classes` is summed over the outputs."""
-    cdef intp n_rows = table.n_rows
+    cdef intp n_rows = table.n_rows, pitch = pitch_for(n_rows)
     searcher.table = table
-    searcher.room = max(min(MAX_BATCH * pitch_for(n_rows), 1 << 19), 6 * pitch_for(n_rows))
+    searcher.room = max(min(MAX_BATCH * pitch, 1 << 19), min(6 * pitch, 1 << 22), pitch)
     searcher.keys = <u32*>arena.take(searcher.room, sizeof(u32))
     searcher.values = <double*>arena.take(max(searcher.room, LANES * n_rows), sizeof(double))
+    searcher.panel.words = <u32*>arena.take((MOST_PLACES + 4) * WIDTH, sizeof(u32))
     init_scanner(&searcher.scanner, arena, n_rows, n_classes)
     if table.most_levels:
         init_levels(&searcher.levels, arena, n_rows, table.most_levels, n_classes + 2 * n_outputs)
@@ -46,6 +45,7 @@ cdef void try_features(
     cdef Keys keys[MAX_BATCH]
     cdef const Column* column
     cdef const View* part
+    cdef const u32* at = view.rows if positions == NULL else searcher.selector.at
     cdef Split split
     cdef intp i, pitch = pitch_for(view.n)
     cdef bint in_panel = fits_panel(view) and not searcher.random
@@ -54,7 +54,7 @@ cdef void try_features(
     if searcher.random and positions == NULL and fits_draws(view):
         try_at_random(searcher, view, candidates)
         return
-    if positions == NULL:
+    if positions == NULL and not in_panel:
         gather(searcher, candidates.features, candidates.count, view.rows, view.n, 0, keys)
     for i in range(candidates.count):
         split.feature = candidates.features[i]
@@ -65,10 +65,15 @@ cdef void try_features(
             part = select_stored(&searcher.selector, column, view, positions)
             if part == NULL:
                 continue
-            gather(
-                searcher, candidates.features + i, 1, searcher.selector.at, part.n, i * pitch,
-                keys + i,
+        if in_panel and part == view and fits_lane(column, view.n):
+            if searcher.panel.n_lanes + column.has_missing >= WIDTH:
+                conclude(searcher, view)
+            candidates.varies[i] = join_panel(
+                &searcher.panel, column, at, view.n, split.feature, split.priority
             )
+            continue
+        if positions != NULL or in_panel:
+            gather(searcher, candidates.features + i, 1, at, part.n, i * pitch, keys + i)
         seed = seed_of(candidates, i)
         if searcher.random and not column.categorical:
             if not draw_threshold(searcher.values + i * pitch, part.n, seed, keys + i, &split):
@@ -77,12 +82,13 @@ cdef void try_features(
             continue
         candidates.varies[i] = True
         split.keys = keys[i].keys if part == view else NULL
-        if in_panel and part == view and not column.categorical:
-            join_panel(searcher, view, keys + i, column.has_missing, &split)
-        else:
-            try_alone(searcher, part, keys + i, seed, &split)
+        try_alone(searcher, part, keys + i, seed, &split)
+
+
+cdef void conclude(Searcher* searcher, const View* view) noexcept nogil:
+    """Try the features that still wait in the panel."""
     if searcher.panel.n_lanes:
-        judge_panel(searcher, view)
+        scan_panel(&searcher.scanner, view, &searcher.panel, &searcher.best)
 
 
 cdef inline intp priority_of(const Candidates* candidates, intp i) noexcept nogil:
@@ -140,33 +146,20 @@ cdef inline void gather(
     Searcher* searcher, const u32* features, intp count, const u32* at, intp n, intp offset,
     Keys* keys,
 ) noexcept nogil:
-    """Fetch the features' keys together, a few rows at a time, while their lines are in cache."""
+    """Fetch the features' keys or, for those without ranks, their values."""
+    cdef const Column* ranked[MAX_BATCH]
+    cdef Keys* filled[MAX_BATCH]
     cdef const Column* column
-    cdef double* values = searcher.values + offset
-    cdef intp i, size, start = 0, pitch = pitch_for(n)
+    cdef intp i, n_ranked = 0, pitch = pitch_for(n)
     for i in range(count):
-        keys[i].keys = searcher.keys + offset + i * pitch
-        keys[i].range.low, keys[i].range.high = 0xFFFFFFFFU, 0
-    if n <= FEW_ROWS and not searcher.random:
-        for i in range(count):
-            keys[i].range = gather_few(&searcher.table.columns[features[i]], at, n, keys[i].keys)
-        return
-    while start < n:
-        size = min(<intp>BLOCK, n - start)
-        for i in range(count):
-            column = &searcher.table.columns[features[i]]
-            if column.ranks == NULL:
-                gather_values(column, at + start, size, values + i * pitch + start, 1)
-            else:
-                gather_ranks(column, at + start, size, keys[i].keys + start)
-        start += BLOCK
-    find_ranges(keys, count, n)
-
-
-cdef vectorised find_ranges(Keys* keys, intp count, intp n) noexcept nogil:
-    cdef intp i
-    for i in range(count):
-        widen(&keys[i].range, keys[i].keys, n)
+        column, keys[i].keys = &searcher.table.columns[features[i]], searcher.keys + offset
+        if column.ranks == NULL:
+            gather_values(column, at, n, searcher.values + offset, 1)
+        else:
+            ranked[n_ranked], filled[n_ranked] = column, keys + i
+            n_ranked += 1
+        offset += pitch
+    gather_keys(ranked, n_ranked, at, n, filled)
 
 
 cdef void try_alone(
@@ -189,64 +182,6 @@ cdef void try_alone(
         if column.categorical:
             split.right_ranks, searcher.levels.right = searcher.levels.right, split.right_ranks
         searcher.best = split[0]
-
-
-cdef inline void join_panel(
-    Searcher* searcher, const View* view, const Keys* keys, bint has_missing, const Split* split
-) noexcept nogil:
-    """Missing values take a second lane, in which they come last and not first."""
-    cdef u32* turned = keys.keys + PANEL_ROWS
-    cdef intp i
-    if has_missing and keys.range.low == 0:
-        for i in range(view.n):
-            turned[i] = (keys.keys[i] - 1) & 0x7FFFFFFF
-        add_lane(searcher, view, turned, split, MISSING_GO_RIGHT)
-        add_lane(searcher, view, keys.keys, split, MISSING_GO_LEFT)
-    else:
-        add_lane(searcher, view, keys.keys, split, NONE_MISSING)
-
-
-cdef inline void add_lane(
-    Searcher* searcher, const View* view, const u32* keys, const Split* split, Missing missing
-) noexcept nogil:
-    cdef Split* lane = &searcher.lanes[searcher.panel.n_lanes]
-    lane.feature, lane.priority, lane.missing = split.feature, split.priority, missing
-    lane.keys = split.keys
-    searcher.panel.keys[searcher.panel.n_lanes] = keys
-    searcher.panel.n_lanes += 1
-    if searcher.panel.n_lanes == LANES:
-        judge_panel(searcher, view)
-
-
-cdef void judge_panel(Searcher* searcher, const View* view) noexcept nogil:
-    cdef Panel* panel = &searcher.panel
-    cdef const Split* lanes = searcher.lanes
-    cdef Split* best = &searcher.best
-    cdef intp lane, winner = 0
-    cdef bint better
-    cdef Cut cut
-    scan_panel(&searcher.scanner, view, panel)
-    for lane in range(1, panel.n_lanes):
-        better = (panel.gains[lane] > panel.gains[winner]) | (
-            (panel.gains[lane] == panel.gains[winner])
-            & (lanes[lane].priority < lanes[winner].priority)
-        )
-        winner += (lane - winner) * better
-    panel.n_lanes = 0
-    if beats(panel.gains[winner], lanes[winner].priority, best):
-        best.feature, best.priority = lanes[winner].feature, lanes[winner].priority
-        best.keys = lanes[winner].keys
-        cut = cut_of_lane(panel, winner, view.n)
-        cut.key += lanes[winner].missing == MISSING_GO_RIGHT
-        take_cut(best, cut, lanes[winner].missing)
-
-
-cdef inline void take_cut(Split* split, Cut cut, Missing missing) noexcept nogil:
-    split.merit = split.gain = cut.gain
-    split.rank = cut.key
-    split.missing = missing
-    if missing == MISSING_GO_LEFT and cut.key == 0:  # missing values alone always go right
-        split.rank, split.missing = 0x7FFFFFFF, MISSING_GO_RIGHT
 
 
 cdef void split_with_missing(

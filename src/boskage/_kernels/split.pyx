@@ -5,7 +5,8 @@ from libc.math cimport sqrt
 from .base cimport OK, OUT_OF_MEMORY, SLACK, Status, intp, next_random, u8, u32, u64
 from .builder cimport Builder, add_share
 from .candidates cimport search
-from .classes cimport tally_classes
+from .classes cimport TALLIES, tally_classes
+from .cuts cimport Split
 from .divide cimport divide
 from .histogram cimport release_histogram
 from .memory cimport Arena
@@ -13,7 +14,7 @@ from .nodes cimport FEATURE_MASK, leaf
 from .partition cimport Rows, partition
 from .response cimport Item, Response, Sample, View, reciprocal
 from .screen cimport init_screen, screen
-from .search cimport Split, init_searcher
+from .search cimport init_searcher
 from .sparse cimport drop_unstored
 from .summed cimport review_sums, sum_children
 from .worker cimport Branch, Problem, Rules, Sapling, Task, Worker, may_split, rows_of
@@ -30,12 +31,12 @@ cdef int init_worker(Worker* worker, Arena arena, const Problem* problem, int th
     worker.responses = <Response*>arena.take(2 * problem.n_outputs, sizeof(Response))
     for k in range(problem.n_outputs):
         response = &worker.responses[k]
-        response.items = <Item*>arena.take(n_rows, sizeof(Item))
+        response.items = <Item*>arena.take(n_rows, sizeof(Item)) if k else NULL
         response.sides = <u32*>arena.take(n_rows, sizeof(u32))
         response.n_classes = problem.class_starts[k + 1] - problem.class_starts[k]
         response.classes = <u32*>arena.take(2 * response.n_classes, sizeof(u32))
         response.shares = <double*>arena.take(response.n_classes, sizeof(double))
-        response.by_class = <double*>arena.take(2 * response.n_classes, sizeof(double))
+        response.by_class = <double*>arena.take(TALLIES * response.n_classes, sizeof(double))
         response.sorted_targets = <double*>arena.take(n_rows, sizeof(double))
         response.sort_space = (
             worker.responses.sort_space if k else <u64*>arena.take(2 * n_rows + SLACK, sizeof(u64))
@@ -68,6 +69,8 @@ cdef inline void describe_output(Worker* worker, const Task* task, intp k) noexc
     cdef Sample pair[2]
     cdef double mean, spread, weight = task.total.weight
     if weight == 0:
+        if k == 0:  # the room for the children's samples is free until the node is split
+            worker.responses.items = <Item*>rows_of(worker, task.depth + 1, task.start).samples
         problem.describe(
             &worker.responses[k], samples_of(worker, task, k), task.n, problem.rules.l2
         )
@@ -76,6 +79,7 @@ cdef inline void describe_output(Worker* worker, const Task* task, intp k) noexc
     mean = task.total.sum / weight
     spread = sqrt(max(task.total.squares / weight - mean * mean, 0.0))
     pair[0], pair[1] = Sample(weight / 2, mean - spread), Sample(weight / 2, mean + spread)
+    worker.responses.items = worker.screen.items
     problem.describe(worker.responses, pair, 2, problem.rules.l2)
     worker.responses.rise = worker.responses.fall = 0
 

@@ -1,9 +1,8 @@
 """Squared error. It also serves Gini between two classes, and Newton boosting."""
 
-from .base cimport LANES, bits_of, intp, own_doubles, own_u32s, padded, u32, u64, vectorised
+from .base cimport bits_of, intp, own_doubles, own_u32s, padded, u32, u64, vectorised
 from .response cimport (
-    Buckets, Cuts, Item, Response, Sample, Scorer, balance, peak_gain, reciprocal,
-    run_panel_totals, run_totals,
+    Buckets, Cuts, Item, Response, Sample, Scorer, balance, peak_gain, reciprocal, run_totals,
 )
 
 # Long sums run in this many strands: that vectorises, and rounds alike on any processor.
@@ -151,10 +150,9 @@ cdef vectorised sweep(
 
 
 cdef vectorised score_panel(
-    const Response* response, double* cells, intp n, Cuts* cuts
+    const Response* response, double* lefts, intp n, Cuts* cuts
 ) noexcept nogil:
-    run_panel_totals(cells, n, response.phantom, cuts.left_weight, cuts.left_sum)
-    score(cuts.left_weight, cuts.left_sum, n * LANES, response.total.weight, cuts.gains)
+    score(cuts.left_weight, cuts.left_sum, n, response.total.weight, cuts.gains)
 
 
 cdef vectorised score_edges(const Response* response, Buckets* buckets, Cuts* cuts) noexcept nogil:

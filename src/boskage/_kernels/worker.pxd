@@ -3,10 +3,11 @@
 from .base cimport INTERRUPTED, OK, Status, i64, intp, u8, u32, u64
 from .cells cimport Cell
 from .columns cimport Table
+from .cuts cimport Split, beats
 from .histogram cimport Histogram, Summer
-from .partition cimport Outcome, Rows
-from .response cimport Describe, Response, Sample, View
-from .search cimport Searcher, Split, beats
+from .partition cimport Outcome, Rows, rows_from
+from .response cimport Describe, Item, Response, Sample, View
+from .search cimport Searcher
 from .threads cimport Team
 
 cdef enum:
@@ -87,6 +88,7 @@ ctypedef struct Screen:
     u64* spare
     u8* marks  # by bin
     u32* rows
+    Item* items
     Piece* pieces
 
 ctypedef struct Worker:
@@ -104,8 +106,7 @@ ctypedef struct Worker:
 
 
 cdef inline Rows rows_of(const Worker* worker, intp depth, intp start) noexcept nogil:
-    cdef Rows rows = worker.sapling.lists[depth & 1]
-    return Rows(rows.rows + start, rows.samples + start)
+    return rows_from(worker.sapling.lists[depth & 1], start)
 
 
 cdef inline Status spend(Worker* worker, intp effort) noexcept nogil:

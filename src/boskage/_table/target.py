@@ -81,7 +81,7 @@ def positions_in(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
 
 def read_weights(sample_weight: Any, n_rows: int, name: str = "sample_weight") -> np.ndarray:
     if sample_weight is None:
-        return np.ones(n_rows)
+        return np.broadcast_to(1.0, n_rows)
     given = np.asarray(sample_weight)
     if given.shape not in ((), (n_rows,)):
         raise ValueError(f"{name} has shape {given.shape}, but X has {n_rows} rows.")
