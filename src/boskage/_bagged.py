@@ -93,11 +93,7 @@ class Bagged(Committee):
         self._settle_entropy()
         earlier: list[tuple[Plan, np.ndarray]] = vars(self).get("_batches_", [])
         n_fitted = sum(len(seeds) for _, seeds in earlier)
-        if self.n_estimators < n_fitted:
-            raise ValueError(
-                f"n_estimators={self.n_estimators} must be at least the {n_fitted} members already "
-                "fitted when warm_start=True."
-            )
+        self._check_growth(self.n_estimators, n_fitted, "members")
         if self.n_estimators == n_fitted:
             warnings.warn("A warm start adds nothing unless n_estimators grows.", stacklevel=6)
         seeds = member_seeds(self._entropy_, self.n_estimators)[n_fitted:]

@@ -228,6 +228,14 @@ class Committee(Model):
     def __getitem__(self, index: Any) -> Any:
         return self.estimators_[index]
 
+    @staticmethod
+    def _check_growth(n_estimators: int, n_fitted: int, unit: str) -> None:
+        if n_estimators < n_fitted:
+            raise ValueError(
+                f"n_estimators={n_estimators} must be at least the {n_fitted} {unit} already "
+                "fitted when warm_start=True."
+            )
+
 
 class Regressor(RegressorMixin, Model):
     def _read_target(self, y: Any, n_rows: int) -> Target:

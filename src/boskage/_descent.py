@@ -7,6 +7,7 @@ import numpy as np
 
 from ._growth import Nursery
 from ._kernels.losses import advance
+from ._kernels.threads import Team
 from ._kernels.walk import sum_from_leaves
 from ._losses import Loss, Poisson, Quantile
 from ._model import Ensemble, Tree
@@ -18,7 +19,6 @@ class Scores:
 
     def __init__(self, table: Table, loss: Loss, raw: np.ndarray) -> None:
         self.table, self.loss, self.raw = table, loss, np.array(raw.T, order="C")
-        self.homes = np.zeros(table.n_rows, np.uint32)
         self.evaluate()
 
     @cached_property
@@ -32,31 +32,49 @@ class Scores:
             raise ValueError("Boosting diverged. Lower learning_rate.")
         return self.mean_loss
 
-    def find_homes(self, tree: Tree) -> None:
-        self.homes[:] = Ensemble.mean_of([tree]).apply(self._by_row, self.loss.team.size)[:, 0]
+    def find_homes(self, tree: Tree, team: Team) -> np.ndarray:
+        """The leaf of each row."""
+        return Ensemble.mean_of([tree]).apply(self._by_row, team.size)[:, 0].astype(np.uint32)
 
-    def step(self, column: int, tree: Tree, rate: float) -> None:
-        advance(self.raw[column], self.homes, rate * tree.values[:, 0], self.loss.team)
+    def step(
+        self, column: int, tree: Tree, rate: float, team: Team, homes: np.ndarray | None = None
+    ) -> None:
+        homes = self.find_homes(tree, team) if homes is None else homes
+        advance(self.raw[column], homes, rate * tree.values[:, 0], team)
 
 
 def descend(
-    nursery: Nursery, scores: Scores, seeds: np.ndarray, rate: float, drawn: np.ndarray | None
+    nursery: Nursery,
+    scores: Scores,
+    seeds: np.ndarray,
+    rate: float,
+    drawn: np.ndarray | None,
+    room: np.ndarray,
 ) -> list[Tree]:
-    """A round's trees, grown on the rows that are `drawn`, or else on all."""
-    loss, trees = scores.loss, []
-    for column, seed in enumerate(seeds):
+    """A round's trees, grown on the rows that are `drawn`, or else on all.
+
+    `room` is for each of the nursery's teams to note the rows' leaves.
+    """
+    loss = scores.loss
+
+    def grow(column: int, index: int) -> Tree:
+        team, homes = nursery.teams[index], room[index]
         weights = loss.hessians[column] if drawn is None else loss.hessians[column] * drawn
-        tree = nursery.grow_tree(seed, weights, loss.targets[column, :, None], scores.homes)
+        targets = loss.targets[column, :, None]
+        tree = nursery.grow_tree(seeds[column], weights, targets, homes, index)
         if tree.counts[0] < len(weights) or nursery.ccp_alpha:
-            scores.find_homes(tree)
+            homes = scores.find_homes(tree, team)
         if isinstance(loss, Quantile):
-            steps = loss.fit_leaves(loss.y - scores.raw[0], weights, scores.homes, tree.node_count)
+            steps = loss.fit_leaves(loss.y - scores.raw[0], weights, homes, tree.node_count)
             tree = _with_leaves(tree, steps, nursery.directions)
         elif isinstance(loss, Poisson):
             tree = replace(tree, values=loss.tame(tree.values))
-        scores.step(column, tree, rate)
-        trees.append(tree)
-    return trees
+        scores.step(column, tree, rate, team, homes)
+        return tree
+
+    if len(nursery.teams) > 1:
+        return loss.team.map(grow, len(seeds))
+    return [grow(column, 0) for column in range(len(seeds))]
 
 
 def _with_leaves(tree: Tree, steps: np.ndarray, directions: np.ndarray | None) -> Tree:

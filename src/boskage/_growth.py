@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ._base import Classifier, Data, Model, Regressor
+from ._kernels.groups import bin_table
 from ._kernels.grow import Grower
 from ._kernels.rank import rank_columns
 from ._kernels.sample import Sampler
@@ -119,12 +120,12 @@ class Nursery:
         n_features: int | None = None,
         progress: Callable[[int], None] | None = None,
         rebalance: bool = False,
-        newton: bool = False,
+        n_newton: int = 0,
         **overrides: Any,
     ) -> None:
         """`n_features` is how many each tree may use. `rebalance` replaces the class weights by
-        ones that balance each tree's draw. `newton` is for trees of numbers, whatever the data's
-        target is. `overrides` replace kernel rules.
+        ones that balance each tree's draw. `n_newton` is for boosting, whose rounds each have so
+        many trees of numbers, whatever the data's target is. `overrides` replace kernel rules.
         """
         self.data = data
         self.ccp_alpha = getattr(rules, "ccp_alpha", 0.0)
@@ -141,10 +142,17 @@ class Nursery:
 
         columns = data.table.columns(data.schema.n_levels)
         rank_columns(columns, Team(n_threads), numbers=not settings["random_thresholds"])
-        n_classes = [0] if newton else data.target.n_classes
+        n_classes = [0] if n_newton else data.target.n_classes
         self.n_classes = np.maximum(n_classes, 1)
-        team = Team(n_threads, progress)
-        self.grower = Grower(columns, team, criterion, settings, n_classes, self.directions, newton)
+        # Threads that each grow a tree of their own share no work, if the trees go round evenly.
+        apart = n_newton >= 0.8 * n_threads * math.ceil(n_newton / n_threads) > 0
+        sizes = [1] * n_threads if apart else [n_threads]
+        binned = bin_table(columns, Team(n_threads), sizes[0]) if n_newton else None
+        self.teams = [Team(size, progress) for size in sizes]
+        self.growers = [
+            Grower(columns, team, criterion, settings, n_classes, self.directions, binned)
+            for team in self.teams
+        ]
         self.all_features = np.arange(self.n_columns, dtype=np.uint32)[None]
 
     def grow_forest(
@@ -154,7 +162,8 @@ class Nursery:
         if features is None:
             features = np.broadcast_to(self.all_features, (len(seeds), self.n_columns))
         targets = self.data.target.values
-        grown = self.grower.grow(targets, self.weights, seeds, features, sampler, self.rebalance)
+        (grower,) = self.growers
+        grown = grower.grow(targets, self.weights, seeds, features, sampler, self.rebalance)
         return list(map(self._finish, grown))
 
     def grow_tree(
@@ -163,9 +172,10 @@ class Nursery:
         weights: np.ndarray | None = None,
         targets: np.ndarray | None = None,
         homes: np.ndarray | None = None,
+        team: int = 0,
     ) -> Tree:
-        """One tree, with all threads. `homes` gets its rows' leaves, before any pruning."""
-        (arrays,) = self.grower.grow(
+        """One tree, by one of `teams`. `homes` gets its rows' leaves, before any pruning."""
+        (arrays,) = self.growers[team].grow(
             self.data.target.values if targets is None else targets,
             self.weights if weights is None else weights,
             np.array([seed], np.uint64),

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from ._kernels.losses import log_loss
+from ._kernels.losses import score_rows
 from ._kernels.threads import Team
 from ._table import Target
 
@@ -27,6 +27,10 @@ class Loss:
         """The mean loss. Sets `targets` to the Newton steps, and `hessians` to their weights."""
         raise NotImplementedError
 
+    def _by_kernel(self, raw: np.ndarray, squared: bool) -> float:
+        arrays = self.y, self.weights, self.hessians, self.targets
+        return score_rows(squared, raw, *arrays, self.team) / self.total
+
     def mean(self, values: np.ndarray) -> float:
         # Not a dot product, whose threads would compete with ours and could change the rounding.
         return float(np.einsum("i,i", self.weights, values) / self.total)
@@ -38,8 +42,7 @@ class SquaredError(Loss):
         return np.array([pivot + self.mean(self.y - pivot)])
 
     def evaluate(self, raw: np.ndarray) -> float:
-        residuals = np.subtract(self.y, raw[0], out=self.targets[0])
-        return self.mean(residuals * residuals)
+        return self._by_kernel(raw, squared=True)
 
 
 class Poisson(Loss):
@@ -78,8 +81,7 @@ class LogLoss(Loss):
         return np.diff(logs) if self.link == "logistic" else logs - logs.mean()
 
     def evaluate(self, raw: np.ndarray) -> float:
-        losses = log_loss(raw, self.y, self.weights, self.hessians, self.targets, self.team)
-        return losses / self.total
+        return self._by_kernel(raw, squared=False)
 
 
 class Quantile(Loss):

@@ -116,7 +116,7 @@ class GradientBoosting(Boosted, TreeRules):
             self,
             data,
             count_threads(self.n_jobs),
-            newton=True,
+            n_newton=len(train.raw),
             l2=self.l2_regularization,
             min_weight=self.min_child_weight,
         )
@@ -148,7 +148,7 @@ class GradientBoosting(Boosted, TreeRules):
         weights = weights / (weights.sum() / np.count_nonzero(weights))
         team = Team(count_threads(self.n_jobs))
         loss = LOSSES[self.loss](data.target, weights, getattr(self, "alpha", 0.5), team)
-        if "_ensemble_" not in vars(self):
+        if not self._has_trees:
             offset = loss.baseline() * (self.init != "zero")
             self._ensemble_ = Ensemble((), np.empty(0), np.empty(0, np.intp), offset, 1, loss.link)
             self.train_score_ = np.empty(0)
@@ -160,11 +160,7 @@ class GradientBoosting(Boosted, TreeRules):
 
     def _boost(self, nursery: Nursery, train: Scores, held_out: Scores | None) -> None:
         n_fitted = len(self.train_score_)
-        if self.n_estimators < n_fitted:
-            raise ValueError(
-                f"n_estimators={self.n_estimators} must be at least the {n_fitted} rounds already "
-                "fitted when warm_start=True."
-            )
+        self._check_growth(self.n_estimators, n_fitted, "rounds")
         rounds, losses = [], []
         # A new model keeps at least one round.
         mark = start = held_out.mean_loss if held_out and n_fitted else np.inf
@@ -190,13 +186,13 @@ class GradientBoosting(Boosted, TreeRules):
         width = len(train.raw)
         seeds = member_seeds(self._entropy_, int(self.n_estimators) * width).reshape(-1, width)
         sampler = Plan.make(train.loss.weights, float(self.subsample), False).sampler()
+        homes = np.zeros((len(nursery.teams), train.table.n_rows), np.uint32)
         for own in seeds[len(self.train_score_) :]:
             drawn = sampler.counts(own[0]) if self.subsample < 1 else None
-            trees = descend(nursery, train, own, self.learning_rate, drawn)
+            trees = descend(nursery, train, own, self.learning_rate, drawn, homes)
             if held_out:
                 for column, tree in enumerate(trees):
-                    held_out.find_homes(tree)
-                    held_out.step(column, tree, self.learning_rate)
+                    held_out.step(column, tree, self.learning_rate, held_out.loss.team)
             yield trees
 
     def _keep(self, rounds: list[list[Tree]], curves: np.ndarray) -> None:

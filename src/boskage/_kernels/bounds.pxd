@@ -1,98 +1,105 @@
-# The most that a cut inside a bin can gain, from the bin's sums alone.
+# The most that a cut inside a bin can gain, from the sums at the bin's edges alone.
 #
-# A cut gains D**2 / B, where D sums the left rows' weighted deviations and B is the product of the
-# children's weights. Across a bin, D strays from the straight line between its values at the edges
-# by no more than
-#   (sum |w t| + |sum w t|) / 2, if the rows of one sign came first; and
-#   sqrt(S s (1 - s)) at a share s of its weight, where S = sum w * sum w t**2 - (sum w t)**2.
-# Along the line the gain is convex and B is concave. So the root of the gain exceeds its greater
-# value at the edges by at most the first over sqrt(min B), and at most sqrt(S) / sum sqrt(B).
+# A cut gains D**2 / (L R), where D sums the left rows' weighted deviations, and L and R are the
+# children's weights. Let the edges be 0 and 1, and let the rows between them have the sums A of
+# |weight * deviation| and Q of weight * deviation**2. Then a cut between the edges gains at most
+#   (|D0 + D1| + A)**2 / (4 min(L R)), as if the rows of one sign came first; and
+#   (D0**2 / L0 + Q + D1**2 / R1) / (L + R), as if each of those rows had a leaf to itself.
 
-from libc.math cimport INFINITY, fabs, sqrt
+from libc.math cimport fabs, sqrt
 from libc.string cimport memset
 
-from .base cimport SLACK, bits_of, from_bits, i64, intp, own_doubles, padded
-from .bins cimport MAX_BINS, Grain, is_wide
-from .cells cimport Cell, Grid, most_absolute, most_squares
+from .base cimport bits_of, intp, own_u32s, u32
+from .bins cimport Grain
+from .cells cimport Cell, Grid, centred_squares, minus, most_absolute, most_squares
 from .columns cimport Column
+from .sort cimport key_of
 
 ctypedef struct Frame:
+    # The node, whose `weight` includes the L2 penalty of each side.
     Grid grid
-    double weight  # of the node
+    double weight
     double centre
+    double spread
     double l2
 
 ctypedef struct Highs:
-    # Roots of gains, as are the bounds.
-    double edge
-    double bound
+    # Like the bounds, these are grades of gains.
+    u32 edge
+    u32 bound
+
+ctypedef struct Edge:
+    double left
+    double right
+    double deviation
+    double per_balance
+    double gain
+
+
+cdef inline u32 grade(double gain) noexcept nogil:
+    """The upper half of a number, which orders as it does."""
+    return key_of(bits_of(gain))
+
+
+cdef inline Frame frame_for(Cell total, Grid grid, double l2) noexcept nogil:
+    cdef double centre = total.sum / (total.weight + 2 * l2)
+    cdef double spread = sqrt(max(centred_squares(total, centre) / total.weight, 1e-290))
+    return Frame(grid, total.weight + 2 * l2, centre, spread, l2)
 
 
 cdef inline Highs bound_column(
-    const Column* column, const Grain* grain, const Cell* cells, Frame frame, double* bounds
+    const Column* column, const Grain* grain, const Cell* sums, Frame frame, u32* bounds
 ) noexcept nogil:
+    """The bins of levels and of missing values get the top grade, to be always listed."""
     cdef Highs highs = Highs(0, 0)
     cdef intp first
+    memset(bounds, 0xFF if column.categorical else 0, grain.count * sizeof(u32))
     if column.categorical:
-        return Highs(INFINITY, 0)  # nothing is inside its bins, so it is tried with the edges
-    memset(bounds, 0, grain.count * sizeof(double))
-    for first in range(2 if column.has_missing and cells[0].tally else 1):
-        raise_bounds(grain, cells, first, frame, bounds, &highs)
+        return Highs(0xFFFFFFFFU, 0)  # nothing is inside its bins, so it is tried with the edges
+    for first in range(2 if column.has_missing and sums[1].tally else 1):
+        raise_bounds(
+            grain.count - first, grain.starts + first, sums + first, frame, bounds + first, &highs
+        )
+    if column.has_missing:
+        bounds[0] = 0xFFFFFFFFU
     return highs
 
 
 cdef inline void raise_bounds(
-    const Grain* grain, const Cell* cells, intp first, Frame frame, double* bounds, Highs* highs
+    intp n, const u32* starts, const Cell* sums, Frame frame, own_u32s bounds, Highs* highs
 ) noexcept nogil:
-    """Raise the bounds to cover the cuts that leave the bins before `first` on the right."""
-    cdef double balances[MAX_BINS + SLACK]
-    cdef double gains[MAX_BINS + SLACK]
-    cdef double weight = 0, total = 0
-    cdef intp b, n = grain.count
-    for b in range(first + 1):
-        balances[b] = gains[b] = 0
-    for b in range(first, n):
-        weight += cells[b].weight
-        total += cells[b].sum
-        balances[b + 1], gains[b + 1] = weight, total
-    for b in range(n + 1, padded(n + 1) + 8):
-        balances[b] = gains[b] = 0
-    highs.edge = max(highs.edge, score_edges(balances, gains, n + 1, frame))
-    highs.bound = bound_bins(grain[0], cells, balances, gains, frame.grid, bounds)
-
-
-cdef inline double score_edges(
-    own_doubles weights, own_doubles sums, intp n, Frame frame
-) noexcept nogil:
-    """Turn the left weights into roots of B, and the left sums into roots of gains."""
-    cdef double left, right, tiny = 1e-12 * frame.weight
-    cdef i64 highest = 0
+    """Raise the bounds to cover the cuts that leave all rows before sums[0] on the right."""
+    cdef Cell before, after, base = sums[0]
+    cdef Edge low, high
+    cdef u32 edge = highs.edge, peak = highs.bound, inside
     cdef intp b
-    for b in range(padded(n)):
-        left, right = weights[b] + frame.l2, frame.weight - weights[b] + frame.l2
-        weights[b] = sqrt(max(left, tiny) * max(right, tiny))
-        sums[b] = fabs(sums[b] - frame.centre * left) / weights[b]
-        highest = max(highest, <i64>bits_of(sums[b]))
-    return from_bits(highest)
+    for b in range(n):
+        before, after = sums[b], sums[b + 1]
+        low, high = edge_at(minus(before, base), frame), edge_at(minus(after, base), frame)
+        inside = grade(most_inside(minus(after, before), low, high, frame))
+        inside &= -<u32>(starts[b + 1] - starts[b] > 1)
+        bounds[b] = max(bounds[b], inside, grade(max(low.gain, high.gain)))
+        edge, peak = max(edge, grade(high.gain)), max(peak, bounds[b])
+    highs[0] = Highs(edge, peak)
 
 
-cdef inline double bound_bins(
-    Grain grain, const Cell* cells, own_doubles balances, own_doubles gains, Grid grid,
-    own_doubles bounds,
-) noexcept nogil:
-    cdef double by_sign, by_spread, least, both, excess
-    cdef bint tighter
-    cdef i64 highest = 0
-    cdef Cell cell
-    cdef intp b
-    for b in range(grain.count):
-        cell = cells[b]
-        by_sign = (most_absolute(cell, grid) + fabs(cell.sum)) / 2
-        by_spread = sqrt(max(most_squares(cell, grid) * cell.weight - cell.sum * cell.sum, 0.0))
-        least, both = min(balances[b], balances[b + 1]), balances[b] + balances[b + 1]
-        tighter = by_sign * both < by_spread * least
-        excess = (by_sign if tighter else by_spread) / (least if tighter else both)
-        excess = excess if is_wide(&grain, b) else 0
-        bounds[b] = max(bounds[b], max(gains[b], gains[b + 1]) + excess)
-        highest = max(highest, <i64>bits_of(bounds[b]))
-    return from_bits(highest)
+cdef inline Edge edge_at(Cell sums, Frame frame) noexcept nogil:
+    cdef double weight = sums.weight + frame.l2, tiny = 1e-12 * (frame.weight - 2 * frame.l2)
+    cdef double left = max(weight, tiny), right = max(frame.weight - weight, tiny)
+    cdef double deviation = sums.sum - frame.centre * weight, per_balance = 1 / (left * right)
+    return Edge(left, right, deviation, per_balance, deviation * deviation * per_balance)
+
+
+cdef inline double most_inside(Cell cell, Edge low, Edge high, Frame frame) noexcept nogil:
+    cell.squares = most_squares(cell, frame.grid)
+    cdef double squares = fabs(centred_squares(cell, frame.centre))
+    # The second is no less than sqrt(weight * squares), whatever the spread is.
+    cdef double absolute = min(
+        most_absolute(cell, frame.grid) + fabs(frame.centre) * cell.weight,
+        cell.weight * (frame.spread / 2) + squares * (0.5 / frame.spread),
+    )
+    cdef double reach = (fabs(low.deviation + high.deviation) + absolute) / 2
+    return min(
+        reach * reach * max(low.per_balance, high.per_balance),
+        (low.gain * low.right + squares + high.gain * high.left) * (1 / frame.weight),
+    )

@@ -41,6 +41,11 @@ cdef inline double most_squares(Cell cell, Grid grid) noexcept nogil:
     return cell.squares * (1 + 1e-14) + cell.tally * grid.steps.squares
 
 
+cdef inline double centred_squares(Cell cell, double centre) noexcept nogil:
+    """The sum of weight * (target - centre)**2."""
+    return cell.squares - centre * (2 * cell.sum - centre * cell.weight)
+
+
 cdef inline double top_for(double total) noexcept nogil:
     cdef int exponent
     frexp(max(2 * total, 1e-280), &exponent)
@@ -63,10 +68,17 @@ cdef inline double on_grid(double term, double top) noexcept nogil:
     return (term + 1.5 * top) - 1.5 * top
 
 
+cdef inline Cell sizes_of(Sample sample) noexcept nogil:
+    cdef double term = sample.weight * sample.target
+    return Cell(sample.weight, fabs(term), term * sample.target, 1.0 if sample.weight > 0 else 0.0)
+
+
 cdef inline Cell cell_of(Sample sample, Grid grid) noexcept nogil:
+    """All zeros for a row of no weight."""
+    cdef double rows = 1.0 if sample.weight > 0 else 0.0
     cdef double weight = max(on_grid(sample.weight, grid.tops.weight), grid.steps.weight)
     cdef double term = on_grid(sample.weight * sample.target, grid.tops.sum)
     return Cell(
-        weight, term, on_grid(term * term / weight, grid.tops.squares),
-        on_grid(1 + fabs(term) * grid.per_absolute, grid.tops.tally),
+        weight * rows, term, on_grid(term * term / weight, grid.tops.squares),
+        on_grid(rows + fabs(term) * grid.per_absolute, grid.tops.tally),
     )

@@ -1,16 +1,16 @@
 """Carry out the split of a summed node. Most rows move by their bin, without a look at ranks."""
 
-from libc.string cimport memcpy, memset
+from libc.string cimport memcpy
 
 from .base cimport Status, intp, own_u32s, u8, u16, u32, u64, vectorised
 from .bins cimport Binned, Grain, is_wide, mark_codes
 from .builder cimport Builder
-from .cells cimport Cell, cell_of, plus
+from .cells cimport Cell, minus, plus
 from .columns cimport Column, rank_at
 from .cuts cimport MISSING_GO_RIGHT, Split
-from .histogram cimport Summer
+from .histogram cimport Summer, bin_at
 from .partition cimport word_gap, word_split
-from .sort cimport entry
+from .sort cimport count_below, entry
 from .threads cimport Team
 from .worker cimport Branch, Piece, Worker, rows_of
 
@@ -39,7 +39,7 @@ cdef Status divide(
 ) noexcept nogil:
     cdef const Summer* summer = worker.problem.summer
     cdef const Binned* binned = &summer.bins.columns[split.feature]
-    cdef const Cell* cells = branch.task.histogram.cells + binned.first
+    cdef const Cell* sums = branch.task.histogram.sums + binned.first
     cdef const Grain* grain = &binned.grains[branch.task.histogram.grain]
     cdef intp i, n_pieces = min((<Team>summer.team).size, branch.task.n) if with_team else 1
     cdef u8* sides = worker.screen.marks
@@ -51,15 +51,9 @@ cdef Status divide(
     )
     cdef Piece* whole = &division.whole
     if division.column.categorical:
-        memset(sides, LEFT, grain.count)
-        for i in range(split.n_right):
-            sides[split.right_ranks[i]] = RIGHT
+        mark_levels(grain, sums, split, sides, whole)
     else:
-        mark_numbers(division.column, grain, cells, split, sides, whole)
-    for i in range(grain.count):
-        if sides[i] == LEFT:
-            whole.left = plus(whole.left, cells[i])
-    mark_codes(binned, branch.task.histogram.grain, sides)
+        mark_numbers(division.column, grain, sums, split, sides, whole)
     (<Team>summer.team).share(part_pieces, &division, n_pieces, with_team)
     for i in range(n_pieces):
         division.pieces[i].start = whole.n_left
@@ -81,34 +75,53 @@ cdef inline void join(Piece* whole, Piece piece) noexcept nogil:
     whole.below, whole.above = max(whole.below, piece.below), min(whole.above, piece.above)
 
 
+cdef void mark_levels(
+    const Grain* grain, const Cell* sums, const Split* split, u8* sides, Piece* whole
+) noexcept nogil:
+    """Give each code its side, and total the bins that go left."""
+    cdef intp i
+    mark_codes(grain, 0, grain.count, LEFT, sides)
+    whole.left = sums[grain.count]
+    for i in range(split.n_right):
+        sides[split.right_ranks[i]] = RIGHT
+        whole.left = minus(whole.left, bin_at(sums, split.right_ranks[i]))
+
+
 cdef void mark_numbers(
-    const Column* column, const Grain* grain, const Cell* cells, const Split* split, u8* sides,
+    const Column* column, const Grain* grain, const Cell* sums, const Split* split, u8* sides,
     Piece* whole,
 ) noexcept nogil:
+    """Likewise, and note the rows next to the cut where their bins tell them."""
     cdef intp near[3]  # the last two filled bins that start left of the cut, and the next one
-    cdef intp i, b
-    cdef u64 example
-    near[0] = near[1] = near[2] = -1
+    cdef intp i, b, cut = count_below(grain.starts, grain.count, <intp>split.rank + 1)
+    mark_codes(grain, 0, cut, LEFT, sides)
+    mark_codes(grain, cut, grain.count, RIGHT, sides)
+    whole.left = sums[cut]
     if column.has_missing:
-        sides[0] = RIGHT if split.missing == MISSING_GO_RIGHT else LEFT
         whole.above = entry(0xFFFFFFFFU, grain.examples[0])
-    for b in range(column.has_missing, grain.count):
-        sides[b] = LEFT if grain.starts[b] <= split.rank else RIGHT
-        if cells[b].tally and sides[b] == LEFT:
-            near[0], near[1] = near[1], b
-        elif cells[b].tally and near[2] < 0:
-            near[2] = b
+        if split.missing == MISSING_GO_RIGHT:
+            sides[0], whole.left = RIGHT, minus(whole.left, sums[1])
+    near[1] = next_filled(sums, cut - 1, -1, column.has_missing - 1)
+    near[0] = next_filled(sums, near[1] - 1, -1, column.has_missing - 1)
+    near[2] = next_filled(sums, cut, 1, grain.count)
     # The cut may lie anywhere between two rows, so the bin that it is in may hold no left one.
     for i in range(3):
         b = near[i]
-        if b >= 0 and is_wide(grain, b):
-            sides[b] = BY_RANK
-        elif b >= 0:
-            example = entry(grain.starts[b], grain.examples[b])
-            if i < 2:
-                whole.below = example
-            else:
-                whole.above = example
+        if not column.has_missing <= b < grain.count:
+            continue
+        if is_wide(grain, b):
+            mark_codes(grain, b, b + 1, BY_RANK, sides)
+            whole.left = minus(whole.left, bin_at(sums, b)) if i < 2 else whole.left
+        elif i < 2:
+            whole.below = entry(grain.starts[b], grain.examples[b])
+        else:
+            whole.above = entry(grain.starts[b], grain.examples[b])
+
+
+cdef inline intp next_filled(const Cell* sums, intp b, intp step, intp end) noexcept nogil:
+    while (end - b) * step > 0 and bin_at(sums, b).tally == 0:
+        b += step
+    return b
 
 
 cdef void part_pieces(void* context, intp first, intp end, int helper) noexcept nogil:
@@ -148,7 +161,7 @@ cdef inline Side place_by_rank(const Division* division, u32 row, Piece* piece) 
         piece.above = min(piece.above, entry(rank, row))
         return RIGHT
     piece.below = max(piece.below, entry(rank, row))
-    piece.left = plus(piece.left, cell_of(division.summer.samples[row], division.summer.grid))
+    piece.left = plus(piece.left, division.summer.terms[row])
     return LEFT
 
 

@@ -3,6 +3,7 @@ from typing import Any
 import numpy as np
 
 from .columns import Columns
+from .groups import BinnedTable
 from .sample import Sampler
 from .threads import Team
 
@@ -15,7 +16,7 @@ class Grower:
         rules: dict[str, Any],
         n_classes: list[int],
         directions: np.ndarray | None,
-        summed: bool = False,
+        binned: BinnedTable | None = None,
     ) -> None: ...
     def grow(
         self,

@@ -12,7 +12,8 @@ from .cells cimport Cell
 from .columns cimport Columns
 from .entropy cimport describe_entropy
 from .gini cimport describe_gini
-from .histogram cimport Histograms, histograms_for
+from .groups cimport BinnedTable
+from .histogram cimport Histograms
 from .homes cimport find_homes
 from .memory cimport Arena
 from .order cimport grow_tree
@@ -66,12 +67,12 @@ cdef class Grower:
 
     def __init__(
         self, Columns columns, Team team, criterion, Rules rules, n_classes, directions,
-        bint summed=False,
+        BinnedTable binned=None,
     ):
         """`n_classes` has one count for each output, which is 0 for numbers.
 
-        `summed` bins the table, which repays many trees of squared error on one output, each grown
-        with the team and without a sampler.
+        A `binned` table repays many trees of squared error on one output, each grown with the team
+        and without a sampler.
         """
         cdef int thread
         cdef intp side, n_rows = columns.table.n_rows
@@ -83,8 +84,8 @@ cdef class Grower:
             &columns.table, rules, find_criterion(criterion), NULL, NULL, len(n_classes),
             &self.class_starts[0], sum(n_classes), <void*>team, NULL,
         )
-        self.histograms = histograms_for(&columns.table, team) if summed else None
-        if self.histograms is not None:
+        if binned is not None:
+            self.histograms = Histograms(columns, binned, team, rules.l2)
             self.problem.summer = &self.histograms.summer
         if directions is not None:
             self.problem.directions = &self.directions[0]

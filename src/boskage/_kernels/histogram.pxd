@@ -1,58 +1,61 @@
 from cpython.pythread cimport PyThread_type_lock
 
 from .base cimport Status, intp, u32
-from .bins cimport Binned, Bins, Grain
-from .cells cimport Cell, Grid, minus, plus
+from .bins cimport Bins
+from .bounds cimport Highs
+from .cells cimport Cell, Grid, minus
 from .columns cimport Table
+from .groups cimport BinnedTable, Layout
 from .memory cimport Arena
-from .response cimport Sample
-from .threads cimport Team
+
+cdef enum:
+    LEAST_ROWS = 100  # in a node that repays a histogram
 
 ctypedef struct Histogram:
     int grain
     Cell total
-    Cell* cells
+    Cell* sums  # for each column, of all rows before each bin, and then the total
+    u32* bounds  # of each bin
+    Highs* highs  # of each column
     Histogram* next_spare
 
 ctypedef struct Summer:
     # Makes the histograms of one tree at a time.
+    const Table* table
     Bins bins
-    Sample* samples  # by row
+    Layout layout
+    double l2
+    # By row.
+    const double* weights
+    const double* targets
+    Cell* terms
     Grid grid
-    Cell* terms  # room for each thread
+    Cell* scratch  # for each thread, the cells of one group; zeroed between uses
     void* team
     void* arena
     Histogram* spares
     PyThread_type_lock lock
 
+ctypedef struct Filling:
+    # The rows to sum, their total, and the grain to sum them at.
+    const u32* rows
+    intp n
+    Cell total
+    int grain
+    Histogram* parent  # if there is one, it becomes the histogram of its other rows
+
 
 cdef class Histograms:
     cdef Summer summer
     cdef Arena arena
+    cdef BinnedTable binned
 
 
-cdef Histograms histograms_for(const Table* table, Team team)
 cdef Status fill_histogram(
-    Summer* summer, const u32* rows, intp n, int grain, int thread, bint with_team,
-    Histogram* parent, Histogram** made,
+    Summer* summer, Filling filling, int thread, bint with_team, Histogram** made
 ) noexcept nogil
 cdef void release_histogram(Summer* summer, Histogram* histogram) noexcept nogil
 
 
-cdef inline void merge_cells(
-    const Binned* column, Cell* cells, int fine, int coarse
-) noexcept nogil:
-    """Take a column's cells to a coarser grain, in place."""
-    cdef const u32* starts = column.grains[fine].starts
-    cdef Grain target = column.grains[coarse]
-    cdef intp i, b = 0, n = column.grains[fine].count
-    cdef Cell total = Cell(0, 0, 0, 0), before = total
-    if target.count == n:
-        return
-    for i in range(n):
-        total = plus(total, cells[i])
-        cells[b] = total
-        b += starts[i + 1] == target.starts[b + 1]
-    for b in range(target.count):
-        total = cells[b]
-        cells[b], before = minus(total, before), total
+cdef inline Cell bin_at(const Cell* sums, intp b) noexcept nogil:
+    return minus(sums[b + 1], sums[b])

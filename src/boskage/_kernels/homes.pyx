@@ -4,6 +4,7 @@ from libc.stdlib cimport calloc, free
 
 from .base cimport OK, OUT_OF_MEMORY, Status, intp, u32
 from .builder cimport Builder
+from .sort cimport count_below
 from .threads cimport Team
 from .worker cimport PIECE_ROWS, Worker, rows_of
 
@@ -47,11 +48,3 @@ cdef void mark_rows(void* context, intp start, intp end, int thread) noexcept no
             n = homing.tree.n_samples[node]
             for i in range(count_below(rows, n, start), count_below(rows, n, end)):
                 homing.homes[rows[i]] = node
-
-
-cdef inline intp count_below(const u32* rows, intp n, intp limit) noexcept nogil:
-    cdef intp first = 0
-    while n > 1:
-        first += (n // 2) * (rows[first + n // 2 - 1] < limit)
-        n -= n // 2
-    return first + (rows[first] < limit)

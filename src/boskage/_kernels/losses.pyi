@@ -3,7 +3,8 @@ import numpy as np
 from .threads import Team
 
 def advance(raw: np.ndarray, homes: np.ndarray, steps: np.ndarray, team: Team) -> None: ...
-def log_loss(
+def score_rows(
+    squared: bool,
     raw: np.ndarray,
     labels: np.ndarray,
     weights: np.ndarray,

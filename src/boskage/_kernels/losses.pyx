@@ -18,6 +18,7 @@ ctypedef struct Advance:
     const double* steps
 
 ctypedef struct Scores:
+    bint squared  # or else the log loss
     const double* raw  # [column, row], as are the hessians and targets
     const double* labels
     const double* weights
@@ -42,17 +43,18 @@ cdef void advance_rows(void* context, intp start, intp end, int thread) noexcept
         job.raw[row] += job.steps[job.homes[row]]
 
 
-def log_loss(
-    const double[:, ::1] raw, const double[::1] labels, const double[::1] weights,
-    double[:, ::1] hessians, double[:, ::1] targets, Team team,
+def score_rows(
+    bint squared, const double[:, ::1] raw, const double[::1] labels,
+    const double[::1] weights, double[:, ::1] hessians, double[:, ::1] targets, Team team,
 ):
-    """The weighted sum of the losses. Fills in each row's Newton step and its weight.
+    """The weighted sum of the squared errors, or of the log losses. Fills in each row's Newton step
+    and, for the log loss, its weight.
 
-    One column of scores stands for the second of two classes, against a score of zero.
+    There, one column of scores stands for the second of two classes, against a score of zero.
     """
     cdef double[::1] losses = np.zeros((raw.shape[1] - 1) // PART + 1)
     cdef Scores scores = Scores(
-        &raw[0, 0], &labels[0], &weights[0], &hessians[0, 0], &targets[0, 0], &losses[0],
+        squared, &raw[0, 0], &labels[0], &weights[0], &hessians[0, 0], &targets[0, 0], &losses[0],
         raw.shape[0], raw.shape[1],
     )
     with nogil:
@@ -73,11 +75,22 @@ cdef void score_part(Scores scores, intp part) noexcept nogil:
     for i in range(BLOCK):
         losses[i] = 0
     while start < min((part + 1) * PART, scores.n):
-        score_block(scores, start, min(<intp>BLOCK, scores.n - start), losses)
+        if scores.squared:
+            square_block(scores, start, min(<intp>BLOCK, scores.n - start), losses)
+        else:
+            score_block(scores, start, min(<intp>BLOCK, scores.n - start), losses)
         start += BLOCK
     for i in range(BLOCK):
         total += losses[i]
     scores.losses[part] = total
+
+
+cdef vectorised square_block(Scores scores, intp start, intp n, own_doubles losses) noexcept nogil:
+    cdef double residual
+    cdef intp i
+    for i in range(n):
+        scores.targets[start + i] = residual = scores.labels[start + i] - scores.raw[start + i]
+        losses[i] += scores.weights[start + i] * (residual * residual)
 
 
 cdef vectorised score_block(Scores scores, intp start, intp n, double* losses) noexcept nogil:

@@ -24,11 +24,11 @@ cython_args = [
 
 fs = import('fs')
 foreach name : [
-  'absolute', 'bins', 'buckets', 'builder', 'candidates', 'columns', 'divide', 'drawn', 'entropy',
-  'gather', 'gini', 'grow', 'histogram', 'homes', 'levels', 'losses', 'memory', 'network', 'order',
-  'panel', 'partition', 'permute', 'poisson', 'predict', 'proximity', 'prune', 'quantile', 'rank',
-  'sample', 'scan', 'screen', 'search', 'shap', 'shap_walk', 'sort', 'sparse', 'split', 'squared',
-  'summed', 'threads', 'walk',
+  'absolute', 'alone', 'bins', 'buckets', 'builder', 'candidates', 'columns', 'divide', 'drawn',
+  'entropy', 'gather', 'gini', 'groups', 'grow', 'histogram', 'homes', 'levels', 'losses', 'memory',
+  'network', 'order', 'panel', 'partition', 'permute', 'poisson', 'pour', 'predict', 'proximity',
+  'prune', 'quantile', 'rank', 'sample', 'scan', 'screen', 'search', 'shap', 'shap_walk',
+  'shortlist', 'slots', 'sort', 'sparse', 'split', 'squared', 'summed', 'threads', 'walk',
 ]
   py.extension_module(
     name,

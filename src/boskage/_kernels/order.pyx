@@ -13,7 +13,6 @@ from .worker cimport TEAM_ROWS, Branch, Problem, Task, Worker
 
 cdef enum:
     KEPT_HISTOGRAMS = 24  # by waiting leaves; the children of the others are summed afresh
-    SUBTREES = 32  # at least, unless they would be smaller than TEAM_ROWS
 
 ctypedef struct Branches:
     Branch* items
@@ -33,7 +32,7 @@ cdef Status grow_tree(Worker* worker, Task root, Builder* tree, bint with_team) 
     """
     cdef const Problem* problem = worker.problem
     cdef Branches waiting = Branches(NULL, 0, 0), set_aside = Branches(NULL, 0, 0)
-    cdef intp least = max(<intp>TEAM_ROWS, root.n // SUBTREES)
+    cdef intp least = subtree_rows(root.n)
     cdef Status status = start(worker, &root, tree)
     if status == OK and problem.rules.max_leaves:
         status = grow_best_first(worker, root, tree, with_team, &waiting)
@@ -52,6 +51,11 @@ cdef Status grow_tree(Worker* worker, Task root, Builder* tree, bint with_team) 
             read_thresholds(tree, problem.table)
         finish_tree(tree)
     return status
+
+
+cdef inline intp subtree_rows(intp n_rows) noexcept nogil:
+    """The most in a node that one thread takes. There are 32 such, or 8 if they would be small."""
+    return max(<intp>TEAM_ROWS, n_rows // 32, min(n_rows // 8, 1 << 15))
 
 
 cdef Status start(Worker* worker, Task* root, Builder* tree) noexcept nogil:
@@ -124,6 +128,7 @@ cdef Status grow_subtrees(Worker* leader, Builder* tree, Branches* roots) noexce
     cdef intp i
     if subtrees.trees == NULL:
         return OUT_OF_MEMORY
+    put_largest_first(roots)
     cdef Status status = (<Team>leader.problem.team).run(grow_subtree, &subtrees, roots.count)
     for i in range(roots.count):
         status = status or graft(
@@ -132,6 +137,18 @@ cdef Status grow_subtrees(Worker* leader, Builder* tree, Branches* roots) noexce
         free_tree(&subtrees.trees[i])
     free(subtrees.trees)
     return status
+
+
+cdef void put_largest_first(Branches* roots) noexcept nogil:
+    """Then the threads finish at about the same time."""
+    cdef Task task
+    cdef intp i, j
+    for i in range(1, roots.count):
+        task, j = roots.items[i].task, i
+        while j and roots.items[j - 1].task.n < task.n:
+            roots.items[j].task = roots.items[j - 1].task
+            j -= 1
+        roots.items[j].task = task
 
 
 cdef Status grow_subtree(void* context, intp index, int thread) noexcept nogil:

@@ -4,7 +4,7 @@ from .columns cimport Table
 from .cuts cimport Split
 from .nodes cimport Node
 from .response cimport Sample, View
-from .search cimport Searcher
+from .searcher cimport Searcher
 
 ctypedef struct Rows:
     # A list of rows, ascending within each node, with their weights and first targets.

@@ -11,7 +11,8 @@ from .levels cimport Levels
 from .nodes cimport FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, MISSING_UNDECIDED, Node
 from .pick cimport pick
 from .response cimport View
-from .search cimport Searcher, mark_right
+from .search cimport mark_right
+from .searcher cimport Searcher
 from .sort cimport entry, index_of, key_of, sort_entries
 from .sparse cimport locate_rows
 

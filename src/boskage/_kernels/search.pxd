@@ -1,12 +1,9 @@
 from .base cimport intp, u8, u32, u64
 from .columns cimport Table
 from .cuts cimport MISSING_GO_RIGHT, Split
-from .levels cimport Levels
 from .memory cimport Arena
-from .panel cimport Panel
 from .response cimport View
-from .scan cimport Keys, Scanner
-from .sparse cimport Selector
+from .searcher cimport Searcher
 
 cdef enum:
     MAX_BATCH = 32
@@ -18,20 +15,6 @@ ctypedef struct Candidates:
     intp priority  # of the first, the others following; or -1 to prefer the lowest feature
     u64 seed
 
-ctypedef struct Searcher:
-    # One thread's means of trying features on a node, and the best split that it has found.
-    const Table* table
-    const signed char* directions  # of monotonic constraints, or NULL
-    bint random
-    intp room  # in keys and in values
-    u32* keys
-    double* values
-    Scanner scanner
-    Panel panel
-    Levels levels
-    Selector selector
-    Split best
-
 
 cdef int init_searcher(
     Searcher* searcher, Arena arena, const Table* table, intp n_outputs, intp n_classes
@@ -40,9 +23,6 @@ cdef void try_features(
     Searcher* searcher, const View* view, const u32* positions, const Candidates* candidates
 ) noexcept nogil
 cdef void conclude(Searcher* searcher, const View* view) noexcept nogil
-cdef void try_alone(
-    Searcher* searcher, const View* view, Keys* keys, u64 seed, Split* split
-) noexcept nogil
 
 
 cdef inline intp pitch_for(intp n) noexcept nogil:

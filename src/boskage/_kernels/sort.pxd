@@ -34,3 +34,12 @@ cdef inline u64 narrow_key(float value) noexcept nogil:
     memcpy(&bits, &value, 4)
     bits ^= -(bits >> 31) | <u32>0x80000000U
     return entry(bits if value == value else 0, 0)
+
+
+cdef inline intp count_below(const u32* numbers, intp n, intp limit) noexcept nogil:
+    """Of at least one ascending number."""
+    cdef intp first = 0
+    while n > 1:
+        first += (n // 2) * (numbers[first + n // 2 - 1] < limit)
+        n -= n // 2
+    return first + (numbers[first] < limit)

@@ -4,27 +4,24 @@ Only the smaller child's rows are summed; the other's histogram is what is left 
 Nodes too small to repay that go back to their rows, and are split as a forest's are.
 """
 
-from libc.math cimport fabs
+from libc.string cimport memset
 
-from .base cimport LANES, OK, Status, intp, u32, vectorised
+from .base cimport OK, Status, intp, own_doubles, u32, vectorised
 from .bins cimport grain_for
-from .cells cimport Cell, Grid, grid_for, minus, plus
-from .histogram cimport Histogram, Summer, fill_histogram, release_histogram
+from .cells cimport Cell, Grid, cell_of, grid_for, minus, plus, sizes_of
+from .histogram cimport LEAST_ROWS, Filling, Summer, fill_histogram, release_histogram
 from .partition cimport Rows
 from .response cimport Sample
-from .threads cimport Team
+from .threads cimport Chore, Team
 from .worker cimport (
     PIECE_ROWS, TEAM_ROWS, Branch, Piece, Task, Worker, count_pieces, may_split, rows_of,
 )
 
 cdef enum:
-    LEAST_ROWS = 100  # in a node that repays a histogram
+    STRANDS = 32
 
 ctypedef struct Reading:
-    const double* weights
-    const double* targets
-    intp n_rows
-    Sample* samples
+    const Summer* summer
     u32* rows
     Piece* pieces
 
@@ -32,59 +29,78 @@ ctypedef struct Reading:
 cdef Status sum_root(Worker* worker, const double* weights, Task* root) noexcept nogil:
     """List the rows that have weight, and sum them."""
     cdef Summer* summer = worker.problem.summer
-    cdef Reading reading = Reading(
-        weights, worker.problem.targets, worker.problem.table.n_rows, summer.samples,
-        rows_of(worker, 0, 0).rows, worker.screen.pieces,
-    )
-    cdef intp i, n = 0, n_pieces = count_pieces(reading.n_rows)
-    cdef Cell sizes = Cell(0, 0, 0, 0)
-    (<Team>summer.team).share(read_pieces, &reading, n_pieces, True)
-    for i in range(n_pieces):
-        sizes = plus(sizes, reading.pieces[i].left)
+    cdef Reading reading = Reading(summer, rows_of(worker, 0, 0).rows, worker.screen.pieces)
+    cdef intp i, n = 0, n_rows = summer.table.n_rows
+    summer.weights, summer.targets = weights, worker.problem.targets
+    cdef Cell sizes = add_pieces(&reading, measure_pieces)
     summer.grid = grid_for(sizes)
-    root.n = <intp>sizes.tally
-    for i in range(reading.n_rows if root.n < reading.n_rows else 0):
+    root.n, root.total = <intp>sizes.tally, add_pieces(&reading, find_terms)
+    for i in range(n_rows if root.n < n_rows else 0):
         reading.rows[n] = i
         n += weights[i] > 0
-    cdef Status status = fill_histogram(
-        summer, reading.rows, root.n, grain_for(&summer.bins, root.n), 0,
-        root.n > TEAM_ROWS, NULL, &root.histogram,
+    cdef Filling filling = Filling(
+        reading.rows, root.n, root.total, grain_for(&summer.bins, root.n), NULL
     )
-    if status == OK:
-        root.total = root.histogram.total
-    return status
+    return fill_histogram(summer, filling, 0, root.n > TEAM_ROWS, &root.histogram)
 
 
-cdef void read_pieces(void* context, intp first, intp end, int thread) noexcept nogil:
-    cdef Reading reading = (<Reading*>context)[0]
-    cdef intp i
+cdef Cell add_pieces(Reading* reading, Chore chore) noexcept nogil:
+    cdef intp i, n_pieces = count_pieces(reading.summer.table.n_rows)
+    cdef Cell total = Cell(0, 0, 0, 0)
+    (<Team>reading.summer.team).share(chore, reading, n_pieces, True)
+    for i in range(n_pieces):
+        total = plus(total, reading.pieces[i].left)
+    return total
+
+
+cdef void measure_pieces(void* context, intp first, intp end, int thread) noexcept nogil:
+    read_pieces((<Reading*>context)[0], first, end, False)
+
+
+cdef void find_terms(void* context, intp first, intp end, int thread) noexcept nogil:
+    read_pieces((<Reading*>context)[0], first, end, True)
+
+
+cdef vectorised read_pieces(Reading reading, intp first, intp end, bint rounded) noexcept nogil:
+    """Total the sizes of each piece's terms; or round the terms, and keep and total them."""
+    cdef Summer summer = reading.summer[0]
+    cdef intp i, row, start, n
     for i in range(first, end):
-        read_rows(
-            reading, i * PIECE_ROWS, min((i + 1) * PIECE_ROWS, reading.n_rows),
-            &reading.pieces[i].left,
-        )
+        start = i * PIECE_ROWS
+        n = min(<intp>PIECE_ROWS, summer.table.n_rows - start)
+        if rounded:
+            reading.pieces[i].left = read_rows(&summer, start, n, <double*>summer.terms, True)
+            for row in range(start, start + n):
+                reading.rows[row] = row
+        else:
+            reading.pieces[i].left = read_rows(&summer, start, n, <double*>summer.terms, False)
 
 
-cdef vectorised read_rows(Reading reading, intp start, intp end, Cell* sizes) noexcept nogil:
-    cdef double parts[4][4 * LANES]
-    cdef double weight, target
-    cdef intp i, row
-    for row in range(start, end):
-        reading.samples[row] = Sample(reading.weights[row], reading.targets[row])
-        reading.rows[row] = row
-    for i in range(4 * LANES):
-        parts[0][i] = parts[1][i] = parts[2][i] = parts[3][i] = 0
+cdef inline Cell read_rows(
+    const Summer* summer, intp start, intp n, own_doubles terms, bint rounded
+) noexcept nogil:
+    cdef double parts[4][STRANDS]
+    cdef const double* weights = summer.weights
+    cdef const double* targets = summer.targets
+    cdef Grid grid = summer.grid
+    cdef Cell cell, total = Cell(0, 0, 0, 0)
+    cdef Sample sample
+    cdef intp i, end = start + n
+    memset(parts, 0, sizeof(parts))
     while start < end:
-        for i in range(min(end - start, 4 * LANES)):
-            weight, target = reading.weights[start + i], reading.targets[start + i]
-            parts[0][i] += weight
-            parts[1][i] += fabs(weight * target)
-            parts[2][i] += weight * target * target
-            parts[3][i] += 1.0 if weight > 0 else 0.0
-        start += 4 * LANES
-    sizes[0] = Cell(0, 0, 0, 0)
-    for i in range(4 * LANES):
-        sizes[0] = plus(sizes[0], Cell(parts[0][i], parts[1][i], parts[2][i], parts[3][i]))
+        for i in range(min(end - start, <intp>STRANDS)):
+            sample = Sample(weights[start + i], targets[start + i])
+            cell = cell_of(sample, grid) if rounded else sizes_of(sample)
+            if rounded:
+                (<Cell*>terms)[start + i] = cell
+            parts[0][i] += cell.weight
+            parts[1][i] += cell.sum
+            parts[2][i] += cell.squares
+            parts[3][i] += cell.tally
+        start += STRANDS
+    for i in range(STRANDS):
+        total = plus(total, Cell(parts[0][i], parts[1][i], parts[2][i], parts[3][i]))
+    return total
 
 
 cdef Status sum_children(
@@ -99,18 +115,19 @@ cdef Status sum_children(
         release_histogram(summer, large.histogram)
         large.histogram = NULL
         return OK
-    cdef int grain = grain_for(&summer.bins, large.n)
-    cdef Histogram* parent = large.histogram
-    cdef Status status = fill_histogram(
-        summer, rows_of(worker, small.depth, small.start).rows, small.n, grain, worker.thread,
-        with_team, parent, &small.histogram,
+    cdef bint subtracts = large.histogram != NULL
+    cdef Filling filling = Filling(
+        rows_of(worker, small.depth, small.start).rows, small.n, small.total,
+        grain_for(&summer.bins, large.n if subtracts else small.n), large.histogram,
     )
-    if status != OK or parent != NULL:
+    cdef Status status = fill_histogram(summer, filling, worker.thread, with_team, &small.histogram)
+    if status != OK or subtracts:
         return status
-    return fill_histogram(
-        summer, rows_of(worker, large.depth, large.start).rows, large.n, grain, worker.thread,
-        with_team, NULL, &large.histogram,
+    filling = Filling(
+        rows_of(worker, large.depth, large.start).rows, large.n, large.total,
+        grain_for(&summer.bins, large.n), NULL,
     )
+    return fill_histogram(summer, filling, worker.thread, with_team, &large.histogram)
 
 
 cdef void review_sums(Worker* worker, Task* task) noexcept nogil:
@@ -125,7 +142,7 @@ cdef void review_sums(Worker* worker, Task* task) noexcept nogil:
     release_histogram(summer, task.histogram)
     task.total, task.histogram = Cell(0, 0, 0, 0), NULL
     for i in range(task.n):
-        rows.samples[i] = summer.samples[rows.rows[i]]
+        rows.samples[i] = Sample(summer.weights[rows.rows[i]], summer.targets[rows.rows[i]])
 
 
 cdef inline bint is_fine(Cell total, Grid grid, double l2) noexcept nogil:

@@ -56,6 +56,16 @@ cdef Status do_nothing(void* context, intp task, int thread) noexcept nogil:
     return OK
 
 
+cdef Status call(void* context, intp task, int thread) noexcept with gil:
+    team, function, results = <tuple>context
+    try:
+        results[task] = function(task, thread)
+    except BaseException as error:
+        (<Team>team).error = error
+        return INTERRUPTED
+    return OK
+
+
 cdef class Team:
     """Threads for one call from Python. `progress` is told the number of finished tasks."""
 
@@ -69,6 +79,13 @@ cdef class Team:
             self.finish(do_nothing, NULL, size)
             n_threads_started = size
         self.progress = progress
+
+    def map(self, function, intp n_tasks):
+        """The list of `function(task, thread)`, for a function that mostly runs without the GIL."""
+        results = [None] * n_tasks
+        context = self, function, results
+        self.finish(call, <void*>context, n_tasks)
+        return results
 
     cdef Status run(self, Job job, void* context, intp n_tasks) noexcept nogil:
         """Call `job` for each task, in any order, until one fails."""

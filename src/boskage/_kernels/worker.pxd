@@ -7,7 +7,7 @@ from .cuts cimport Split, beats
 from .histogram cimport Histogram, Summer
 from .partition cimport Outcome, Rows, rows_from
 from .response cimport Describe, Item, Response, Sample, View
-from .search cimport Searcher
+from .searcher cimport Searcher
 from .threads cimport Team
 
 cdef enum:
@@ -82,13 +82,13 @@ ctypedef struct Piece:
 
 ctypedef struct Screen:
     # Scratch for summed nodes.
-    double* bounds  # by cell
     u64* edges  # by candidate: entries in the order of the best gain between two bins
     u64* peaks  # likewise, of the highest bound
     u64* spare
-    u8* marks  # by bin
+    u8* marks  # by code
     u32* rows
     Item* items
+    intp n_listed
     Piece* pieces
 
 ctypedef struct Worker:

@@ -18,7 +18,7 @@ def oob_importances(forest: Any, data: Any) -> Bunch:
         data.table.rows(),
         data.target.values + (sizes.cumsum() - sizes),
         np.repeat(np.arange(len(sizes), dtype=np.int64), sizes),
-        data.weights,
+        np.ascontiguousarray(data.weights),
         Team(count_threads(forest.n_jobs)),
     )
     batches: list[np.ndarray] = []
