@@ -21,6 +21,16 @@ ctypedef struct Share:
     u32 column
     u32 last  # whether this ends the leaf's list
 
+ctypedef struct TreeView:
+    const Node* nodes
+    intp n_nodes
+    const u32* levels
+    const double* values  # [node, output], or NULL in a tree of classes
+    intp n_values
+    const Share* shares
+    double weight
+    intp column  # of the sums, at which its values are added
+
 
 cdef inline Node leaf(u32 first_share) noexcept nogil:
     """The threshold is a NaN, which no value exceeds, so a row that reaches a leaf stays there."""

@@ -12,8 +12,10 @@ import numpy as np
 
 from .base cimport INTERRUPTED, OK, Number, Status, i64, intp, random_below, u8, u32, u64
 from .memory cimport Arena
-from .nodes cimport FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, Node, Share, goes_right, position_in
-from .predict cimport Predictor, TreeView
+from .nodes cimport (
+    FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, Node, Share, TreeView, goes_right, position_in,
+)
+from .predict cimport Predictor
 from .sample cimport Sampler
 from .threads cimport Team
 

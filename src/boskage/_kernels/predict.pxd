@@ -1,15 +1,5 @@
-from .base cimport intp, u32
-from .nodes cimport Node, Share
-
-ctypedef struct TreeView:
-    const Node* nodes
-    intp n_nodes
-    const u32* levels
-    const double* values  # [node, output], or NULL in a tree of classes
-    intp n_values
-    const Share* shares
-    double weight
-    intp column  # of the sums, at which its values are added
+from .base cimport intp
+from .nodes cimport TreeView
 
 
 cdef class Predictor:

@@ -1,51 +1,21 @@
 """Send rows down trees.
 
-A step down a tree is a chain of dependent loads, so many (row, tree) pairs step in turn, without
-branches, and the processor overlaps them. Many rows go through one tree while it is in cache;
-a few rows go through many trees at once.
+Many rows go through one tree while it is in cache; a few rows go through many trees at once. They
+go in `lanes`, unless the trees are `shallow` or the rows are sparse enough for `crowds`.
 """
 
 from libc.string cimport memset
 
 import numpy as np
 
-from .base cimport INTERRUPTED, OK, Number, Status, i64, intp, own_doubles, u32, vectorised
+from .base cimport INTERRUPTED, OK, Number, Status, i64, intp, u32, u64, vectorised
+from .batch cimport Batch, deliver, is_stopped, row_number
+from .crowds cimport CROWD_ROWS, SparseRows, descend_together, mark_stored
+from .lanes cimport MAX_LANES, Lane, descend
 from .memory cimport Arena, address_of
-from .nodes cimport FEATURE_MASK, MISSING_RIGHT_BIT, Node, Share, goes_right, position_in
+from .nodes cimport Node, Share, TreeView
 from .shallow cimport TILE, TILE_PITCH, sweep_cost, sweep_tree, transpose
 from .threads cimport Team
-
-cdef enum:
-    MAX_LANES = 256
-    STEPS = 4  # between two looks for the lanes that have reached a leaf
-
-ctypedef struct Lane:
-    const Node* node
-    const char* row
-
-ctypedef struct Batch:
-    const TreeView* trees
-    intp n_trees
-    bint has_levels
-    intp n_rows
-    intp n_columns
-    intp block  # rows to a task
-    bint single  # float32 rather than float64
-    # Dense rows, of which `picks` may select some.
-    const char* rows
-    const i64* picks
-    # Or sparse rows, which each thread spreads over a few dense ones.
-    const i64* starts
-    const i64* columns
-    const double* stored
-    double* spread
-    intp n_spread
-    char* tiles  # if the trees are swept, room for each thread to turn rows into columns
-    # The results: sums[row, width] or leaves[row, tree].
-    double* sums
-    intp width
-    i64* leaves
-    void* team  # or NULL
 
 
 cdef class Predictor:
@@ -120,12 +90,15 @@ cdef int run(Predictor predictor, Batch* batch, X, intp n_rows, Team team) excep
     batch.n_rows, batch.n_columns = n_rows, X.shape[1]
     batch.team = NULL if team is None else <void*>team
     if not isinstance(X, np.ndarray):
-        batch.n_spread = max(1, min(<intp>MAX_LANES, n_rows, (1 << 15) // batch.n_columns))
+        batch.n_spread = min(<intp>MAX_LANES, n_rows, (1 << 15) // batch.n_columns)
+        batch.n_spread = batch.n_spread if batch.n_spread >= 4 else 1
         spread = np.zeros((n_threads, batch.n_spread, batch.n_columns))
-        starts, columns = X.indptr.astype(np.int64), X.indices.astype(np.int64)
-        stored = X.data.astype(np.float64)
-        batch.spread, batch.stored = <double*>address_of(spread), <double*>address_of(stored)
-        batch.starts, batch.columns = <i64*>address_of(starts), <i64*>address_of(columns)
+        starts, columns = X.indptr.astype(np.int64), X.indices.astype(np.uint32)
+        values = X.data.astype(np.float64)
+        batch.spread = <double*>address_of(spread)
+        batch.sparse = SparseRows(
+            <i64*>address_of(starts), <u32*>address_of(columns), <double*>address_of(values)
+        )
     else:
         batch.rows, batch.single = <const char*>address_of(X), X.itemsize == 4
 
@@ -167,6 +140,8 @@ cdef Status predict_block(void* context, intp task, int thread) noexcept nogil:
         return OK
     if batch.spread == NULL:
         return predict_rows(batch, start, end, NULL, thread)
+    if batch.n_spread == 1:
+        return predict_crowds(batch, start, end, <u64*>spread, thread)
     while start < end:
         stop = min(start + batch.n_spread, end)
         spread_rows(batch, start, stop, spread, False)
@@ -179,7 +154,7 @@ cdef Status predict_block(void* context, intp task, int thread) noexcept nogil:
 
 cdef vectorised sweep_rows(const Batch* batch, intp start, intp end, int thread) noexcept nogil:
     cdef intp offset = thread * batch.n_columns * TILE_PITCH
-    while start < end and not (batch.team != NULL and (<Team>batch.team).stopped(thread)):
+    while start < end and not is_stopped(batch, thread):
         if batch.single:
             sweep_tile(batch, start, min(end - start, <intp>TILE), <float*>batch.tiles + offset)
         else:
@@ -199,10 +174,6 @@ cdef inline void sweep_tile(const Batch* batch, intp start, intp n, Number* tile
         deliver(batch[0], t, start, n, leaves)
 
 
-cdef inline intp row_number(const Batch* batch, intp i) noexcept nogil:
-    return batch.picks[i] if batch.picks != NULL else i
-
-
 cdef void spread_rows(
     const Batch* batch, intp start, intp end, double* dense, bint clear
 ) noexcept nogil:
@@ -210,9 +181,30 @@ cdef void spread_rows(
     cdef i64 j
     for i in range(start, end):
         row = row_number(batch, i)
-        for j in range(batch.starts[row], batch.starts[row + 1]):
-            dense[batch.columns[j]] = 0 if clear else batch.stored[j]
+        for j in range(batch.sparse.starts[row], batch.sparse.starts[row + 1]):
+            dense[batch.sparse.columns[j]] = 0 if clear else batch.sparse.values[j]
         dense += batch.n_columns
+
+
+cdef Status predict_crowds(
+    const Batch* batch, intp start, intp end, u64* stored, int thread
+) noexcept nogil:
+    cdef intp rows[CROWD_ROWS]
+    cdef u32 leaves[CROWD_ROWS]
+    cdef intp i, t, n
+    while start < end:
+        n = min(<intp>CROWD_ROWS, end - start)
+        for i in range(n):
+            rows[i] = row_number(batch, start + i)
+        mark_stored(batch.sparse, rows, n, stored, False)
+        for t in range(batch.n_trees):
+            descend_together(&batch.trees[t], batch.sparse, rows, n, stored, leaves)
+            deliver(batch[0], t, start, n, leaves)
+        mark_stored(batch.sparse, rows, n, stored, True)
+        if is_stopped(batch, thread):
+            return INTERRUPTED
+        start += n
+    return OK
 
 
 cdef Status predict_rows(
@@ -255,7 +247,7 @@ cdef Status predict_rows(
                 deliver(batch[0], first_tree + t, first_row, n_rows, leaves)
             first_row += n_rows
         first_tree += n_trees
-        if batch.team != NULL and (<Team>batch.team).stopped(thread):
+        if is_stopped(batch, thread):
             return INTERRUPTED
     return OK
 
@@ -277,85 +269,3 @@ cdef inline void stream(const void* address, intp size) noexcept nogil:
     cdef char _
     for line in range(size // 64):
         _ = lines[64 * line]
-
-
-cdef inline const Node* step(const Node* node, const Number* row) noexcept nogil:
-    cdef double value = row[node.feature & FEATURE_MASK]
-    if value != value:
-        return node + node.jump + (node.feature >> MISSING_RIGHT_BIT)
-    return node + node.jump + (value > node.threshold)
-
-
-cdef void descend(
-    Number kind, Lane* lanes, intp n_rows, const TreeView* trees, intp n_trees, bint odd,
-    const Node** reached,
-) noexcept nogil:
-    """Step each lane down to a leaf, dropping lanes as they arrive."""
-    cdef u32 slots[MAX_LANES]
-    cdef const u32* levels[MAX_LANES]
-    cdef intp i, t, kept, n = n_rows * n_trees
-    cdef const Node* node
-    cdef Lane lane
-    for i in range(n):
-        slots[i] = i
-    for t in range(n_trees if odd else 0):
-        for i in range(n_rows):
-            levels[t * n_rows + i] = trees[t].levels
-    while n:
-        for _ in range(STEPS):
-            if odd:
-                for i in range(n):
-                    node = lanes[i].node
-                    lanes[i].node += node.jump + goes_right(
-                        node, levels[slots[i]],
-                        (<const Number*>lanes[i].row)[node.feature & FEATURE_MASK],
-                    )
-            else:
-                for i in range(n):
-                    lanes[i].node = step(lanes[i].node, <const Number*>lanes[i].row)
-        kept = 0
-        for i in range(n):
-            lane = lanes[i]
-            reached[slots[i]] = lane.node
-            lanes[kept], slots[kept] = lane, slots[i]
-            kept += lane.node.jump != 0
-        n = kept
-
-
-cdef inline void deliver(
-    Batch batch, intp t, intp first_row, intp n_rows, const u32* leaves
-) noexcept nogil:
-    cdef TreeView tree = batch.trees[t]
-    cdef const Share* share
-    cdef double* sums = batch.sums + tree.column
-    cdef intp i, k, at
-    if batch.leaves != NULL:
-        for i in range(n_rows):
-            batch.leaves[(first_row + i) * batch.n_trees + t] = leaves[i]
-    elif tree.n_values == batch.width == 1 and batch.picks == NULL:
-        add_values(tree.values, leaves, tree.weight, n_rows, sums + first_row)
-    elif tree.n_values == 1:
-        for i in range(n_rows):
-            at = row_number(&batch, first_row + i) * batch.width
-            sums[at] += tree.weight * tree.values[leaves[i]]
-    elif tree.n_values:
-        for i in range(n_rows):
-            at = row_number(&batch, first_row + i) * batch.width
-            for k in range(tree.n_values):
-                sums[at + k] += tree.weight * tree.values[leaves[i] * tree.n_values + k]
-    else:
-        for i in range(n_rows):
-            at = row_number(&batch, first_row + i) * batch.width
-            share = tree.shares + position_in(tree.nodes + leaves[i])
-            sums[at + share.column] += tree.weight * share.value
-            while not share.last:
-                share += 1
-                sums[at + share.column] += tree.weight * share.value
-
-
-cdef inline void add_values(
-    const double* values, const u32* leaves, double weight, intp n, own_doubles sums
-) noexcept nogil:
-    cdef intp i
-    for i in range(n):
-        sums[i] += weight * values[leaves[i]]

@@ -6,8 +6,8 @@ import numpy as np
 
 from .base cimport INTERRUPTED, OK, Status, intp, u32
 from .memory cimport Arena, address_of
-from .nodes cimport FEATURE_MASK, Node
-from .predict cimport Predictor, TreeView
+from .nodes cimport FEATURE_MASK, Node, TreeView
+from .predict cimport Predictor
 from .shap_block cimport ROWS
 from .shap_walk cimport Detail, Step, Sum, Walk, explain_tree
 from .threads cimport Team

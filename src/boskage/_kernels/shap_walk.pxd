@@ -1,6 +1,5 @@
 from .base cimport intp, u32
-from .nodes cimport Node
-from .predict cimport TreeView
+from .nodes cimport Node, TreeView
 from .shap_block cimport POINTS, ROWS, Points
 from .threads cimport Team
 

@@ -14,9 +14,9 @@ from libc.string cimport memset
 
 from .base cimport intp, own_doubles, vectorised
 from .nodes cimport (
-    FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, Node, Share, has_level, position_in,
+    FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, Node, Share, TreeView, has_level,
+    position_in,
 )
-from .predict cimport TreeView
 from .shap_block cimport POINTS, ROWS, Points, add_scaled, multiply, pass_rows, weigh_edge
 from .threads cimport Team
 
