@@ -88,3 +88,34 @@ def assert_exact(model, X, y, w, categorical=()):
         waiting.append((tree.children_left[node], depth + 1, rows[left]))
         waiting.append((tree.children_right[node], depth + 1, rows[~left]))
     np.testing.assert_array_equal(model.apply(X)[w > 0], leaves[w > 0])
+
+
+def assert_least_squares(model, X, y, w, l2=0):
+    """Check each split of a tree of squared error, quickly enough for thousands of rows."""
+    tree, waiting = model.tree_, [(0, 0, np.flatnonzero(w))]
+
+    def explained(lefts, rows):
+        sides = np.array([lefts, ~lefts])
+        sides = sides[:, (sides.sum(axis=2) >= model.min_samples_leaf).all(axis=0)]
+        squares = (sides @ (w * y)[rows]) ** 2 / (sides @ w[rows] + l2)
+        return squares.sum(axis=0).max(initial=-np.inf)
+
+    while waiting:
+        node, depth, rows = waiting.pop()
+        assert tree.n_node_samples[node] == len(rows)
+        if depth == model.max_depth:
+            continue
+        best = max(explained(prefixes(x), rows) for x in X[rows].T)
+        if tree.children_left[node] < 0:
+            assert best <= (w * y)[rows].sum() ** 2 / (w[rows].sum() + l2) * (1 + 1e-9)
+            continue
+        left = goes_left(model, node, X[rows, tree.feature[node]])
+        assert explained(left[None], rows) == pytest.approx(best, rel=1e-9)
+        waiting.append((tree.children_left[node], depth + 1, rows[left]))
+        waiting.append((tree.children_right[node], depth + 1, rows[~left]))
+
+
+def prefixes(x):
+    """The partitions of a column of numbers, as [partition, row]."""
+    lefts, missing = x <= np.unique(x)[:, None], np.isnan(x)
+    return np.vstack([lefts, lefts | missing]) if missing.any() else lefts
