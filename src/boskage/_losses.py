@@ -3,6 +3,7 @@
 import numpy as np
 
 from ._kernels.losses import score_rows
+from ._kernels.selection import quantiles_by_group
 from ._kernels.threads import Team
 from ._table import Target
 
@@ -87,24 +88,29 @@ class LogLoss(Loss):
 class Quantile(Loss):
     """It has no curvature, so trees follow the gradient and their leaves are fitted afterwards."""
 
+    @property
+    def share(self) -> float:
+        """Of the weight, that belongs below the prediction."""
+        return self.alpha
+
     def baseline(self) -> np.ndarray:
         return self.fit_leaves(self.y, self.weights, np.zeros(len(self.y), np.uint32), 1)
 
     def evaluate(self, raw: np.ndarray) -> float:
         residuals = self.y - raw[0]
-        self.targets[0] = (self.alpha - (residuals < 0)) * (residuals != 0)
-        return self.mean(self.targets[0] * residuals)
+        slopes = np.subtract(self.share, residuals < 0, out=self.targets[0])
+        slopes *= residuals != 0
+        return self.mean(np.multiply(slopes, residuals, out=residuals))
 
     def fit_leaves(
         self, residuals: np.ndarray, weights: np.ndarray, homes: np.ndarray, n_nodes: int
     ) -> np.ndarray:
         """The best step for each node that is home to some weight."""
-        return quantiles_by_group(residuals, weights, homes, n_nodes, self.alpha)
+        return quantiles_by_group(residuals, weights, homes, n_nodes, self.share, self.team)
 
 
 class AbsoluteError(Quantile):
-    def __init__(self, target: Target, weights: np.ndarray, alpha: float, team: Team) -> None:
-        super().__init__(target, weights, 0.5, team)
+    share = 0.5
 
     def evaluate(self, raw: np.ndarray) -> float:
         return 2 * super().evaluate(raw)
@@ -113,41 +119,25 @@ class AbsoluteError(Quantile):
 class Huber(Quantile):
     """Squared error up to `delta`, the alpha-quantile of the errors, and absolute error beyond."""
 
+    share = 0.5
     delta = 0.0
 
     def evaluate(self, raw: np.ndarray) -> float:
         residuals = self.y - raw[0]
-        errors, together = np.abs(residuals), np.zeros(len(residuals), np.uint32)
+        errors, together = np.abs(residuals, out=self.targets[0]), np.zeros(len(self.y), np.uint32)
         # Rows fitted exactly are left out, or a target of mostly one value would leave no gradient.
-        self.delta = super().fit_leaves(errors, self.weights * (errors > 0), together, 1)[0]
+        weights = self.weights * (errors > 0)
+        self.delta = quantiles_by_group(errors, weights, together, 1, self.alpha, self.team)[0]
         clipped = np.clip(residuals, -self.delta, self.delta, out=self.targets[0])
-        return self.mean(clipped * (residuals - clipped / 2))
+        residuals -= clipped / 2
+        return self.mean(np.multiply(clipped, residuals, out=residuals))
 
     def fit_leaves(
         self, residuals: np.ndarray, weights: np.ndarray, homes: np.ndarray, n_nodes: int
     ) -> np.ndarray:
         """Friedman's one step from the median."""
-        medians = quantiles_by_group(residuals, weights, homes, n_nodes, 0.5)
-        pulls = weights * np.clip(residuals - medians[homes], -self.delta, self.delta)
-        totals = np.bincount(homes, weights, n_nodes)
-        return medians + np.bincount(homes, pulls, n_nodes) / np.where(totals, totals, 1)
-
-
-def quantiles_by_group(
-    values: np.ndarray, weights: np.ndarray, groups: np.ndarray, n_groups: int, share: float
-) -> np.ndarray:
-    """Each group's weighted quantile, midway between two values where either would do; or 0."""
-    quantiles, rows = np.zeros(n_groups), np.flatnonzero(weights)
-    rows = rows[values[rows].argsort()]
-    rows = rows[groups[rows].astype(np.min_scalar_type(n_groups)).argsort(kind="stable")]
-    sizes = np.bincount(groups[rows], minlength=n_groups)
-    running, ends = np.append(0, weights[rows].cumsum()), sizes.cumsum()[sizes > 0]
-    starts = ends - sizes[sizes > 0]
-    for nudge in (-1e-11, 1e-11):
-        marks = running[starts] + (share + nudge) * (running[ends] - running[starts])
-        at = np.clip(np.searchsorted(running, marks) - 1, starts, ends - 1)
-        quantiles[sizes > 0] += values[rows[at]] / 2
-    return quantiles
+        rows = residuals, weights, homes
+        return quantiles_by_group(*rows, n_nodes, self.share, self.team, reach=self.delta)
 
 
 LOSSES: dict[str, type[Loss]] = {

@@ -27,8 +27,9 @@ foreach name : [
   'absolute', 'alone', 'bins', 'buckets', 'builder', 'candidates', 'columns', 'divide', 'drawn',
   'entropy', 'gather', 'gini', 'groups', 'grow', 'histogram', 'homes', 'levels', 'losses', 'memory',
   'network', 'order', 'panel', 'partition', 'permute', 'poisson', 'pour', 'predict', 'proximity',
-  'prune', 'quantile', 'rank', 'sample', 'scan', 'screen', 'search', 'shap', 'shap_walk',
-  'shortlist', 'slots', 'sort', 'sparse', 'split', 'squared', 'summed', 'threads', 'walk',
+  'prune', 'quantile', 'rank', 'sample', 'scan', 'screen', 'search', 'selection', 'shap',
+  'shap_walk', 'shortlist', 'slots', 'sort', 'sparse', 'split', 'squared', 'summed', 'threads',
+  'walk',
 ]
   py.extension_module(
     name,
