@@ -175,3 +175,29 @@ def test_one_row_is_read_as_it_is_among_others(convert):
     X = X.iloc[:, ::-1]
     alone = [model.predict(convert(X[i : i + 1]))[0] for i in range(60)]
     np.testing.assert_array_equal(alone, model.predict(X))
+
+
+@pytest.mark.parametrize("dtype", [pl.String, pl.Categorical, pl.Enum(["z", "c", "b", "a"])])
+def test_polars_labels_in_chunks_and_beside_others(dtype):
+    words = ["b", None, "a", "c", "a", "b"]
+    target = [{"a": 1, "b": 2, "c": 3, None: 4}[word] for word in words]
+    model = DecisionTreeRegressor().fit(pd.DataFrame({"^x$": words}), target)
+    other = pl.Series(list("uvwuvw"), dtype=pl.Categorical)
+    frame = pl.DataFrame({"other": other, "^x$": pl.Series(words, dtype=dtype)})
+    frame = pl.concat([frame, frame], rechunk=False)
+    assert model.predict(frame[3:]).tolist() == (target * 2)[3:]
+    assert model.predict(pl.concat([frame[1:2]] * 2)).tolist() == [4, 4]
+
+
+@pytest.mark.parametrize("other", [[1, 2, 3], ["a", "b", "c"]])
+def test_one_row_beside_categories_keeps_its_types(other):
+    X = pd.DataFrame(
+        {
+            "other": pd.Categorical(other),
+            "code": pd.Categorical([10, None, 30]),
+            "large": 2**60 + np.arange(3),
+            "small": np.arange(3, dtype="i1"),
+        }
+    )
+    model = RandomForestRegressor(20, max_features=1, bootstrap=False).fit(X, [0, 1, 2])
+    assert [model.predict(X[i : i + 1])[0] for i in range(3)] == [0, 1, 2]

@@ -22,6 +22,7 @@ from .values import (
 )
 
 _EXACT_INTEGERS = 2**53
+_PLAIN = {float, int, bool, *(np.dtype(code).type for code in "?fd" + np.typecodes["AllInteger"])}
 _DESCRIPTIONS = {
     "number": "numbers",
     "boolean": "booleans",
@@ -118,9 +119,9 @@ class Field:
         """One value, if it is missing, a plain number or a known word; otherwise None."""
         if type(value) is str:
             return self._code_of.get(value)
-        if value is None or (type(value) is float and value != value):
+        if value is None or (type(value) in _PLAIN and value != value):
             return np.nan
-        plain = type(value) in (float, int, bool) and self.kind == "number" and not self.origin
+        plain = type(value) in _PLAIN and self.kind == "number" and not self.origin
         return float(value) if plain else None
 
     def _encode_numbers(self, numbers: Numbers) -> np.ndarray:
@@ -136,14 +137,15 @@ class Field:
         return np.where(numbers.missing, np.nan, values.astype(np.float64))
 
     def _encode_labels(self, labels: Labels) -> np.ndarray:
-        lookup = self._code_of.get
+        code_of = self._code_of
+        codes = [code_of.get(x if type(x) is str else match_key(x), np.nan) for x in labels.levels]
+        if codes.count(np.nan) == len(codes):  # by identity
+            # Levels of another kind altogether are a mistake, not new levels.
+            found = kind_of(match_key(labels.levels[0]))
+            if not any(kind_of(key) == found for key in code_of):
+                raise _mismatch(kind_of(self.levels[0]), labels.levels[0], found)
         exact = np.float32 if len(self.levels) < 2**24 else np.float64
-        codes = np.array([*(lookup(match_key(x), np.nan) for x in labels.levels), np.nan], exact)
-        # Levels of another kind altogether are a mistake, not new levels.
-        found = kind_of(match_key(labels.levels[0]))
-        if np.isnan(codes).all() and not any(kind_of(key) == found for key in self._code_of):
-            raise _mismatch(kind_of(self.levels[0]), labels.levels[0], found)
-        return codes[labels.codes]
+        return np.array([*codes, np.nan], exact).take(labels.codes)
 
 
 NUMBER, BOOLEAN, EMPTY = Field(), Field(boolean=True), Field("empty")

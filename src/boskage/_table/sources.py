@@ -20,7 +20,7 @@ class Source:
     names: tuple[Hashable, ...] | None
     column: Callable[[int], Values]
     matrix: Any = None  # the whole table, if it is one numeric array or a CSR matrix
-    first_row: Callable[[], Any] | None = None  # of a frame, as Python objects
+    first_row: Callable[[], Any] | None = None  # of a frame, as Python or NumPy scalars
 
 
 def open_table(X: Any) -> Source:
@@ -63,7 +63,12 @@ def _open_frame(X: Any, frame: nw.DataFrame[Any]) -> Source:
     def column(j: int) -> Values:
         return from_series(frame.get_column(names[j]))
 
-    return Source(X, shape, names, column, first_row=lambda: frame.row(0))
+    source = Source(X, shape, names, column, first_row=lambda: frame.row(0))
+    if frame.implementation.is_polars():
+        from .from_polars import column_reader
+
+        source.column = column_reader(frame.to_native(), column)
+    return source
 
 
 def _to_array(X: Any) -> np.ndarray:
@@ -129,14 +134,23 @@ def _open_pandas(X: Any) -> Source:
     dtypes = X.dtypes.tolist()
 
     def column(j: int) -> Values:
-        series = X.iloc[:, j]
+        # By name is twice as fast, but a name that is not text may be taken for something else.
+        series = X[names[j]] if type(names[j]) is str else X.iloc[:, j]
         if isinstance(dtypes[j], np.dtype):
             return from_array(series.to_numpy())
+        if dtypes[j].name in ("category", "str", "string"):
+            return _pandas_labels(series.array)
         return from_series(nw.from_native(series, series_only=True))
+
+    def first_row() -> Any:
+        # iloc is far faster with categories, but converts the values unless some are objects.
+        levels = (dtype.categories for dtype in dtypes if hasattr(dtype, "categories"))
+        has_words = any(index.inferred_type == "string" for index in levels)
+        return X.iloc[0].tolist() if has_words else X.to_numpy(object)[0]
 
     uniform = isinstance(dtypes[0], np.dtype) and dtypes[0].kind in "biuf" and len(set(dtypes)) == 1
     matrix = X.to_numpy() if uniform else None
-    return Source(X, shape, names, column, matrix, lambda: X.to_numpy(object)[0])
+    return Source(X, shape, names, column, matrix, first_row)
 
 
 def from_series(series: nw.Series[Any]) -> Values:
@@ -164,20 +178,20 @@ def from_series(series: nw.Series[Any]) -> Values:
 def _to_labels(series: nw.Series[Any]) -> Labels:
     """narwhals does not expose the codes of a column, so each library is asked for its own."""
     native, declared = series.to_native(), series.dtype != nw.String
-    ordered = nw.is_ordered_categorical(series)
-    if series.implementation.is_pandas_like() and native.dtype.name == "category":
-        codes, levels = native.array.codes, native.array.categories.tolist()
-    elif series.implementation.is_pandas_like() and not declared:
-        codes, uniques = native.factorize()
-        levels = uniques.tolist()
-    elif series.implementation.is_polars():
-        text = series.cast(nw.String)
-        levels = (series.cat.get_categories() if ordered else text.drop_nulls().unique()).to_list()
-        codes = text.cast(nw.Enum(levels or [""])).to_native().to_physical().cast(int).fill_null(-1)
-        codes = codes.to_numpy()
-    else:
-        coded = series.to_arrow()
-        coded = coded if declared else coded.dictionary_encode()
-        codes, levels = coded.indices.cast("int64").fill_null(-1).to_numpy(), coded.dictionary
-        levels = levels.to_pylist()
-    return Labels(codes, levels, declared, ordered)
+    if series.implementation.is_polars():
+        from .from_polars import labels_of
+
+        return labels_of(native)
+    if series.implementation.is_pandas_like() and (native.dtype.name == "category" or not declared):
+        return _pandas_labels(native.array)
+    coded = series.to_arrow()
+    coded = coded if declared else coded.dictionary_encode()
+    codes = coded.indices.cast("int64").fill_null(-1).to_numpy()
+    return Labels(codes, coded.dictionary.to_pylist(), declared, nw.is_ordered_categorical(series))
+
+
+def _pandas_labels(array: Any) -> Labels:
+    if array.dtype.name == "category":
+        return Labels(array.codes, array.categories.tolist(), True, bool(array.ordered))
+    codes, uniques = array.factorize()
+    return Labels(codes, uniques.tolist())
