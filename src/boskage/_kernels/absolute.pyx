@@ -7,7 +7,7 @@ from .base cimport SLACK, bit_length, intp, u64
 from .response cimport Cuts, Item, Response, Sample, Scorer, reciprocal
 from .sort cimport index_of, sort_wide, wide_key
 
-cdef Scorer ABSOLUTE = Scorer(sweep, NULL, NULL, False, True)
+cdef Scorer ABSOLUTE = Scorer(sweep, NULL, NULL, NULL, False, True)
 
 
 cdef void describe_absolute(

@@ -12,7 +12,7 @@ from .histogram cimport Summer, bin_at
 from .partition cimport word_gap, word_split
 from .sort cimport count_below, entry
 from .threads cimport Team
-from .worker cimport Branch, Piece, Worker, rows_of
+from .worker cimport Branch, Piece, Worker, count_shares, rows_of
 
 cdef enum Side:
     LEFT
@@ -41,7 +41,7 @@ cdef Status divide(
     cdef const Binned* binned = &summer.bins.columns[split.feature]
     cdef const Cell* sums = branch.task.histogram.sums + binned.first
     cdef const Grain* grain = &binned.grains[branch.task.histogram.grain]
-    cdef intp i, n_pieces = min((<Team>summer.team).size, branch.task.n) if with_team else 1
+    cdef intp i, n_pieces = count_shares(worker, with_team)
     cdef u8* sides = worker.screen.marks
     cdef Division division = Division(
         summer, &worker.problem.table.columns[split.feature], binned.codes, sides, split.rank,

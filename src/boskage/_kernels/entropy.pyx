@@ -9,7 +9,7 @@ from .logarithm cimport x_log_x
 from .response cimport Buckets, Cuts, Item, Response, Sample, Scorer
 from .sort cimport index_of
 
-cdef Scorer ENTROPY = Scorer(sweep, score_edges, score_panel, True, False)
+cdef Scorer ENTROPY = Scorer(sweep, score_edges, score_panel, NULL, True, False)
 
 
 cdef void describe_entropy(

@@ -8,7 +8,7 @@ from .response cimport Buckets, Cuts, Item, Response, Sample, Scorer, balance, p
 from .sort cimport index_of
 from .squared cimport describe_squared
 
-cdef Scorer GINI = Scorer(sweep, score_edges, score_panel, True, False)
+cdef Scorer GINI = Scorer(sweep, score_edges, score_panel, NULL, True, False)
 
 
 cdef void describe_gini(

@@ -61,7 +61,11 @@ cdef inline bint has_level(const Node* node, const u32* levels, double code) noe
     return levels[0] == level
 
 
+cdef inline bint exceeds(const Node* node, double value) noexcept nogil:
+    return (value > node.threshold) | ((value != value) & (node.feature >> MISSING_RIGHT_BIT))
+
+
 cdef inline bint goes_right(const Node* node, const u32* levels, double value) noexcept nogil:
     if node.feature & (LEVEL_BITS | LEVEL_LIST):
         return has_level(node, levels, value)
-    return (value > node.threshold) | ((value != value) & (node.feature >> MISSING_RIGHT_BIT))
+    return exceeds(node, value)

@@ -54,8 +54,8 @@ cdef Status grow_tree(Worker* worker, Task root, Builder* tree, bint with_team) 
 
 
 cdef inline intp subtree_rows(intp n_rows) noexcept nogil:
-    """The most in a node that one thread takes. There are 32 such, or 8 if they would be small."""
-    return max(<intp>TEAM_ROWS, n_rows // 32, min(n_rows // 8, 1 << 15))
+    """The most in a node that one thread takes. Small trees are cut in fewer pieces."""
+    return max(<intp>TEAM_ROWS, n_rows // 32, min(n_rows // 8, 1 << 15), min(n_rows // 2, 1 << 13))
 
 
 cdef Status start(Worker* worker, Task* root, Builder* tree) noexcept nogil:

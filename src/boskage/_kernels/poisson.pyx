@@ -7,7 +7,7 @@ from .response cimport (
 )
 from .squared cimport describe_squared
 
-cdef Scorer POISSON = Scorer(sweep, score_edges, score_panel, False, False)
+cdef Scorer POISSON = Scorer(sweep, score_edges, score_panel, NULL, False, False)
 
 
 cdef void describe_poisson(

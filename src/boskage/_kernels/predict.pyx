@@ -11,7 +11,7 @@ import numpy as np
 from .base cimport INTERRUPTED, OK, Number, Status, i64, intp, u32, u64, vectorised
 from .batch cimport Batch, deliver, is_stopped, row_number
 from .crowds cimport CROWD_ROWS, SparseRows, descend_together, mark_stored
-from .lanes cimport MAX_LANES, Lane, descend
+from .lanes cimport MAX_LANES, OFTEN_MISSING, PLAIN, WITH_LEVELS, Lane, Steps, descend
 from .memory cimport Arena, address_of
 from .nodes cimport Node, Share, TreeView
 from .shallow cimport TILE, TILE_PITCH, sweep_cost, sweep_tree, transpose
@@ -218,9 +218,7 @@ cdef Status predict_rows(
     cdef intp pitch = batch.n_columns * (4 if batch.single else 8)
     cdef intp i, t, n_rows, n_trees, first_row, first_tree = 0
     cdef const TreeView* trees
-    cdef bint odd = batch.has_levels  # whether steps need more than a comparison
-    if spread == NULL and batch.picks == NULL and not odd and end - start > MAX_LANES:
-        odd = often_missing(batch, start)
+    cdef Steps steps = choose_steps(batch, start, end)
     while first_tree < batch.n_trees and start < end:
         trees = batch.trees + first_tree
         n_trees = min(max(MAX_LANES // (end - start), 1), batch.n_trees - first_tree)
@@ -238,9 +236,9 @@ cdef Status predict_rows(
                 for i in range(n_rows):
                     lanes[t * n_rows + i] = Lane(trees[t].nodes, rows[i])
             if batch.single:
-                descend(<float>0, lanes, n_rows, trees, n_trees, odd, reached)
+                descend(<float>0, lanes, n_rows, trees, n_trees, steps, reached)
             else:
-                descend(<double>0, lanes, n_rows, trees, n_trees, odd, reached)
+                descend(<double>0, lanes, n_rows, trees, n_trees, steps, reached)
             for t in range(n_trees):
                 for i in range(n_rows):
                     leaves[i] = reached[t * n_rows + i] - trees[t].nodes
@@ -252,14 +250,18 @@ cdef Status predict_rows(
     return OK
 
 
-cdef bint often_missing(const Batch* batch, intp start) noexcept nogil:
+cdef Steps choose_steps(const Batch* batch, intp start, intp end) noexcept nogil:
     """Judge by a few rows whether missing values are too common to leave to a branch."""
     cdef intp i, count = 0, n = 32 * batch.n_columns, first = start * batch.n_columns
     cdef double value
+    if batch.has_levels:
+        return WITH_LEVELS
+    if batch.rows == NULL or batch.picks != NULL or end - start <= MAX_LANES:
+        return PLAIN
     for i in range(first, first + n):
         value = (<float*>batch.rows)[i] if batch.single else (<double*>batch.rows)[i]
         count += value != value
-    return 32 * count > n
+    return OFTEN_MISSING if 32 * count > n else PLAIN
 
 
 cdef inline void stream(const void* address, intp size) noexcept nogil:

@@ -45,6 +45,8 @@ ctypedef struct Scorer:
     # Optional: score n cuts from their left_weight and left_sum or, by class, from left_weight and
     # lefts[side, cut].
     void (*score_panel)(const Response*, double* lefts, intp n, Cuts*) noexcept nogil
+    # Optional: no cut that leaves some of these rows alone on one side gains more than this.
+    double (*bound_subsets)(const Response*, const u32* rows, intp n) noexcept nogil
     bint by_class  # sides are classes, and Item.value is unused
     bint medians  # sweep leaves the children's values in left_sum and spare
 

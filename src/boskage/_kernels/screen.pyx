@@ -13,7 +13,7 @@ from .bounds cimport Highs, grade
 from .cells cimport Cell, centred_squares
 from .columns cimport KeyRange, widen
 from .cuts cimport Split
-from .levels cimport MANY_LEVELS, effective
+from .levels cimport effective
 from .memory cimport Arena
 from .response cimport Item, Response, View, reciprocal
 from .scan cimport Keys
@@ -64,9 +64,13 @@ cdef Status screen(Worker* worker, Task* task, bint with_team, const Split** bes
     cdef double floor
     best[0], own.merit = own, -1
     rate_candidates(&worker.screen, task.histogram.highs, worker.pool, n)
-    if problem.table.most_levels > MANY_LEVELS:
-        worker.view.n_effective = count_effective(problem.summer.terms, &worker.view)
+    worker.view.n_effective = task.n
     find_floor(&screening)
+    if is_set(worker, own) and own.merit < own.gain:  # its handicap may be greater still
+        worker.view.n_effective = count_effective(problem.summer.terms, &worker.view)
+        if worker.view.n_effective < task.n:
+            own.merit = -1
+            find_floor(&screening)
     for i in range(n):
         floor = max(screening.floor, own.merit)
         if most_gain(&screening, peaks[i]) <= floor:

@@ -15,7 +15,7 @@ from .panel cimport fits_lane, fits_panel, join_panel, scan_panel
 from .response cimport View
 from .scan cimport Keys, init_scanner
 from .searcher cimport Searcher
-from .sparse cimport init_selector, select_stored
+from .sparse cimport Selector, find_stored, init_selector, is_hopeless, select_stored
 
 
 cdef int init_searcher(
@@ -41,47 +41,88 @@ cdef void try_features(
     Searcher* searcher, const View* view, const u32* positions, const Candidates* candidates
 ) noexcept nogil:
     """Note which features vary, and keep the best split so far. At most `batch_size` of them."""
+    searcher.best.keys = NULL
+    if positions != NULL:
+        try_sparse(searcher, view, positions, candidates)
+    elif searcher.random and fits_draws(view):
+        try_at_random(searcher, view, candidates)
+    elif searcher.random or not fits_panel(view):
+        try_together(searcher, view, candidates)
+    else:
+        try_in_turn(searcher, view, candidates)
+
+
+cdef void try_together(
+    Searcher* searcher, const View* view, const Candidates* candidates
+) noexcept nogil:
     cdef Keys keys[MAX_BATCH]
+    cdef intp i
+    gather(searcher, candidates.features, candidates.count, view.rows, view.n, keys)
+    for i in range(candidates.count):
+        candidates.varies[i] = try_gathered(searcher, view, candidates, i, keys + i, True)
+
+
+cdef inline void try_in_turn(
+    Searcher* searcher, const View* view, const Candidates* candidates
+) noexcept nogil:
+    cdef intp i
+    for i in range(candidates.count):
+        candidates.varies[i] = try_one(searcher, view, view.rows, candidates, i, True)
+
+
+cdef void try_sparse(
+    Searcher* searcher, const View* view, const u32* positions, const Candidates* candidates
+) noexcept nogil:
+    cdef Selector* selector = &searcher.selector
+    cdef bint in_panel = fits_panel(view) and not searcher.random
     cdef const Column* column
     cdef const View* part
-    cdef const u32* at = view.rows if positions == NULL else searcher.selector.at
-    cdef Split split
-    cdef intp i, pitch = pitch_for(view.n)
-    cdef bint in_panel = fits_panel(view) and not searcher.random
-    cdef u64 seed
-    searcher.best.keys = NULL
-    if searcher.random and positions == NULL and fits_draws(view):
-        try_at_random(searcher, view, candidates)
-        return
-    if positions == NULL and not in_panel:
-        gather(searcher, candidates.features, candidates.count, view.rows, view.n, 0, keys)
+    cdef intp i, count
     for i in range(candidates.count):
-        split.feature = candidates.features[i]
-        split.priority = priority_of(candidates, i)
-        column, part = &searcher.table.columns[split.feature], view
-        candidates.varies[i] = False
-        if positions != NULL:
-            part = select_stored(&searcher.selector, column, view, positions)
-            if part == NULL:
-                continue
-        if in_panel and part == view and fits_lane(column, view.n):
-            if searcher.panel.n_lanes + column.has_missing >= WIDTH:
-                conclude(searcher, view)
-            candidates.varies[i] = join_panel(
-                &searcher.panel, column, at, view.n, split.feature, split.priority
+        column = &searcher.table.columns[candidates.features[i]]
+        count = find_stored(selector, column, view, positions)
+        candidates.varies[i] = count > 0
+        if count and not is_hopeless(selector, column, view, count, searcher.best.merit):
+            part = select_stored(selector, column, view, count)
+            candidates.varies[i] = try_one(
+                searcher, part, selector.at, candidates, i, in_panel and part == view
             )
-            continue
-        if positions != NULL or in_panel:
-            gather(searcher, candidates.features + i, 1, at, part.n, i * pitch, keys + i)
-        seed = seed_of(candidates, i)
-        if searcher.random and not column.categorical:
-            if not draw_threshold(searcher.values + i * pitch, part.n, seed, keys + i, &split):
-                continue
-        elif keys[i].range.low == keys[i].range.high:
-            continue
-        candidates.varies[i] = True
-        split.keys = keys[i].keys if part == view else NULL
-        try_alone(searcher, part, keys + i, seed, &split)
+
+
+cdef inline bint try_one(
+    Searcher* searcher, const View* view, const u32* at, const Candidates* candidates, intp i,
+    bint in_panel,
+) noexcept nogil:
+    """Try a candidate, whose values are those `at` these places. False if it does not vary."""
+    cdef const Column* column = &searcher.table.columns[candidates.features[i]]
+    cdef Keys keys
+    if in_panel and fits_lane(column, view.n):
+        if searcher.panel.n_lanes + column.has_missing >= WIDTH:
+            conclude(searcher, view)
+        return join_panel(
+            &searcher.panel, column, at, view.n, candidates.features[i], priority_of(candidates, i)
+        )
+    gather(searcher, candidates.features + i, 1, at, view.n, &keys)
+    return try_gathered(searcher, view, candidates, i, &keys, False)
+
+
+cdef bint try_gathered(
+    Searcher* searcher, const View* view, const Candidates* candidates, intp i, Keys* keys,
+    bint lasting,
+) noexcept nogil:
+    """`lasting` keys are not overwritten by the next candidate's."""
+    cdef const double* values = searcher.values + (keys.keys - searcher.keys)
+    cdef u64 seed = seed_of(candidates, i)
+    cdef Split split
+    split.feature, split.priority = candidates.features[i], priority_of(candidates, i)
+    split.keys = keys.keys if lasting else NULL
+    if searcher.random and not searcher.table.columns[split.feature].categorical:
+        if not draw_threshold(values, view.n, seed, keys, &split):
+            return False
+    elif keys.range.low == keys.range.high:
+        return False
+    try_alone(searcher, view, keys, seed, &split)
+    return True
 
 
 cdef void conclude(Searcher* searcher, const View* view) noexcept nogil:
@@ -102,19 +143,13 @@ cdef void try_at_random(
     Searcher* searcher, const View* view, const Candidates* candidates
 ) noexcept nogil:
     cdef Draws draws
-    cdef Keys keys
-    cdef Split split
     cdef intp i
     cdef intp chosen[LANES]
     draws.n_lanes = 0
     for i in range(candidates.count):
         draws.columns[draws.n_lanes] = &searcher.table.columns[candidates.features[i]]
         if draws.columns[draws.n_lanes].categorical:
-            gather(searcher, candidates.features + i, 1, view.rows, view.n, 0, &keys)
-            candidates.varies[i] = keys.range.low < keys.range.high
-            if candidates.varies[i]:
-                split.feature, split.priority = candidates.features[i], priority_of(candidates, i)
-                try_alone(searcher, view, &keys, seed_of(candidates, i), &split)
+            candidates.varies[i] = try_one(searcher, view, view.rows, candidates, i, False)
         else:
             chosen[draws.n_lanes], draws.seeds[draws.n_lanes] = i, seed_of(candidates, i)
             draws.n_lanes += 1
@@ -142,14 +177,13 @@ cdef inline void judge_draws(
 
 
 cdef inline void gather(
-    Searcher* searcher, const u32* features, intp count, const u32* at, intp n, intp offset,
-    Keys* keys,
+    Searcher* searcher, const u32* features, intp count, const u32* at, intp n, Keys* keys
 ) noexcept nogil:
     """Fetch the features' keys or, for those without ranks, their values."""
     cdef const Column* ranked[MAX_BATCH]
     cdef Keys* filled[MAX_BATCH]
     cdef const Column* column
-    cdef intp i, n_ranked = 0, pitch = pitch_for(n)
+    cdef intp i, n_ranked = 0, offset = 0, pitch = pitch_for(n)
     for i in range(count):
         column, keys[i].keys = &searcher.table.columns[features[i]], searcher.keys + offset
         if column.ranks == NULL:

@@ -3,12 +3,23 @@
 from libc.string cimport memcpy
 
 from .base cimport Number, bits_of, intp, own_u32s, u32
-from .nodes cimport FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, Node, has_level
+from .nodes cimport (
+    FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, Node, has_level, position_in,
+)
 
 cdef enum:
     TILE = 1024  # rows
     TILE_PITCH = TILE + 16  # so that columns fall in different sets of the cache
     MOST_NODES = 1023
+    MOST_WORDS = 8  # of a bitmap of levels, each of which takes a pass over the rows
+
+
+cdef inline intp count_words(const Node* node) noexcept nogil:
+    return bits_of(node.threshold) >> 32
+
+
+cdef inline bint is_short_bitmap(const Node* node) noexcept nogil:
+    return node.feature & LEVEL_BITS and count_words(node) <= MOST_WORDS
 
 
 cdef inline intp sweep_cost(const Node* nodes, intp n_nodes) noexcept nogil:
@@ -17,7 +28,8 @@ cdef inline intp sweep_cost(const Node* nodes, intp n_nodes) noexcept nogil:
     if n_nodes > MOST_NODES:
         return -1
     for i in range(n_nodes):
-        cost += 16 * (nodes[i].feature & (LEVEL_BITS | LEVEL_LIST) != 0)
+        if nodes[i].feature & (LEVEL_BITS | LEVEL_LIST):
+            cost += count_words(&nodes[i]) if is_short_bitmap(&nodes[i]) else 16
     return cost
 
 
@@ -54,6 +66,9 @@ cdef inline void sweep_tree(
         here = splits[k]
         node = nodes[here]
         left, values = here + node.jump, tile + (node.feature & FEATURE_MASK) * TILE_PITCH
+        if is_short_bitmap(&node):
+            sweep_bitmap(&node, levels, values, whole, here, at)
+            continue
         if node.feature & (LEVEL_BITS | LEVEL_LIST):
             for i in range(n):
                 if at[i] == here:
@@ -68,6 +83,22 @@ cdef inline void sweep_tree(
             for i in range(whole):
                 child = left + 1 if values[i] > threshold else left
                 at[i] = child if at[i] == here else at[i]
+
+
+cdef inline void sweep_bitmap(
+    const Node* node, const u32* levels, const Number* codes, intp n, u32 here, own_u32s at
+) noexcept nogil:
+    """Send right the rows whose levels are in each word, and after the last word the rest left."""
+    cdef u32 word, level, stay, left = here + node.jump
+    cdef Number code
+    cdef intp i, k
+    for k in range(count_words(node)):
+        word, stay = levels[position_in(node) + k], left if k == count_words(node) - 1 else here
+        for i in range(n):
+            code = codes[i] if codes[i] >= 0 else -1
+            level = <int>(code if code < 32 * MOST_WORDS else -1) - 32 * <u32>k
+            level = left + 1 if (word >> (level & 31)) & (level < 32) else stay
+            at[i] = level if at[i] == here else at[i]
 
 
 cdef inline float rounded_down(double value) noexcept nogil:

@@ -10,7 +10,7 @@ from .histogram cimport Histogram, Summer, bin_at
 from .pick cimport pick
 from .response cimport Item
 from .threads cimport Team
-from .worker cimport Worker
+from .worker cimport Worker, count_shares
 
 cdef enum:
     BLOCK = 512
@@ -31,7 +31,7 @@ cdef intp make_shortlist(
 
     A bin is promising if its bound is `least` or more. Without `open_bins` it is one row.
     """
-    cdef intp n_pieces = (<Team>worker.problem.team).size if with_team else 1
+    cdef intp n_pieces = count_shares(worker, with_team)
     cdef Shortlist shortlist = Shortlist(worker, feature, 0, n_pieces)
     cdef intp i, n
     if not list_bins(&shortlist, histogram, least, open_bins):

@@ -14,8 +14,14 @@ ctypedef struct Selector:
 cdef int init_selector(
     Selector* selector, Arena arena, const Table* table, intp n_rows, intp n_outputs
 ) except -1
-cdef const View* select_stored(
+cdef intp find_stored(
     Selector* selector, const Column* column, const View* view, const u32* positions
+) noexcept nogil
+cdef bint is_hopeless(
+    const Selector* selector, const Column* column, const View* view, intp count, double to_beat
+) noexcept nogil
+cdef const View* select_stored(
+    Selector* selector, const Column* column, const View* view, intp count
 ) noexcept nogil
 cdef const u32* locate_rows(
     Selector* selector, const Column* column, const View* view, const u32* positions

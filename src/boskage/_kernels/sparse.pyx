@@ -4,7 +4,7 @@
 """
 
 from .base cimport bit_length, i64, intp, u8, u32
-from .columns cimport Column, Table
+from .columns cimport Column, Table, rank_at
 from .memory cimport Arena
 from .response cimport Item, Response, View
 
@@ -70,18 +70,28 @@ cdef void spread(Selector* selector, const Column* column, intp count, intp n) n
             at[i] = column.length - 1
 
 
-cdef const View* select_stored(
-    Selector* selector, const Column* column, const View* view, const u32* positions
+cdef bint is_hopeless(
+    const Selector* selector, const Column* column, const View* view, intp count, double to_beat
 ) noexcept nogil:
-    """A view whose rows match `selector.at`, or NULL if the node has only zeros.
+    """Whether a column surely varies, and yet its `count` stored rows cannot gain `to_beat`."""
+    cdef const Response* response = view.responses
+    return (
+        to_beat > 0 and count < view.n and view.n_responses == 1 and column.ranks != NULL
+        and response.scorer.bound_subsets != NULL
+        and response.scorer.bound_subsets(response, selector.members, count) < to_beat * (1 - 1e-9)
+        and rank_at(column, selector.at[0]) != rank_at(column, column.length - 1)
+    )
+
+
+cdef const View* select_stored(
+    Selector* selector, const Column* column, const View* view, intp count
+) noexcept nogil:
+    """After `find_stored`, a view whose rows match `selector.at`.
 
     The zeros are merged into as few rows as keep their totals, and any limit on leaf size.
     """
-    cdef intp k, count = find_stored(selector, column, view, positions)
-    cdef intp n_merged = view.min_rows
+    cdef intp k, n_merged = view.min_rows
     cdef Response* response
-    if count == 0:
-        return NULL
     for k in range(view.n_responses):
         if view.responses[k].scorer.by_class:
             n_merged = max(n_merged, view.responses[k].n_sides)

@@ -1,5 +1,7 @@
 """Squared error. It also serves Gini between two classes, and Newton boosting."""
 
+from libc.math cimport fabs
+
 from .base cimport bits_of, intp, own_doubles, own_u32s, padded, u32, u64, vectorised
 from .response cimport (
     Buckets, Cuts, Item, Response, Sample, Scorer, balance, peak_gain, reciprocal, run_totals,
@@ -21,7 +23,7 @@ ctypedef struct Centring:
     double per_weight
     double per_unit
 
-cdef Scorer SQUARED = Scorer(sweep, score_edges, score_panel, False, False)
+cdef Scorer SQUARED = Scorer(sweep, score_edges, score_panel, bound_subsets, False, False)
 
 
 cdef void describe_squared(
@@ -203,3 +205,24 @@ cdef inline void bound(
             (gained[b + 1] - gained[b]) * response.rise, (lost[b] - lost[b + 1]) * response.fall,
         )
         bounds[b] = max(inside, max(gains[b - 1], gains[b]))
+
+
+cdef double bound_subsets(const Response* response, const u32* rows, intp n) noexcept nogil:
+    """The rows are like one bucket at the start of the node."""
+    cdef Item start = response.phantom, end = start
+    cdef double value = 0, absolute = 0, total = response.total.weight
+    cdef intp i
+    for i in range(n):
+        end.weight += response.items[rows[i]].weight
+        value += response.items[rows[i]].value
+        absolute += fabs(response.items[rows[i]].value)
+    cdef double up = (value + absolute) / 2, down = (value - absolute) / 2
+    end.value += value
+    return max(
+        start.value * start.value / balance(start.weight, total),
+        end.value * end.value / balance(end.weight, total),
+        peak_gain(
+            start.weight, end.weight, total, start.value + up, start.value + down,
+            up * response.rise, -down * response.fall,
+        ),
+    )

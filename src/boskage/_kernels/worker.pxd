@@ -137,3 +137,10 @@ cdef inline bint may_split(const Rules* rules, const Task* task) noexcept nogil:
 
 cdef inline intp count_pieces(intp n_rows) noexcept nogil:
     return (n_rows - 1) // PIECE_ROWS + 1
+
+
+cdef inline intp count_shares(const Worker* worker, bint with_team) noexcept nogil:
+    """How many threads repay a pass over the rows of the worker's node."""
+    if not with_team or worker.view.n < 2 * PIECE_ROWS:
+        return 1
+    return (<Team>worker.problem.team).size
