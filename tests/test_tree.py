@@ -267,3 +267,12 @@ def test_misuse_is_explained():
         DecisionTreeRegressor(criterion="poisson").fit([[1], [2]], [1, -1])
     with pytest.raises(ValueError, match="two classes"):
         DecisionTreeClassifier(monotonic_cst=[1]).fit([[1], [2], [3]], [1, 2, 3])
+
+
+@pytest.mark.parametrize("sign", [1, -1])
+def test_rounding_leaves_no_poisson_leaf_at_zero(sign):
+    y = (np.arange(500_000) % 3 == 1) * 1.0
+    assert DecisionTreeRegressor(criterion="poisson").fit(sign * y[:, None], y).get_n_leaves() == 1
+    y, weights = np.r_[3.0, np.zeros(99)], np.r_[1e-3, np.ones(99)]
+    model = DecisionTreeRegressor(criterion=np.str_("poisson")).fit(sign * y[:, None], y, weights)
+    assert model.get_n_leaves() == 1

@@ -144,7 +144,8 @@ class Nursery:
         rank_columns(columns, Team(n_threads), numbers=not settings["random_thresholds"])
         n_classes = [0] if n_newton else data.target.n_classes
         self.n_classes = np.maximum(n_classes, 1)
-        # Threads that each grow a tree of their own share no work, if the trees go round evenly.
+        # Threads that each grow a tree of their own share no work, if the trees go round evenly
+        # enough to keep them busy for 80% of a round.
         apart = n_newton >= 0.8 * n_threads * math.ceil(n_newton / n_threads) > 0
         sizes = [1] * n_threads if apart else [n_threads]
         binned = bin_table(columns, Team(n_threads), sizes[0]) if n_newton else None

@@ -16,7 +16,8 @@ ctypedef struct Batch:
     # Dense rows, of which `picks` may select some.
     const char* rows
     const i64* picks
-    # Or sparse rows, which each thread spreads over a few dense ones or, if that is one, as bits.
+    # Or sparse rows, which each thread spreads over `n_spread` dense ones. If that would be fewer
+    # than 4 it is 1, and the room serves for the bits of crowds.
     SparseRows sparse
     double* spread
     intp n_spread

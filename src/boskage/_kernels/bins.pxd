@@ -23,7 +23,7 @@ ctypedef struct Binned:
     intp offset  # and in its group
     intp common  # the code of the most rows
     double rarity  # the share of the other rows
-    bint listed  # whether only those are summed
+    bint skips_common  # whether only those are summed
     Grain grains[N_GRAINS]
 
 ctypedef struct Bins:

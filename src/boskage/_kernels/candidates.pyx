@@ -1,9 +1,9 @@
 """Draw a node's candidate features, and have them tried."""
 
-from .base cimport OK, Status, intp, random_below, u32, u64
+from .base cimport OK, Status, intp, padded, random_below, u32, u64
 from .cuts cimport Split
 from .response cimport View
-from .search cimport Candidates, batch_size, conclude, try_features
+from .search cimport Candidates, batch_size, conclude, has_free_lanes, try_features
 from .threads cimport Team
 from .worker cimport Rules, Task, Worker, best_of, spend
 
@@ -33,6 +33,8 @@ cdef Status search(Worker* worker, Task* task, bint with_team, const Split** bes
         round.batch = 1  # any feature that varies splits two rows perfectly
     while status == OK and round.first < min(rules.max_features, task.pool_size):
         round.end = min(rules.max_features, task.pool_size)
+        if not with_team and has_free_lanes(&worker.searcher, &worker.view):
+            round.end = min(round.first + padded(round.end - round.first), task.pool_size)
         if not with_team:
             round.end = min(round.end, round.first + round.batch)
         for i in range(round.first, round.end if rules.shuffle else 0):
@@ -78,6 +80,7 @@ cdef inline Status try_batch(void* context, intp index, int helper) noexcept nog
     cdef intp first = round.first + index * round.batch
     cdef Candidates candidates = Candidates(
         leader.pool + first, leader.varies + first, min(round.batch, round.end - first),
+        leader.problem.rules.max_features - first,
         round.n_tried + index * round.batch if leader.problem.rules.shuffle else -1, round.seed,
     )
     try_features(&worker.searcher, &leader.view, leader.sapling.positions, &candidates)

@@ -16,23 +16,18 @@ cdef inline void tally_classes(Response* response, const Sample* samples, intp n
     cdef u32* classes = response.classes
     cdef double weight = 0
     cdef intp i, label, n_present = 0
-    if response.n_classes == 2 or TALLIES * response.n_classes <= n:
-        for i in range(n):
-            by_class[TALLIES * <intp>samples[i].target + (i & (TALLIES - 1))] += samples[i].weight
-        for label in range(response.n_classes):
-            for i in range(1, TALLIES):
-                by_class[TALLIES * label] += by_class[TALLIES * label + i]
-                by_class[TALLIES * label + i] = 0
-            classes[n_present] = label
-            n_present += by_class[TALLIES * label] > 0
+    if TALLIES * response.n_classes <= n:
+        n_present = tally_all(response, samples, n, TALLIES)
+    elif response.n_classes <= 2 * n:
+        n_present = tally_all(response, samples, n, 1)
     else:
         for i in range(n):
             label = <intp>samples[i].target
             classes[n_present] = label
-            n_present += by_class[TALLIES * label] == 0
-            by_class[TALLIES * label] += samples[i].weight
+            n_present += by_class[label] == 0
+            by_class[label] += samples[i].weight
     for i in range(n_present):
-        response.shares[i], by_class[TALLIES * classes[i]] = by_class[TALLIES * classes[i]], 0
+        response.shares[i], by_class[classes[i]] = by_class[classes[i]], 0
         weight += response.shares[i]
     for i in range(n_present):
         response.shares[i] /= weight
@@ -42,6 +37,23 @@ cdef inline void tally_classes(Response* response, const Sample* samples, intp n
     response.value = response.shares[n_present - 1] if classes[n_present - 1] == 1 else 0
     response.impurity = 0
     response.scorer = NULL
+
+
+cdef inline intp tally_all(
+    Response* response, const Sample* samples, intp n, intp n_tallies
+) noexcept nogil:
+    """Leave each class's weight in `by_class`, and list in order those that have any."""
+    cdef double* by_class = response.by_class
+    cdef intp i, label, n_present = 0, n_classes = response.n_classes
+    for i in range(n):
+        by_class[<intp>samples[i].target + (i & (n_tallies - 1)) * n_classes] += samples[i].weight
+    for label in range(n_classes):
+        for i in range(1, n_tallies):
+            by_class[label] += by_class[label + i * n_classes]
+            by_class[label + i * n_classes] = 0
+        response.classes[n_present] = label
+        n_present += by_class[label] > 0
+    return n_present
 
 
 cdef inline void label_items(Response* response, const Sample* samples, intp n) noexcept nogil:

@@ -1,6 +1,6 @@
 from libc.string cimport memcpy
 
-from .base cimport bit_length, i64, intp, u8, u32
+from .base cimport SLACK, bit_length, i64, intp, prefetch, u8, u32
 
 cdef enum Storage:
     FLOAT64
@@ -82,6 +82,7 @@ cdef inline void gather_values(
     cdef Column source = column[0]
     cdef intp i
     for i in range(n):
+        prefetch(source.data + at[i + SLACK] * source.stride)
         values[i * step] = value_at(&source, at[i])
 
 

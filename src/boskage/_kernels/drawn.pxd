@@ -1,9 +1,9 @@
 from libc.float cimport DBL_MAX
 from libc.math cimport INFINITY
 
-from .base cimport LANES, intp, random_share, u64
+from .base cimport LANES, intp, random_share, u32, u64
 from .columns cimport Column
-from .cuts cimport MISSING_GO_LEFT, MISSING_GO_RIGHT, NONE_MISSING, Missing
+from .cuts cimport MISSING_GO_LEFT, MISSING_GO_RIGHT, NONE_MISSING, Missing, Split
 from .response cimport View
 from .scan cimport PANEL_CELLS, Scanner
 
@@ -24,12 +24,13 @@ ctypedef struct Draws:
 cdef void try_draws(
     Scanner* scanner, const View* view, double* values, Draws* draws
 ) noexcept nogil
+cdef void mark_right(const double* values, intp n, const Split* split, u32* keys) noexcept nogil
 
 
 cdef inline bint fits_draws(const View* view) noexcept nogil:
     return (
         not view.monotonic and view.responses.scorer.score_panel != NULL
-        and view.n_sides * LANES <= PANEL_CELLS
+        and 2 * view.n_sides * LANES <= PANEL_CELLS
     )
 
 

@@ -2,14 +2,16 @@
 
 from libc.math cimport INFINITY
 
-from .base cimport LANES, Number, intp, own_doubles, padded, u32, vectorised
+from .base cimport LANES, Number, intp, own_doubles, own_u32s, prefetch, u32, vectorised
 from .columns cimport FLOAT32, FLOAT64, gather_values
-from .cuts cimport MISSING_GO_RIGHT, apply_limits, gain_of, merge_output, ticket
+from .cuts cimport MISSING_GO_RIGHT, Split, apply_limits, gain_of, merge_output, ticket
 from .response cimport Cuts, Item, Response, View
 from .scan cimport Scanner
 
 cdef enum:
     BLOCK = 64
+    AHEAD = 16  # rows
+    CACHED = 1024  # rows, which stay in cache from a node to its children
 
 ctypedef struct Extremes:
     double low[LANES]
@@ -50,7 +52,7 @@ cdef vectorised try_lanes(
         cuts = &scanner.more_cuts if k else &scanner.cuts
         sum_left(
             &view.responses[k], values, view.n, thresholds, blanks, cuts.left_weight, cuts.left_sum,
-            scanner.panel_cells, n_left, draws.n_lanes,
+            scanner.panel_cells, n_left,
         )
         view.responses[k].scorer.score_panel(&view.responses[k], scanner.panel_cells, LANES, cuts)
         merge_output(scanner.cuts.gains, cuts.gains, view, k, LANES)
@@ -76,9 +78,9 @@ cdef inline void find_extremes(
     while start < view.n:
         size = min(<intp>BLOCK, view.n - start)
         if alike and draws.columns[0].storage == FLOAT32:
-            gather_rows(<float>0, draws, view.rows + start, size, values)
+            gather_rows(<float>0, draws, view.rows + start, size, view.n > CACHED, values)
         elif alike and draws.columns[0].storage == FLOAT64:
-            gather_rows(<double>0, draws, view.rows + start, size, values)
+            gather_rows(<double>0, draws, view.rows + start, size, view.n > CACHED, values)
         else:
             for lane in range(draws.n_lanes):
                 gather_values(draws.columns[lane], view.rows + start, size, values + lane, LANES)
@@ -89,15 +91,20 @@ cdef inline void find_extremes(
 
 
 cdef inline void gather_rows(
-    Number kind, const Draws* draws, const u32* rows, intp n, own_doubles values
+    Number kind, const Draws* draws, const u32* rows, intp n, bint far, own_doubles values
 ) noexcept nogil:
     cdef const char* starts[LANES]
-    cdef intp i, lane, stride = draws.columns[0].stride
+    cdef intp i, k, half, lane, offset, later, stride = draws.columns[0].stride
     for lane in range(LANES):
         starts[lane] = draws.columns[min(lane, draws.n_lanes - 1)].data
     for i in range(n):
-        for lane in range(LANES):
-            values[i * LANES + lane] = (<const Number*>(starts[lane] + rows[i] * stride))[0]
+        offset, later = rows[i] * stride, rows[i + AHEAD] * stride
+        for half in range(2):  # the compiler is told to unroll no longer loops than these
+            for k in range(LANES // 2):
+                lane = half * LANES // 2 + k
+                if far:
+                    prefetch(starts[lane] + later)
+                values[i * LANES + lane] = (<const Number*>(starts[lane] + offset))[0]
 
 
 cdef inline void widen_lanes(own_doubles values, intp n, Extremes* found) noexcept nogil:
@@ -122,13 +129,13 @@ cdef inline double goes_left(double value, double threshold, double blank) noexc
 cdef inline void sum_left(
     const Response* response, own_doubles values, intp n, own_doubles thresholds,
     own_doubles blanks, own_doubles weights, own_doubles sums, own_doubles cells,
-    own_doubles n_left, intp width,
+    own_doubles n_left,
 ) noexcept nogil:
     """Total the rows that go left, in each lane."""
     cdef const Item* items = response.items
     cdef Item phantom = response.phantom
     cdef double weight, total, count, left
-    cdef intp i, lane
+    cdef intp i, lane, size = response.n_sides * LANES
     if n < 1:
         return
     for lane in range(LANES):
@@ -139,21 +146,35 @@ cdef inline void sum_left(
             total += left * items[i].value
             count += left
         weights[lane], sums[lane], n_left[lane] = weight, total, count
-    if response.scorer.by_class:
-        for lane in range(response.n_sides * LANES):
+    if response.scorer.by_class:  # in two tables, so that fewer additions wait for the last
+        for lane in range(2 * size):
             cells[lane] = 0
         for i in range(n):
             add_left(
                 values + i * LANES, thresholds, blanks, items[i].weight,
-                cells + response.sides[i] * LANES, width,
+                cells + response.sides[i] * LANES + (i & 1) * size,
             )
+        for lane in range(size):
+            cells[lane] += cells[size + lane]
 
 
 cdef inline void add_left(
     own_doubles values, own_doubles thresholds, own_doubles blanks, double weight,
-    own_doubles cells, intp width,
+    own_doubles cells,
 ) noexcept nogil:
-    """With a constant width the compiler would unroll the loop, and then not make a vector."""
     cdef intp lane
-    for lane in range(padded(width)):
+    for lane in range(LANES):
         cells[lane] += weight * goes_left(values[lane], thresholds[lane], blanks[lane])
+
+
+cdef void mark_right(const double* values, intp n, const Split* split, u32* keys) noexcept nogil:
+    """Key 1 for the values that a random split sends right, and 0 for the others."""
+    mark_vectors(values, n, split.threshold, split.missing == MISSING_GO_RIGHT, keys)
+
+
+cdef vectorised mark_vectors(
+    const double* values, intp n, double threshold, bint missing_right, own_u32s keys
+) noexcept nogil:
+    cdef intp i
+    for i in range(n):
+        keys[i] = not values[i] <= threshold if missing_right else values[i] > threshold

@@ -13,7 +13,9 @@ from .slots import fill_slots
 cdef enum:
     MOST_PATTERNS = 512
     ROWS_PER_PATTERN = 200  # at least, as every node pays for every pattern
-    LIST_COST = 3  # of looking up a row's list, in slots; each cell in it costs two more
+
+# What lists cost, beside 1 for a slot: to look up a row's, to add a cell, and to have a column.
+cdef double LIST_COST = 3, CELL_COST = 2, COLUMN_COST = 0.02
 
 
 def bin_table(Columns columns, Team team, intp n_owners):
@@ -45,8 +47,9 @@ cdef class BinnedTable:
         """Each group's owner, its slots, and whether they are listed. Owners get equal work."""
         cdef intp most = min(<intp>GROUP_SLOTS, MAX_CODES // max(self.bins.most_bins + 1, MAX_BINS))
         rarities = np.array([self.bins.columns[j].rarity for j in range(self.bins.n_columns)])
-        costs = np.array([(2 * rarities[slot.features] + 0.02).sum() for slot in slots])
-        listed = costs < 0.5
+        by_column = CELL_COST * rarities + COLUMN_COST
+        costs = np.array([by_column[slot.features].sum() for slot in slots])
+        listed = costs < 0.5  # they must save well, as their branches are hard to predict
         if (1 - costs[listed]).sum() < LIST_COST:
             listed[:] = False
         order = listed.argsort(kind="stable")
@@ -100,7 +103,7 @@ cdef class BinnedTable:
             for place, feature in enumerate(features):
                 column = &self.bins.columns[<intp>feature]
                 commons[place], offsets[place] = column.common, column.offset
-                column.listed = True
+                column.skips_common = True
                 for k in range(N_GRAINS):
                     column.grains[k] = column.grains[0]
             items, places = np.nonzero(codes != commons)
@@ -111,6 +114,7 @@ cdef class BinnedTable:
         return 0
 
     cdef int map_cells(self) except -1:
+        """A listed group may have more cells than 16 bits count, but its maps are never read."""
         cdef const Binned* column
         cdef Group group
         cdef Grain grain

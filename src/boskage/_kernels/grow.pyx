@@ -28,7 +28,7 @@ from .threads cimport Team
 from .worker cimport Problem, Rules, Sapling, Task, Worker
 
 
-cdef Describe find_criterion(str name) except NULL:
+cdef Describe find_criterion(name) except NULL:
     if name in ("squared_error", "friedman_mse"):
         return describe_squared
     if name == "gini":

@@ -142,7 +142,7 @@ cdef inline void accumulate(
     for b in range(n + 1):
         cell, cells[b] = cells[b], total
         total = plus(total, cell)
-    for b in range(column.common + 1, n + 1 if column.listed else 0):
+    for b in range(column.common + 1, n + 1 if column.skips_common else 0):
         cells[b] = plus(cells[b], minus(whole, total))  # the rows that lists leave out
 
 

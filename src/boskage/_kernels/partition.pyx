@@ -7,11 +7,11 @@ from .base cimport OK, SLACK, Status, bits_of, from_bits, intp, prefetch, u32, u
 from .builder cimport Builder, add_levels
 from .columns cimport Column, Table, gather_ranks, gather_values, value_at
 from .cuts cimport MISSING_GO_RIGHT, NONE_MISSING, Split
+from .drawn cimport mark_right
 from .levels cimport Levels
 from .nodes cimport FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, MISSING_UNDECIDED, Node
 from .pick cimport pick
 from .response cimport View
-from .search cimport mark_right
 from .searcher cimport Searcher
 from .sort cimport entry, index_of, key_of, sort_entries
 from .sparse cimport locate_rows

@@ -16,8 +16,13 @@ cdef void describe_poisson(
     describe_squared(response, samples, n, 0)
     if response.scorer == NULL:
         return
-    cdef double ratio, per_mean = reciprocal(response.value), deviance = 0
+    cdef double ratio, deviance = 0
     cdef intp i
+    if samples[0].target > 4 * response.value:  # a mean taken about that target has lost digits
+        response.value = 0
+        for i in range(n):
+            response.value += response.items[i].weight * samples[i].target
+    cdef double per_mean = reciprocal(response.value)
     for i in range(n):
         ratio = samples[i].target * per_mean
         response.items[i].value = response.items[i].weight * ratio
@@ -27,6 +32,7 @@ cdef void describe_poisson(
     response.n_sides = 1
     response.centre = 0
     response.unit = response.value
+    response.noise = 1e-12 + 1e-15 * n
     response.total = Item(1, 1)
     response.ceiling = max(deviance, 0.0)
     response.impurity = response.ceiling * response.value
@@ -41,14 +47,14 @@ cdef inline double gain(double weight, double share) noexcept nogil:
 
 
 cdef inline void score(
-    own_doubles weights, own_doubles sums, intp n, own_doubles gains
+    own_doubles weights, own_doubles sums, intp n, double noise, own_doubles gains
 ) noexcept nogil:
     """A child whose targets are all zero would predict a rate of zero, so that cut is barred."""
     cdef double value
     cdef intp i
     for i in range(padded(n)):
         value = max(gain(weights[i], sums[i]), 0.0)
-        gains[i] = value if min(sums[i], 1 - sums[i]) > 1e-12 else -1e300
+        gains[i] = value if min(sums[i], 1 - sums[i]) > noise else -1e300
 
 
 cdef vectorised sweep(
@@ -58,13 +64,13 @@ cdef vectorised sweep(
     if sums != NULL:
         left = Item(sums[0], sums[stride])
     run_totals(response.items, order, n, left, cuts)
-    score(cuts.left_weight, cuts.left_sum, n, cuts.gains)
+    score(cuts.left_weight, cuts.left_sum, n, response.noise, cuts.gains)
 
 
 cdef vectorised score_panel(
     const Response* response, double* lefts, intp n, Cuts* cuts
 ) noexcept nogil:
-    score(cuts.left_weight, cuts.left_sum, n, cuts.gains)
+    score(cuts.left_weight, cuts.left_sum, n, response.noise, cuts.gains)
 
 
 cdef vectorised score_edges(const Response* response, Buckets* buckets, Cuts* cuts) noexcept nogil:
@@ -81,7 +87,7 @@ cdef vectorised score_edges(const Response* response, Buckets* buckets, Cuts* cu
         left.value += cells[b].value
         cuts.left_weight[b] = weights[b + 1] = left.weight
         cuts.left_sum[b] = sums[b + 1] = left.value
-    score(cuts.left_weight, cuts.left_sum, buckets.count, cuts.gains)
+    score(cuts.left_weight, cuts.left_sum, buckets.count, response.noise, cuts.gains)
     if buckets.bounded:
         # It grows with the distance from weight == share, so only two corners can be highest.
         for b in range(1, 1 + padded(buckets.count - 1)):

@@ -54,15 +54,15 @@ def rank_columns(Columns columns, Team team, bint numbers=True):
             n_columns += 1
             longest = max(longest, column.length)
             n_bytes += most_bytes(column)
-    # Pages that stay untouched cost nothing, and NumPy asks for large ones, which save lookups.
+    # With room to round up each slab's rows and its start. Pages that stay untouched cost nothing,
+    # and NumPy asks for large ones, which save lookups.
     n_bytes += n_bytes // 4 + (4 * longest + CACHE_LINE) * (n_columns // 8 + 1)
-    columns.slabs = np.empty(n_bytes, np.uint8)
-    if n_columns == 0:
-        return
-    if columns.table.row_starts == NULL:
-        rank_into_slabs(&ranking, team, n_columns, <char*>address_of(columns.slabs))
-    else:
-        rank_apart(&ranking, team, n_columns, <char*>address_of(columns.slabs))
+    slabs = np.empty(n_bytes, np.uint8)
+    if n_columns and columns.table.row_starts == NULL:
+        rank_into_slabs(&ranking, team, n_columns, <char*>address_of(slabs))
+    elif n_columns:
+        rank_apart(&ranking, team, n_columns, <char*>address_of(slabs))
+    columns.slabs = slabs
 
 
 cdef intp most_bytes(const Column* column) noexcept:
@@ -213,8 +213,13 @@ cdef vectorised read_keys(const Column* source, intp start, intp end, u64* keys)
             keys[i] = narrow_key(<float>value_at(&column, i))
 
 
+cdef inline void make_apart(Column* column) noexcept nogil:
+    column.rank_stride = width_for(column.n_ranks)
+    column.shift, column.mask = 0, mask_for(column.n_ranks)
+
+
 cdef void rank_levels(Column* column) noexcept nogil:
-    column.rank_stride, column.mask = width_for(column.n_ranks), mask_for(column.n_ranks)
+    make_apart(column)
     cdef Column filled = column[0]
     cdef double code
     cdef intp i
@@ -234,7 +239,7 @@ cdef void rank_numbers(Column* column, u64* keys, Scratch* scratch) noexcept nog
     sort_wide(keys, n_distinct or n, entries, scratch.spare)
     column.has_missing = keys[index_of(entries[0])] == 0
     column.n_ranks = key_of(entries[(n_distinct or n) - 1]) + 1
-    column.rank_stride, column.mask = width_for(column.n_ranks), mask_for(column.n_ranks)
+    make_apart(column)
 
     cdef Column filled = column[0]
     cdef u32* rank_by_id = scratch.rank_by_id

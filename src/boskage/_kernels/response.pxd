@@ -75,6 +75,9 @@ ctypedef struct Response:
     double rise
     double fall
 
+    # Poisson loss: a sum below this is what rounding leaves of zero.
+    double noise
+
     # Class criteria: the classes present in the node, and their shares.
     intp n_classes
     intp n_present

@@ -1,6 +1,6 @@
 from .base cimport intp, u8, u32, u64
 from .columns cimport Table
-from .cuts cimport MISSING_GO_RIGHT, Split
+from .drawn cimport fits_draws
 from .memory cimport Arena
 from .response cimport View
 from .searcher cimport Searcher
@@ -12,6 +12,7 @@ ctypedef struct Candidates:
     const u32* features
     u8* varies  # the result, for each
     intp count
+    intp wanted  # of those that vary; any more only fill lanes, and do not compete
     intp priority  # of the first, the others following; or -1 to prefer the lowest feature
     u64 seed
 
@@ -34,12 +35,9 @@ cdef inline intp batch_size(const Searcher* searcher, intp n) noexcept nogil:
     return MAX_BATCH if MAX_BATCH * pitch_for(n) <= searcher.room else searcher.room // pitch_for(n)
 
 
-cdef inline void mark_right(
-    const double* values, intp n, const Split* split, u32* keys
-) noexcept nogil:
-    """Key 1 for the values that a random split sends right, and 0 for the others."""
-    cdef double threshold = split.threshold
-    cdef bint missing_right = split.missing == MISSING_GO_RIGHT
-    cdef intp i
-    for i in range(n):
-        keys[i] = (values[i] > threshold) | (missing_right & (values[i] != values[i]))
+cdef inline bint has_free_lanes(const Searcher* searcher, const View* view) noexcept nogil:
+    """Whether a vector's worth of candidates costs no more than one."""
+    return (
+        searcher.random and fits_draws(view) and searcher.table.most_levels == 0
+        and searcher.table.row_starts == NULL
+    )

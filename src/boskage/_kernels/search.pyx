@@ -6,7 +6,7 @@ from .alone cimport try_alone
 from .base cimport LANES, intp, u32, u64
 from .columns cimport Column, KeyRange, Table, gather_values
 from .cuts cimport Split, beats
-from .drawn cimport Drawn, Draws, draw_cut, fits_draws, try_draws
+from .drawn cimport Drawn, Draws, draw_cut, fits_draws, mark_right, try_draws
 from .gather cimport gather_keys
 from .levels cimport init_levels
 from .memory cimport Arena
@@ -143,7 +143,7 @@ cdef void try_at_random(
     Searcher* searcher, const View* view, const Candidates* candidates
 ) noexcept nogil:
     cdef Draws draws
-    cdef intp i
+    cdef intp i, wanted = candidates.wanted
     cdef intp chosen[LANES]
     draws.n_lanes = 0
     for i in range(candidates.count):
@@ -155,18 +155,20 @@ cdef void try_at_random(
             draws.n_lanes += 1
         if draws.n_lanes == LANES or (draws.n_lanes and i == candidates.count - 1):
             try_draws(&searcher.scanner, view, searcher.values, &draws)
-            judge_draws(&searcher.best, candidates, &draws, chosen)
+            wanted = judge_draws(&searcher.best, candidates, &draws, chosen, wanted)
             draws.n_lanes = 0
 
 
-cdef inline void judge_draws(
-    Split* best, const Candidates* candidates, const Draws* draws, const intp* chosen
+cdef inline intp judge_draws(
+    Split* best, const Candidates* candidates, const Draws* draws, const intp* chosen, intp wanted
 ) noexcept nogil:
+    """Return how many are still wanted."""
     cdef intp lane, winner = 0
     cdef double gain, highest = -1
     for lane in range(draws.n_lanes):
         candidates.varies[chosen[lane]] = draws.cuts[lane].varies
-        gain = draws.gains[lane] if draws.cuts[lane].varies else -1
+        gain = draws.gains[lane] if draws.cuts[lane].varies & (wanted > 0) else -1
+        wanted -= draws.cuts[lane].varies
         winner += (lane - winner) * (gain > highest)  # candidates come in order of priority
         highest = max(highest, gain)
     if beats(highest, priority_of(candidates, chosen[winner]), best):
@@ -174,6 +176,7 @@ cdef inline void judge_draws(
         best.priority, best.keys = priority_of(candidates, chosen[winner]), NULL
         best.merit = best.gain = highest
         best.threshold, best.missing = draws.cuts[winner].threshold, draws.cuts[winner].missing
+    return wanted
 
 
 cdef inline void gather(

@@ -38,7 +38,7 @@ cdef intp make_shortlist(
         return shortlist.n
     (<Team>worker.problem.team).share(list_rows, &shortlist, n_pieces, with_team)
     for i in range(n_pieces):
-        n = worker[i].screen.n_listed
+        n = worker[i].screen.n_found
         if i:
             memcpy(worker.searcher.keys + shortlist.n, worker[i].searcher.keys, n * sizeof(u32))
             memcpy(worker.screen.items + shortlist.n, worker[i].screen.items, n * sizeof(Item))
@@ -62,7 +62,8 @@ cdef inline bint list_bins(
     for i in range(n):
         b = promising[i]
         if bin_at(sums, b).tally:
-            # A run's key lies next to the promising bins, which keeps the keys close together.
+            # A run's key lies next to the promising bins, which keeps the keys close together. No
+            # winning cut has that key, as the bins on both sides of one are promising.
             add_merged(shortlist, minus(sums[b], sums[done]), grain.starts[b] - 1)
             done = b + 1
             if open_bins and is_wide(grain, b):
@@ -99,7 +100,7 @@ cdef void list_rows(void* context, intp piece, intp end, int helper) noexcept no
     )
     for i in range(count):
         worker.screen.items[first + i] = (<Item*>&summer.terms[worker.screen.rows[i]])[0]
-    worker.screen.n_listed = count
+    worker.screen.n_found = count
 
 
 cdef inline intp find_rows(Shortlist shortlist, intp start, intp end, u32* found) noexcept nogil:

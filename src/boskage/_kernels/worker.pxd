@@ -88,7 +88,7 @@ ctypedef struct Screen:
     u8* marks  # by code
     u32* rows
     Item* items
-    intp n_listed
+    intp n_found  # of the items, by this worker
     Piece* pieces
 
 ctypedef struct Worker:
