@@ -1,89 +1,93 @@
 # A step down a tree is a chain of dependent loads, so many (row, tree) pairs step in turn, without
 # branches, and the processor overlaps them.
 
-from .base cimport Number, intp, prefetch, u32
-from .nodes cimport FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, Node, TreeView, exceeds, has_level
+from libc.string cimport memcpy
+
+from .base cimport SLACK, Number, intp, u32, u64
+from .nodes cimport (
+    FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, Node, goes_right, has_level,
+)
+from .pick cimport pick
 
 cdef enum:
+    NODE_BITS = 4  # a node takes 16 bytes
     MAX_LANES = 256
+    FEW_LANES = 24  # or fewer do not repay vectors
     STEPS = 4  # between two looks for the lanes that have reached a leaf
 
-cdef enum Steps:
-    PLAIN
-    OFTEN_MISSING
-    WITH_LEVELS
+ctypedef struct Lanes:
+    intp n
+    intp nodes[MAX_LANES + SLACK]  # their addresses, as numbers that a vector can add to
+    const char* rows[MAX_LANES]
+    u32 slots[MAX_LANES]  # each lane's first place, by which the next two go
+    const u32* levels[MAX_LANES]
+    const Node* reached[MAX_LANES]
 
-ctypedef struct Lane:
-    const Node* node
-    const char* row
 
-
-cdef inline void descend(
-    Number kind, Lane* lanes, intp n_rows, const TreeView* trees, intp n_trees, Steps steps,
-    const Node** reached,
-) noexcept nogil:
+cdef inline void descend(Number kind, Lanes* lanes, bint has_levels) noexcept nogil:
     """Step each lane down to a leaf, dropping lanes as they arrive."""
-    cdef u32 slots[MAX_LANES]
-    cdef const u32* levels[MAX_LANES]
-    cdef intp i, t, kept, n = n_rows * n_trees
-    cdef Lane lane
+    cdef intp i, node, kept, n = lanes.n
     for i in range(n):
-        slots[i] = i
-    for t in range(n_trees if steps == WITH_LEVELS else 0):
-        for i in range(n_rows):
-            levels[t * n_rows + i] = trees[t].levels
+        lanes.slots[i] = i
     while n:
         for _ in range(STEPS):
-            if steps == WITH_LEVELS:
-                step_any(kind, lanes, n, levels, slots)
-            elif steps == OFTEN_MISSING:
-                step_numbers(kind, lanes, n, True)
+            if n > FEW_LANES:
+                step_many(kind, lanes, n, has_levels)
             else:
-                step_numbers(kind, lanes, n, False)
+                step_few(kind, lanes, n)
         kept = 0
         for i in range(n):
-            lane = lanes[i]
-            reached[slots[i]] = lane.node
-            lanes[kept], slots[kept] = lane, slots[i]
-            kept += lane.node.jump != 0
+            node = lanes.nodes[kept] = lanes.nodes[i]
+            lanes.reached[lanes.slots[i]] = <const Node*>node
+            lanes.rows[kept], lanes.slots[kept] = lanes.rows[i], lanes.slots[i]
+            kept += (<const Node*>node).jump != 0
         n = kept
 
 
-cdef inline double value_for(Number kind, Lane lane) noexcept nogil:
-    return (<const Number*>lane.row)[lane.node.feature & FEATURE_MASK]
-
-
-cdef inline void step_numbers(Number kind, Lane* lanes, intp n, bint often_missing) noexcept nogil:
+cdef inline void step_few(Number kind, Lanes* lanes, intp n) noexcept nogil:
     cdef const Node* node
     cdef double value
     cdef intp i
     for i in range(n):
-        node, value = lanes[i].node, value_for(kind, lanes[i])
-        if often_missing or value != value:
-            node += node.jump + exceeds(node, value)
-        else:
-            node += node.jump + (value > node.threshold)
-        prefetch(node)
-        lanes[i].node = node
+        node = <const Node*>lanes.nodes[i]
+        value = (<const Number*>lanes.rows[i])[node.feature & FEATURE_MASK]
+        node += node.jump + goes_right(node, lanes.levels[lanes.slots[i]], value)
+        lanes.nodes[i] = <intp>node
 
 
-cdef inline void step_any(
-    Number kind, Lane* lanes, intp n, const u32** levels, const u32* slots
-) noexcept nogil:
-    """Lanes at a set of levels wait for a second loop, so that no branch has to tell them apart."""
-    cdef u32 waiting[MAX_LANES]
+cdef inline void step_many(Number kind, Lanes* lanes, intp n, bint has_levels) noexcept nogil:
+    """Only the loads are made one by one. Lanes at a set of levels wait for a loop of their own."""
+    cdef double thresholds[MAX_LANES + SLACK]
+    cdef u64 links[MAX_LANES + SLACK]  # each node's jump, above its feature
+    cdef Number values[MAX_LANES + SLACK]
     cdef const Node* node
-    cdef Lane* lane
-    cdef intp i, is_set, n_waiting = 0
+    cdef u64 link, right
+    cdef intp i
     for i in range(n):
-        node = lanes[i].node
-        is_set = node.feature & (LEVEL_BITS | LEVEL_LIST) != 0
-        node += (node.jump + exceeds(node, value_for(kind, lanes[i]))) & (is_set - 1)
-        prefetch(node)
-        lanes[i].node, waiting[n_waiting] = node, i
-        n_waiting += is_set
-    for i in range(n_waiting):
-        lane = &lanes[waiting[i]]
-        lane.node += lane.node.jump + has_level(
-            lane.node, levels[slots[waiting[i]]], value_for(kind, lane[0])
-        )
+        node = <const Node*>lanes.nodes[i]
+        memcpy(&link, &node.feature, 8)
+        thresholds[i], links[i] = node.threshold, link
+        values[i] = (<const Number*>lanes.rows[i])[link & FEATURE_MASK]
+    for i in range((n + 15) & ~15):
+        link = 0 if links[i] & (LEVEL_BITS | LEVEL_LIST) else links[i]
+        right = values[i] > thresholds[i]
+        right = (link >> MISSING_RIGHT_BIT) & 1 if values[i] != values[i] else right
+        lanes.nodes[i] += ((link >> 32) + right) << NODE_BITS if link == links[i] else 0
+    if has_levels:
+        step_sets(lanes, n, links, values)
+
+
+cdef inline void step_sets(
+    Lanes* lanes, intp n, const u64* links, const Number* values
+) noexcept nogil:
+    cdef u32 flags[MAX_LANES + SLACK]
+    cdef u32 waiting[MAX_LANES + SLACK]
+    cdef const Node* node
+    cdef intp i, k
+    for i in range((n + 15) & ~15):
+        flags[i] = links[i] & (LEVEL_BITS | LEVEL_LIST)
+    for k in range(pick(flags, n, 1, 0xFFFFFFFFU, waiting)):
+        i = waiting[k]
+        node = <const Node*>lanes.nodes[i]
+        node += node.jump + has_level(node, lanes.levels[lanes.slots[i]], values[i])
+        lanes.nodes[i] = <intp>node

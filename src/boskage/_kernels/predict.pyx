@@ -11,7 +11,7 @@ import numpy as np
 from .base cimport INTERRUPTED, OK, Number, Status, i64, intp, u32, u64, vectorised
 from .batch cimport Batch, deliver, is_stopped, row_number
 from .crowds cimport CROWD_ROWS, SparseRows, descend_together, mark_stored
-from .lanes cimport MAX_LANES, OFTEN_MISSING, PLAIN, WITH_LEVELS, Lane, Steps, descend
+from .lanes cimport MAX_LANES, Lanes, descend
 from .memory cimport Arena, address_of
 from .nodes cimport Node, Share, TreeView
 from .shallow cimport TILE, TILE_PITCH, sweep_cost, sweep_tree, transpose
@@ -211,57 +211,52 @@ cdef Status predict_rows(
     const Batch* batch, intp start, intp end, double* spread, int thread
 ) noexcept nogil:
     """Work through tiles of rows and trees. Each row meets the trees in order, on any thread."""
-    cdef Lane lanes[MAX_LANES]
-    cdef const Node* reached[MAX_LANES]
-    cdef u32 leaves[MAX_LANES]
-    cdef const char* rows[MAX_LANES]
-    cdef intp pitch = batch.n_columns * (4 if batch.single else 8)
-    cdef intp i, t, n_rows, n_trees, first_row, first_tree = 0
-    cdef const TreeView* trees
-    cdef Steps steps = choose_steps(batch, start, end)
+    cdef intp n_trees, first_row, first_tree = 0
+    cdef const TreeView* tree
     while first_tree < batch.n_trees and start < end:
-        trees = batch.trees + first_tree
+        tree = batch.trees + first_tree
         n_trees = min(max(MAX_LANES // (end - start), 1), batch.n_trees - first_tree)
-        if n_trees == 1 and 16 * (end - start) > trees.n_nodes:
-            stream(trees.nodes, trees.n_nodes * sizeof(Node))
+        if n_trees == 1 and 16 * (end - start) > tree.n_nodes:
+            stream(tree.nodes, tree.n_nodes * sizeof(Node))
         first_row = start
         while first_row < end:
-            n_rows = min(<intp>MAX_LANES, end - first_row)
-            for i in range(n_rows):
-                if spread != NULL:
-                    rows[i] = <const char*>spread + (first_row - start + i) * pitch
-                else:
-                    rows[i] = batch.rows + row_number(batch, first_row + i) * pitch
-            for t in range(n_trees):
-                for i in range(n_rows):
-                    lanes[t * n_rows + i] = Lane(trees[t].nodes, rows[i])
-            if batch.single:
-                descend(<float>0, lanes, n_rows, trees, n_trees, steps, reached)
-            else:
-                descend(<double>0, lanes, n_rows, trees, n_trees, steps, reached)
-            for t in range(n_trees):
-                for i in range(n_rows):
-                    leaves[i] = reached[t * n_rows + i] - trees[t].nodes
-                deliver(batch[0], first_tree + t, first_row, n_rows, leaves)
-            first_row += n_rows
+            predict_tile(
+                batch, first_tree, n_trees, first_row, min(<intp>MAX_LANES, end - first_row), spread
+            )
+            first_row += MAX_LANES
         first_tree += n_trees
         if is_stopped(batch, thread):
             return INTERRUPTED
     return OK
 
 
-cdef Steps choose_steps(const Batch* batch, intp start, intp end) noexcept nogil:
-    """Judge by a few rows whether missing values are too common to leave to a branch."""
-    cdef intp i, count = 0, n = 32 * batch.n_columns, first = start * batch.n_columns
-    cdef double value
-    if batch.has_levels:
-        return WITH_LEVELS
-    if batch.rows == NULL or batch.picks != NULL or end - start <= MAX_LANES:
-        return PLAIN
-    for i in range(first, first + n):
-        value = (<float*>batch.rows)[i] if batch.single else (<double*>batch.rows)[i]
-        count += value != value
-    return OFTEN_MISSING if 32 * count > n else PLAIN
+cdef vectorised predict_tile(
+    const Batch* batch, intp first_tree, intp n_trees, intp first_row, intp n_rows, double* spread
+) noexcept nogil:
+    """`spread`, unless it is NULL, holds just these rows."""
+    cdef Lanes lanes
+    cdef u32 leaves[MAX_LANES]
+    cdef const TreeView* trees = batch.trees + first_tree
+    cdef intp i, t, pitch = batch.n_columns * (4 if batch.single else 8)
+    for i in range(n_rows):
+        if spread != NULL:
+            lanes.rows[i] = <const char*>spread + i * pitch
+        else:
+            lanes.rows[i] = batch.rows + row_number(batch, first_row + i) * pitch
+    for t in range(n_trees):
+        for i in range(n_rows):
+            lanes.nodes[t * n_rows + i] = <intp>trees[t].nodes
+            lanes.rows[t * n_rows + i] = lanes.rows[i]
+            lanes.levels[t * n_rows + i] = trees[t].levels
+    lanes.n = n_trees * n_rows
+    if batch.single:
+        descend(<float>0, &lanes, batch.has_levels)
+    else:
+        descend(<double>0, &lanes, batch.has_levels)
+    for t in range(n_trees):
+        for i in range(n_rows):
+            leaves[i] = lanes.reached[t * n_rows + i] - trees[t].nodes
+        deliver(batch[0], first_tree + t, first_row, n_rows, leaves)
 
 
 cdef inline void stream(const void* address, intp size) noexcept nogil:
