@@ -3,7 +3,7 @@
 
 from libc.string cimport memcpy
 
-from .base cimport SLACK, Number, intp, u32, u64
+from .base cimport SLACK, Number, intp, prefetch, u32, u64
 from .nodes cimport (
     FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, Node, goes_right, has_level,
 )
@@ -17,6 +17,7 @@ cdef enum:
 
 ctypedef struct Lanes:
     intp n
+    bint far  # whether the trees are so large that vectors would only wait for memory
     intp nodes[MAX_LANES + SLACK]  # their addresses, as numbers that a vector can add to
     const char* rows[MAX_LANES]
     u32 slots[MAX_LANES]  # each lane's first place, by which the next two go
@@ -31,10 +32,10 @@ cdef inline void descend(Number kind, Lanes* lanes, bint has_levels) noexcept no
         lanes.slots[i] = i
     while n:
         for _ in range(STEPS):
-            if n > FEW_LANES:
+            if n > FEW_LANES and not lanes.far:
                 step_many(kind, lanes, n, has_levels)
             else:
-                step_few(kind, lanes, n)
+                step_singly(kind, lanes, n)
         kept = 0
         for i in range(n):
             node = lanes.nodes[kept] = lanes.nodes[i]
@@ -44,7 +45,7 @@ cdef inline void descend(Number kind, Lanes* lanes, bint has_levels) noexcept no
         n = kept
 
 
-cdef inline void step_few(Number kind, Lanes* lanes, intp n) noexcept nogil:
+cdef inline void step_singly(Number kind, Lanes* lanes, intp n) noexcept nogil:
     cdef const Node* node
     cdef double value
     cdef intp i
@@ -52,6 +53,7 @@ cdef inline void step_few(Number kind, Lanes* lanes, intp n) noexcept nogil:
         node = <const Node*>lanes.nodes[i]
         value = (<const Number*>lanes.rows[i])[node.feature & FEATURE_MASK]
         node += node.jump + goes_right(node, lanes.levels[lanes.slots[i]], value)
+        prefetch(node)
         lanes.nodes[i] = <intp>node
 
 

@@ -28,8 +28,8 @@ foreach name : [
   'entropy', 'gather', 'gini', 'groups', 'grow', 'histogram', 'homes', 'levels', 'losses', 'memory',
   'network', 'order', 'panel', 'partition', 'permute', 'poisson', 'pour', 'predict', 'proximity',
   'prune', 'quantile', 'rank', 'sample', 'scan', 'screen', 'search', 'selection', 'shap',
-  'shap_walk', 'shortlist', 'slots', 'sort', 'sparse', 'split', 'squared', 'summed', 'threads',
-  'walk',
+  'shap_walk', 'shortlist', 'slabs', 'slots', 'sort', 'sparse', 'split', 'squared', 'summed',
+  'threads', 'walk',
 ]
   py.extension_module(
     name,

@@ -248,7 +248,7 @@ cdef vectorised predict_tile(
             lanes.nodes[t * n_rows + i] = <intp>trees[t].nodes
             lanes.rows[t * n_rows + i] = lanes.rows[i]
             lanes.levels[t * n_rows + i] = trees[t].levels
-    lanes.n = n_trees * n_rows
+    lanes.n, lanes.far = n_trees * n_rows, trees.n_nodes > 1 << 19
     if batch.single:
         descend(<float>0, &lanes, batch.has_levels)
     else:

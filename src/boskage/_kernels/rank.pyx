@@ -1,16 +1,13 @@
-"""Replace each column by dense ranks, once per fit.
-
-Most nodes hold a thin scatter of rows, and want several features of each. So neighbouring dense
-columns are packed into slabs, row by row and bit to bit, where one cache line serves them all.
-"""
+"""Replace each column by dense ranks, once per fit."""
 
 from libc.string cimport memset
 
 import numpy as np
 
 from .base cimport CACHE_LINE, OK, Status, bit_length, intp, u8, u16, u32, u64, vectorised
-from .columns cimport FLOAT64, UINT8, Column, Columns, mask_for, rank_at, value_at
+from .columns cimport FLOAT64, UINT8, Column, Columns, mask_for, value_at
 from .memory cimport Arena, address_of
+from .slabs cimport pack_slab
 from .sort cimport index_of, key_of, narrow_key, sort_wide, wide_key
 from .threads cimport Team
 
@@ -19,7 +16,6 @@ cdef enum:
     MAX_GROUP = 16
     GROUP_CELLS = 1 << 18
     SLAB_COLUMNS = 64
-    PACK_ROWS = 256
 
 ctypedef struct Scratch:
     u64* keys
@@ -35,7 +31,6 @@ ctypedef struct Ranking:
     intp group  # neighbouring columns are read together, so a row-major table is read once
     intp pitch
     Scratch* scratch
-    Column* packed  # where the columns move to
 
 
 def rank_columns(Columns columns, Team team, bint numbers=True):
@@ -106,16 +101,12 @@ cdef int rank_apart(Ranking* ranking, Team team, intp n, char* memory) except -1
 cdef int rank_into_slabs(Ranking* ranking, Team team, intp n, char* slab) except -1:
     """A slab's columns at a time, so that the table's ranks never exist twice."""
     cdef intp length = ranking.columns[0].length
-    cdef intp j, size = max(slab_columns(length), team.size)
+    cdef intp size = max(slab_columns(length), team.size)
     cdef Arena arena
     while n:
         arena, size = Arena(least=1), min(size, n)
-        ranking.packed = <Column*>arena.take(size, sizeof(Column))
         rank_apart(ranking, team, size, <char*>arena.take(size * length, sizeof(u32)))
-        slab = lay_out(ranking, slab)
-        team.finish(pack_rows, ranking, (length - 1) // (16 * PACK_ROWS) + 1)
-        for j in range(size):
-            ranking.columns[j][0] = ranking.packed[j]
+        slab = pack_slab(ranking.columns, size, slab, team)
         ranking.columns += size
         n -= size
     return 0
@@ -124,62 +115,6 @@ cdef int rank_into_slabs(Ranking* ranking, Team team, intp n, char* slab) except
 cdef inline intp slab_columns(intp length) noexcept:
     """Long columns wait for their slab in smaller numbers: half a cache line's worth."""
     return SLAB_COLUMNS if length < 1 << 20 else 4 * CACHE_LINE // bit_length(length)
-
-
-cdef char* lay_out(Ranking* ranking, char* slab) noexcept:
-    """Give each column its bits in the rows of a slab. Return the slab's end."""
-    cdef Column* packed = ranking.packed
-    cdef intp j, width, stride, n_bits = 0
-    slab += -<size_t>slab & (CACHE_LINE - 1)
-    for j in range(ranking.n_columns):
-        packed[j] = ranking.columns[j][0]
-        width = bit_length(packed[j].mask)
-        if n_bits % 8 + width > 32:
-            n_bits += -n_bits & 7
-        packed[j].ranks, packed[j].shift = slab + n_bits // 8, n_bits % 8
-        n_bits += width
-    stride = max((n_bits + 31) // 32, 1) * 4
-    if 8 * stride >= 7 << bit_length(stride - 1):  # a little more, and no row straddles two lines
-        stride = 1 << bit_length(stride - 1)
-    for j in range(ranking.n_columns):
-        packed[j].rank_stride = stride
-    return slab + stride * packed.length
-
-
-cdef Status pack_rows(void* context, intp task, int thread) noexcept nogil:
-    cdef const Ranking* ranking = <Ranking*>context
-    cdef intp part, start
-    for part in range(16 * task, 16 * (task + 1)):
-        start = part * PACK_ROWS
-        pack_part(ranking, start, min(<intp>PACK_ROWS, ranking.packed.length - start))
-    return OK
-
-
-cdef vectorised pack_part(const Ranking* ranking, intp start, intp n) noexcept nogil:
-    """Gather each row's bits, and write them out whenever four bytes are full."""
-    cdef u64 bits[PACK_ROWS]
-    cdef Column source
-    cdef char* word = ranking.packed.ranks
-    cdef intp i, j, shift, stride = ranking.packed.rank_stride
-    memset(bits, 0, sizeof(bits))
-    for j in range(ranking.n_columns):
-        source = ranking.columns[j][0]
-        shift = 8 * (ranking.packed[j].ranks - word) + ranking.packed[j].shift
-        if shift >= 32 and source.mask:
-            write_words(bits, n, word + start * stride, stride)
-            word, shift = word + 4, shift - 32
-        for i in range(n if source.mask else 0):
-            bits[i] |= <u64>rank_at(&source, start + i) << shift
-    while word < ranking.packed.ranks + stride:
-        write_words(bits, n, word + start * stride, stride)
-        word += 4
-
-
-cdef inline void write_words(u64* bits, intp n, char* words, intp stride) noexcept nogil:
-    cdef intp i
-    for i in range(n):
-        (<u32*>(words + i * stride))[0] = <u32>bits[i]
-        bits[i] >>= 32
 
 
 cdef Status rank_group(void* context, intp task, int thread) noexcept nogil:
