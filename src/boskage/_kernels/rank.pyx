@@ -69,31 +69,33 @@ cdef inline int width_for(intp n_ranks) noexcept nogil:
     return 1 if n_ranks <= 1 << 8 else 2 if n_ranks <= 1 << 16 else 4
 
 
-cdef int prepare(Ranking* ranking, Arena arena, int n_threads, intp length, intp n) except -1:
+cdef Arena prepare(Ranking* ranking, int n_threads, intp length, intp n):
     cdef Scratch* scratch
     ranking.pitch = length | 8  # never a multiple of the cache's set size
     ranking.group = max(1, min(MAX_GROUP, GROUP_CELLS // length, n // (2 * n_threads)))
+    # In one block, which the system takes back when it is freed.
+    cdef intp n_slots = 1 << min(bit_length(length), <int>SLOT_BITS)
+    cdef Arena arena = Arena(n_threads * 8 * ((ranking.group + 2) * length + 2 * n_slots + 1024))
     ranking.scratch = <Scratch*>arena.take(n_threads, sizeof(Scratch))
     for thread in range(n_threads):
         scratch = &ranking.scratch[thread]
         scratch.keys = <u64*>arena.take(ranking.pitch * ranking.group, sizeof(u64))
         scratch.entries = <u64*>arena.take(length, sizeof(u64))
         scratch.spare = <u64*>arena.take(length, sizeof(u64))
-        scratch.slots = <u16*>arena.take(1 << SLOT_BITS, sizeof(u16))
-        scratch.distinct = <u64*>arena.take(1 << SLOT_BITS, sizeof(u64))
-        scratch.rank_by_id = <u32*>arena.take(1 << SLOT_BITS, sizeof(u32))
-    return 0
+        scratch.slots = <u16*>arena.take(n_slots, sizeof(u16))
+        scratch.distinct = <u64*>arena.take(n_slots, sizeof(u64))
+        scratch.rank_by_id = <u32*>arena.take(n_slots, sizeof(u32))
+    return arena
 
 
 cdef int rank_apart(Ranking* ranking, Team team, intp n, char* memory) except -1:
     """Rank the first n columns into arrays of their own, one after another in `memory`."""
-    cdef Arena arena = Arena(least=1)
     cdef intp j, longest = 1
     for j in range(n):
         ranking.columns[j].ranks = memory
         memory += most_bytes(ranking.columns[j])
         longest = max(longest, ranking.columns[j].length)
-    prepare(ranking, arena, team.size, longest, n)
+    cdef Arena _scratch = prepare(ranking, team.size, longest, n)
     ranking.n_columns = n
     return team.finish(rank_group, ranking, (n - 1) // ranking.group + 1)
 
