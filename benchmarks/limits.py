@@ -83,4 +83,5 @@ def importing():
     )
 
 
-LIMITS = threads, rows, steps, importing
+# Memory comes first, as freed blocks of earlier work would be counted again when they are reused.
+LIMITS = rows, threads, steps, importing

@@ -112,7 +112,7 @@ def file_size():
 
 
 def main():
-    measures = {measure.__name__: measure for measure in (methods, one_row, file_size, *LIMITS)}
+    measures = {measure.__name__: measure for measure in (*LIMITS, methods, one_row, file_size)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=", ".join(measures))
     parser.add_argument("--only", default="", help="run the rows of `methods` that match this")

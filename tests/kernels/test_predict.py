@@ -42,3 +42,16 @@ def test_a_row_gets_the_same_bits_in_any_batch(max_depth):
     forest = RandomForestClassifier(20, max_depth=max_depth).fit(X, y)
     alone = np.vstack([forest.predict_proba(row[None]) for row in X[-100:]])
     assert forest.predict_proba(X)[-100:].tobytes() == alone.tobytes()
+
+
+@pytest.mark.parametrize("n_levels", [20, 70, 250, 900])
+def test_sets_of_any_size_in_sweeps_and_in_lanes(n_levels):
+    rng = np.random.default_rng(n_levels)
+    X = np.column_stack([rng.integers(n_levels, size=9000), rng.normal(size=9000)])
+    y = rng.normal(size=n_levels)[X[:, 0].astype(int)] + X[:, 1]
+    X[rng.random(X.shape) < 0.05] = np.nan
+    model = DecisionTreeRegressor(max_depth=4, categorical_features=[0]).fit(X, y)
+    expected = plain_leaves(model, X)
+    for n_parts in (1, 200, 900):
+        parts = np.split(X, n_parts)
+        np.testing.assert_array_equal(np.hstack([*map(model.apply, parts)]), expected)
