@@ -5,7 +5,7 @@ from .cells cimport Cell, plus
 from .groups cimport GROUP_SLOTS, Group
 
 cdef enum:
-    AHEAD = 32  # rows; the lists of rows have this much slack
+    AHEAD = 64  # rows; the lists of rows have this much slack
 
 ctypedef struct Pouring:
     const u16* codes
@@ -68,6 +68,8 @@ cdef inline void add_codes(Pouring pouring, intp size, bint mapped) noexcept nog
         row = pouring.rows[i + AHEAD]
         prefetch(pouring.terms + row)
         prefetch(pouring.codes + row * size)
+        if size & (size - 1):  # then a row may straddle two lines
+            prefetch(pouring.codes + row * size + size - 1)
         row = pouring.rows[i]
         term = pouring.terms[row]
         for half in range(2):  # the compiler is told to unroll no longer loops than these
