@@ -2,7 +2,7 @@
 
 from libc.string cimport memcpy
 
-from .base cimport Status, intp, own_u32s, u8, u16, u32, u64, vectorised
+from .base cimport SLACK, Status, intp, own_u32s, prefetch, u8, u16, u32, u64, vectorised
 from .bins cimport Binned, Grain, is_wide, mark_codes
 from .builder cimport Builder
 from .cells cimport Cell, minus, plus
@@ -145,6 +145,7 @@ cdef inline Piece part_rows(const Division* division, intp start, intp end) noex
     cdef Piece piece = no_rows()
     cdef u32 row
     for i in range(start, end):
+        prefetch(codes + rows[i + SLACK])
         row = rows[i]
         side = sides[codes[row]]
         if side == BY_RANK:

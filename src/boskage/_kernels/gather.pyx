@@ -7,7 +7,7 @@ from .scan cimport Keys
 cdef enum:
     BLOCK = 256  # rows, whose lines stay in cache from the first column to the last
     GROUP = 4  # columns read in one pass
-    AHEAD = 24  # rows; the lists of rows have this much slack
+    AHEAD = 48  # rows; the lists of rows have this much slack
 
 
 cdef void gather_keys(

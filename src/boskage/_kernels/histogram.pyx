@@ -6,7 +6,9 @@ from cpython.pythread cimport (
 )
 from libc.string cimport memcpy, memset
 
-from .base cimport INTERRUPTED, OK, OUT_OF_MEMORY, Status, intp, padded, u16, u32, vectorised
+from .base cimport (
+    INTERRUPTED, OK, OUT_OF_MEMORY, Status, intp, padded, prefetch, u16, u32, vectorised,
+)
 from .bins cimport Binned, grain_for
 from .bounds cimport Frame, Highs, bound_column, frame_for
 from .cells cimport Cell, minus, plus
@@ -123,7 +125,10 @@ cdef vectorised settle_group(const Job* job, const Group* group, Cell* cells) no
     for k in range(group.n_features):
         column = &summer.bins.columns[group.features[k]]
         sums = cells + column.offset
-        accumulate(sums, column, grain, job.made.total)
+        accumulate(
+            sums, column, grain, job.made.total, (parent or job.made).sums + column.first,
+            job.made.sums + column.first,
+        )
         if parent != NULL:
             subtract(summer, column, parent, sums, grain)
             bound(summer, group.features[k], parent, grain, others)
@@ -134,12 +139,14 @@ cdef vectorised settle_group(const Job* job, const Group* group, Cell* cells) no
 
 
 cdef inline void accumulate(
-    Cell* cells, const Binned* column, intp grain, Cell whole
+    Cell* cells, const Binned* column, intp grain, Cell whole, const Cell* soon, const Cell* later
 ) noexcept nogil:
     """Replace each cell, and one more, by the total of those before it."""
     cdef Cell cell, total = Cell(0, 0, 0, 0)
     cdef intp b, n = column.grains[grain].count
     for b in range(n + 1):
+        prefetch(soon + b)  # this loop waits for its sum, so fetching is free
+        prefetch(later + b)
         cell, cells[b] = cells[b], total
         total = plus(total, cell)
     for b in range(column.common + 1, n + 1 if column.skips_common else 0):

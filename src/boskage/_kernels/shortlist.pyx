@@ -2,7 +2,7 @@
 
 from libc.string cimport memcpy
 
-from .base cimport intp, prefetch, u8, u16, u32
+from .base cimport SLACK, intp, prefetch, u8, u16, u32
 from .bins cimport Binned, Grain, is_wide, mark_codes
 from .cells cimport Cell, minus, rows_in
 from .columns cimport Column, gather_ranks
@@ -114,6 +114,7 @@ cdef inline intp find_rows(Shortlist shortlist, intp start, intp end, u32* found
     while start < end:
         before = count
         for i in range(start, min(start + BLOCK, end)):
+            prefetch(codes + rows[i + SLACK])
             found[count] = row = rows[i]
             count += opened[codes[row]]
         for i in range(before, count):
