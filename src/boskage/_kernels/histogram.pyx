@@ -31,7 +31,7 @@ ctypedef struct Job:
 cdef class Histograms:
     def __init__(self, Columns columns, BinnedTable binned, Team team, double l2):
         cdef Summer* summer = &self.summer
-        cdef intp n_rows = columns.table.n_rows, n_cells = padded(binned.layout.most_cells)
+        cdef intp n_rows = columns.table.n_rows, n_cells = padded(binned.layout.most_cells + 1)
         cdef Arena arena = Arena(min(8 * n_rows * columns.table.n_columns, 1 << 24))
         self.arena, self.binned = arena, binned
         summer.table, summer.l2 = &columns.table, l2
@@ -97,7 +97,7 @@ cdef void fill_share(void* context, intp first, intp end, int helper) noexcept n
     """Fill the groups whose owners are `first:end`."""
     cdef Job job = (<Job*>context)[0]
     cdef const Layout* layout = &job.summer.layout
-    cdef Cell* cells = job.summer.scratch + (job.leader + helper) * padded(layout.most_cells)
+    cdef Cell* cells = job.summer.scratch + (job.leader + helper) * padded(layout.most_cells + 1)
     cdef const Group* group
     cdef const u16* places
     cdef intp g
@@ -106,7 +106,8 @@ cdef void fill_share(void* context, intp first, intp end, int helper) noexcept n
         if not first <= group.owner < end:
             continue
         places = layout.cells_of[job.filling.grain] + group.first if job.filling.grain else NULL
-        pour(group, job.filling.rows, job.filling.n, job.summer.terms, places, cells)
+        # One cell further on, so that each column's running totals start from a zero.
+        pour(group, job.filling.rows, job.filling.n, job.summer.terms, places, cells + 1)
         settle_group(&job, group, cells)
         if job.filling.n > LONG and (<Team>job.summer.team).stopped(job.leader + helper):
             return
@@ -141,16 +142,18 @@ cdef vectorised settle_group(const Job* job, const Group* group, Cell* cells) no
 cdef inline void accumulate(
     Cell* cells, const Binned* column, intp grain, Cell whole, const Cell* soon, const Cell* later
 ) noexcept nogil:
-    """Replace each cell, and one more, by the total of those before it."""
-    cdef Cell cell, total = Cell(0, 0, 0, 0)
-    cdef intp b, n = column.grains[grain].count
-    for b in range(n + 1):
-        prefetch(soon + b)  # this loop waits for its sum, so fetching is free
-        prefetch(later + b)
-        cell, cells[b] = cells[b], total
-        total = plus(total, cell)
+    """Turn the cells into running totals, while two histograms are fetched."""
+    cdef Cell total = Cell(0, 0, 0, 0)
+    cdef intp b, start, n = column.grains[grain].count
+    for start in range(1, n + 1, 32):
+        for b in range(16):
+            prefetch(soon + start + 2 * b)
+            prefetch(later + start + 2 * b)
+        for b in range(start, min(start + 32, n + 1)):
+            cells[b] = total = plus(total, cells[b])
+    total = minus(whole, cells[n])  # of the rows that lists leave out
     for b in range(column.common + 1, n + 1 if column.skips_common else 0):
-        cells[b] = plus(cells[b], minus(whole, total))  # the rows that lists leave out
+        cells[b] = plus(cells[b], total)
 
 
 cdef inline void subtract(
