@@ -70,9 +70,7 @@ cdef Status start_tree(Builder* tree, intp n_values, intp n_classes) noexcept no
 
 
 cdef Status add_children(Builder* tree, intp parent, Node split) noexcept nogil:
-    # Room costs nothing until it is used, while each move leaves used pages behind in the heap.
-    cdef intp room = max(min(8 * tree.node_room, 1 << 24), 2 * tree.node_room + 1)
-    if tree.n_nodes + 2 > tree.node_room and not resize_nodes(tree, room):
+    if tree.n_nodes + 2 > tree.node_room and not resize_nodes(tree, 2 * tree.node_room + 1):
         return OUT_OF_MEMORY
     split.jump = tree.n_nodes - parent
     tree.nodes[parent] = split

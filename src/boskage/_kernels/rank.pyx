@@ -104,11 +104,13 @@ cdef int rank_into_slabs(Ranking* ranking, Team team, intp n, char* slab) except
     """A slab's columns at a time, so that the table's ranks never exist twice."""
     cdef intp length = ranking.columns[0].length
     cdef intp size = max(slab_columns(length), team.size)
-    cdef Arena arena
     while n:
-        arena, size = Arena(least=1), min(size, n)
-        rank_apart(ranking, team, size, <char*>arena.take(size * length, sizeof(u32)))
+        size = min(size, n)
+        n_bytes = sum([most_bytes(ranking.columns[j]) for j in range(size)])
+        apart = np.empty(n_bytes + CACHE_LINE, np.uint8)
+        rank_apart(ranking, team, size, <char*>address_of(apart))
         slab = pack_slab(ranking.columns, size, slab, team)
+        del apart
         ranking.columns += size
         n -= size
     return 0
