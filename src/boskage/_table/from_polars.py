@@ -40,7 +40,7 @@ def labels_of(series: pl.Series, physical: pl.Series | None = None) -> Labels:
     if isinstance(dtype, pl.String):
         return _by_text(series, series.unique().drop_nulls(), declared=False)
     if getattr(dtype, "ordering", None) == "physical":  # before polars 1.32
-        levels = series.cat.get_categories()  # type: ignore[attr-defined]
+        levels = series.cat.get_categories()  # type: ignore[attr-defined, unused-ignore]
         return _by_text(series.cast(pl.String), levels, declared=True)
     codes = _codes(series.to_physical() if physical is None else physical)
     if isinstance(dtype, pl.Enum):
