@@ -43,7 +43,7 @@ cdef enum Status:
 cdef enum:
     CACHE_LINE = 64
     LANES = 8  # doubles in the widest vector
-    SLACK = 64  # spare elements after each scratch array, for loops that overrun to whole vectors
+    SLACK = 64  # spare elements after each scratch array, for whole vectors and looking ahead
 
 
 cdef inline intp padded(intp n) noexcept nogil:

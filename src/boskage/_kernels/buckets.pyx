@@ -8,7 +8,7 @@ from libc.string cimport memset
 
 from .base cimport LANES, SLACK, intp, own_u32s, padded, u32, vectorised
 from .pick cimport pick
-from .response cimport Buckets, Item, Response, View
+from .response cimport Buckets, Item, Response, View, total_of_rows
 
 cdef enum:
     BLOCK = 512  # rows handled at a time, in the first-level cache
@@ -127,7 +127,7 @@ cdef inline void add_rest(
     const Response* response, const Buckets* buckets, double* cells, intp bucket
 ) noexcept nogil:
     """Put in one bucket all that the cells lack."""
-    cdef Item rest = Item(1, response.total.value - 2 * response.phantom.value), found
+    cdef Item rest = total_of_rows(response), found
     cdef double lack
     cdef intp side
     if response.scorer.by_class:

@@ -42,13 +42,18 @@ cdef inline u32 position_in(const Node* node) noexcept nogil:
     return <u32>bits_of(node.threshold)
 
 
+cdef inline intp count_words(const Node* node) noexcept nogil:
+    """Of a split's set of levels."""
+    return bits_of(node.threshold) >> 32
+
+
 cdef inline double level_set(u64 position, u64 size) noexcept nogil:
     return from_bits((size << 32) | position)
 
 
 cdef inline bint has_level(const Node* node, const u32* levels, double code) noexcept nogil:
     """Whether a level goes right. A set is a bitmap or, where that is smaller, a sorted list."""
-    cdef intp size = bits_of(node.threshold) >> 32
+    cdef intp size = count_words(node)
     if not code >= 0:
         return False
     cdef u32 level = <u32>code
@@ -61,11 +66,7 @@ cdef inline bint has_level(const Node* node, const u32* levels, double code) noe
     return levels[0] == level
 
 
-cdef inline bint exceeds(const Node* node, double value) noexcept nogil:
-    return (value > node.threshold) | ((value != value) & (node.feature >> MISSING_RIGHT_BIT))
-
-
 cdef inline bint goes_right(const Node* node, const u32* levels, double value) noexcept nogil:
     if node.feature & (LEVEL_BITS | LEVEL_LIST):
         return has_level(node, levels, value)
-    return exceeds(node, value)
+    return (value > node.threshold) | ((value != value) & (node.feature >> MISSING_RIGHT_BIT))

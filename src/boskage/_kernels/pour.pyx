@@ -1,11 +1,8 @@
 """Add rows to the cells of a group of columns, which is where boosting spends most of its time."""
 
-from .base cimport i64, intp, prefetch, u16, u32, vectorised
+from .base cimport SLACK, i64, intp, prefetch, u16, u32, vectorised
 from .cells cimport Cell, plus
 from .groups cimport GROUP_SLOTS, Group
-
-cdef enum:
-    AHEAD = 64  # rows; the lists of rows have this much slack
 
 ctypedef struct Pouring:
     const u16* codes
@@ -65,7 +62,7 @@ cdef inline void add_codes(Pouring pouring, intp size, bint mapped) noexcept nog
     cdef Cell term
     cdef intp i, k, row, half, code
     for i in range(pouring.n):
-        row = pouring.rows[i + AHEAD]
+        row = pouring.rows[i + SLACK]
         prefetch(pouring.terms + row)
         prefetch(pouring.codes + row * size)
         if size & (size - 1):  # then a row may straddle two lines

@@ -108,6 +108,11 @@ ctypedef struct View:
     double upper
 
 
+cdef inline Item total_of_rows(const Response* response) noexcept nogil:
+    """Without the phantoms."""
+    return Item(1, response.total.value - 2 * response.phantom.value)
+
+
 cdef inline double at_least_tiny(double weight) noexcept nogil:
     """A child's weight comes from a subtraction, so anything smaller than this is noise."""
     return weight if weight > 1e-12 else 1e-12

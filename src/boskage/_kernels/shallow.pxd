@@ -4,7 +4,8 @@ from libc.string cimport memcpy
 
 from .base cimport Number, bits_of, intp, own_u32s, u32
 from .nodes cimport (
-    FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, Node, has_level, position_in,
+    FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, Node, count_words, has_level,
+    position_in,
 )
 
 cdef enum:
@@ -12,10 +13,6 @@ cdef enum:
     TILE_PITCH = TILE + 16  # so that columns fall in different sets of the cache
     MOST_NODES = 1023
     MOST_WORDS = 8  # of a bitmap of levels, each of which takes a pass over the rows
-
-
-cdef inline intp count_words(const Node* node) noexcept nogil:
-    return bits_of(node.threshold) >> 32
 
 
 cdef inline bint is_short_bitmap(const Node* node) noexcept nogil:

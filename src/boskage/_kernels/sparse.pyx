@@ -6,7 +6,8 @@
 from .base cimport bit_length, i64, intp, u8, u32
 from .columns cimport Column, Table, rank_at
 from .memory cimport Arena
-from .response cimport Item, Response, View
+from .response cimport Item, Response, View, total_of_rows
+from .sort cimport count_below
 
 
 cdef int init_selector(
@@ -31,7 +32,7 @@ cdef intp find_stored(
     cdef u32* at = selector.at
     cdef u32* members = selector.members
     cdef u32 position, start = view.start, n = view.n
-    cdef intp i, first, size, count = 0, length = column.length - 1
+    cdef intp i, first, count = 0, length = column.length - 1
     if length <= 2 * view.n * bit_length(length):
         for i in range(length):
             position = positions[rows[i]] - start
@@ -39,10 +40,7 @@ cdef intp find_stored(
             count += position < n
         return count
     for i in range(view.n):
-        first, size = 0, length
-        while size > 1:
-            first += size // 2 if rows[first + size // 2] <= view.rows[i] else 0
-            size -= size // 2
+        first = count_below(rows, length, view.rows[i])  # at most the zeros' place, which is no row
         at[count], members[count] = first, i
         count += rows[first] == view.rows[i]
     return count
@@ -116,7 +114,7 @@ cdef inline void merge_zeros(
     cdef Item* items = part.items
     cdef u32* sides = part.sides
     cdef Item* zeros = items + count
-    cdef Item rest = Item(1, whole.total.value - 2 * whole.phantom.value)
+    cdef Item rest = total_of_rows(whole)
     cdef intp i
     part[0] = whole[0]
     part.items, part.sides = items, sides
