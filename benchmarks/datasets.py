@@ -114,7 +114,7 @@ FORMS = {
     "duplicated": as_numbers,
     "pandas": as_frame,
     "polars": as_polars,
-    "sparse": lambda X: sparse.csr_matrix(X if sparse.issparse(X) else as_numbers(X)),
+    "sparse": lambda X: sparse.csr_array(X if sparse.issparse(X) else as_numbers(X)),
 }
 
 

@@ -19,7 +19,9 @@ PYTHONS = "3.11", "3.12", "3.13"
 JOBS = (*PYTHONS, "oldest", "serial")
 WORK, DIST = ROOT / "build" / "wheels", ROOT / "dist"
 # Old releases are tested beside libraries of their own day, as later ones break or warn of them.
-CONTEMPORARIES = "pandas==2.2.* polars==1.31.* pyarrow==19.* pyparsing==3.2.* pytest==8.4.*"
+CONTEMPORARIES = (
+    "onnxruntime==1.19.* pandas==2.2.* polars==1.31.* pyarrow==19.* pyparsing==3.2.* pytest==8.4.*"
+)
 
 
 def announce(step):

@@ -1,3 +1,4 @@
+import joblib
 import numpy as np
 import pandas as pd
 import polars as pl
@@ -12,6 +13,7 @@ from sklearn.svm import SVC
 from sklearn.tree import ExtraTreeRegressor
 
 from boskage import (
+    AdaBoostClassifier,
     BaggingClassifier,
     BaggingRegressor,
     DecisionTreeClassifier,
@@ -120,3 +122,31 @@ def test_columns_drawn_twice_from_a_frame():
     X, y = load_iris(return_X_y=True, as_frame=True)
     bag = BaggingClassifier(SVC(), bootstrap_features=True, random_state=0)
     assert bag.fit(X, y).score(X, y) > 0.9
+
+
+@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
+@pytest.mark.parametrize("backend", ["multiprocessing", "threading"])
+def test_other_backends_give_the_same_model(backend):
+    bag = BaggingRegressor(LinearRegression(), 4, oob_score=True, random_state=0, n_jobs=1)
+    expected = bag.fit(X, y + X[:, 0] ** 2).predict(X)
+    with joblib.parallel_config(backend=backend):
+        found = bag.set_params(n_jobs=2).fit(X, y + X[:, 0] ** 2).predict(X)
+    np.testing.assert_allclose(found, expected)
+
+
+@pytest.mark.parametrize("kind", [BaggingClassifier, AdaBoostClassifier])
+@pytest.mark.parametrize("names", [[1, 2, 3], [0, 1, 2], ["a", "b", "c"]], ids=str)
+def test_xgboost_members_on_any_labels_and_bags_that_lack_one(kind, names):
+    xgboost = pytest.importorskip("xgboost")
+    codes = np.repeat([0, 1, 2], [30, 1, 30])
+    table, labels = codes[:, None].astype(float), np.array(names)[codes]
+    member = xgboost.XGBClassifier(n_estimators=3, min_child_weight=0, n_jobs=1)
+    model = kind(member, n_estimators=8, random_state=0).fit(table, labels)
+    assert model.predict([[0], [2]]).tolist() == names[::2]
+    assert kind is AdaBoostClassifier or any(30 not in rows for rows in model.estimators_samples_)
+
+
+def test_class_weights_are_never_taken_for_those_of_positions():
+    member = LogisticRegression(class_weight={0: 1, 1: 5})
+    with pytest.raises(ValueError, match="class_weight"):
+        BaggingClassifier(member).fit(X, np.arange(100) % 2 + 1)

@@ -117,7 +117,7 @@ FORMS = {
     "strided": lambda X: X[:, ::-2],
     "bytes": lambda X: np.asfortranarray(X > 0),
     "wide": lambda X: np.tile(X, 30).astype(np.float32),
-    "sparse": lambda X: sparse.csc_matrix(X * (X > 0)),
+    "sparse": lambda X: sparse.csc_array(X * (X > 0)),
     "polars": pl.DataFrame,
 }
 
@@ -224,9 +224,9 @@ def test_parquet_files_with_filtered_and_weightless_partitions(client, tmp_path)
 def test_sparse_chunks(client):
     X = random_columns(np.random.default_rng(0), 400).clip(0)
     model = RandomForestRegressor(3, random_state=0)
-    X_parts = da.from_array(X, (90, -1)).map_blocks(sparse.csr_matrix)
+    X_parts = da.from_array(X, (90, -1)).map_blocks(sparse.csr_array)
     fit(model, X_parts, X[:, 0], client, n_shares=1)
-    assert_identical(model, clone(model).fit(sparse.csr_matrix(X), X[:, 0]))
+    assert_identical(model, clone(model).fit(sparse.csr_array(X), X[:, 0]))
     np.testing.assert_array_equal(predict(model, X_parts).compute(), model.predict(X))
 
 
@@ -383,3 +383,20 @@ def test_killing_a_worker_in_mid_fit_gives_the_same_forest(client, tmp_path, in_
         client.unregister_worker_plugin("killer")
     assert (tmp_path / "killed").exists()
     assert_identical(model, calm)
+
+
+def test_targets_and_weights_are_paired_with_their_rows_by_index(client):
+    X = pd.DataFrame({"x": np.arange(90.0)})
+    X_parts, y_parts = partitioned(3, X, X.x + 1)
+    reordered = y_parts.map_partitions(lambda part: part[::-1]).persist()
+    model = RandomForestRegressor(2, random_state=0)
+    found = fit(clone(model), X_parts, reordered, client, sample_weight=reordered, n_shares=1)
+    assert_identical(found, model.fit(X, X.x + 1, X.x + 1))
+
+    others = y_parts.partitions[[1, 0, 2]]
+    with pytest.raises(ValueError, match=r"In partition [01]: X and y have different indexes"):
+        fit(model, X_parts, others, client)
+    with pytest.raises(ValueError, match="X and sample_weight have different indexes"):
+        fit(model, X_parts, y_parts, client, sample_weight=others)
+    by_position = fit(clone(model), X_parts, reordered.to_dask_array(), client, n_shares=1)
+    assert_identical(by_position, model.fit(X, reordered.compute().to_numpy()))

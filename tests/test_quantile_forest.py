@@ -236,3 +236,16 @@ def test_ctrl_c():
     forest = QuantileForestRegressor(20, max_depth=1, bootstrap=False).fit(X, y)
     with interrupted():
         forest.predict(X, 0.5)
+
+
+@pytest.mark.parametrize("signs", [[1, 0], {1: -1}])
+def test_monotonic_constraints_are_refused(signs):
+    with pytest.raises(ValueError, match="cannot keep monotonic_cst"):
+        QuantileForestRegressor(2, monotonic_cst=signs).fit(np.eye(2), [0, 1])
+
+
+def test_a_stored_forest_with_constraints_says_that_its_quantiles_ignore_them():
+    forest = QuantileForestRegressor(2, bootstrap=False, monotonic_cst=[0]).fit([[0], [1]], [0, 1])
+    forest.estimator_.monotonic_cst = [1]
+    with pytest.warns(UserWarning, match="cannot keep monotonic_cst"):
+        assert forest.predict([[1]], quantiles=0.5) == 1

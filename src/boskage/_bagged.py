@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 
 from ._base import Committee, Data
+from ._fingerprint import fingerprint
 from ._model import Ensemble
 from ._out_of_bag import score_out_of_bag, shares_by_output
 from ._parameters import member_seeds, parameters
@@ -75,7 +76,7 @@ class Bagged(Committee):
             recipe = Recipe(self.estimator_, self._draws(), n_features, rebalance)
             site = vars(self).get("_site", grow_here)
             plan, grow = site(recipe, data, groups, count_threads(self.n_jobs), progress)
-            seeds = self._enlist(plan)
+            seeds = self._enlist(plan, data)
             features = None if draw_features is None else draw_features(seeds).astype(np.uint32)
             trees = grow(seeds, features)
             if progress:
@@ -83,7 +84,7 @@ class Bagged(Committee):
         self._ensemble_ = Ensemble.mean_of([*earlier, *trees])
         self.__dict__.pop("estimators_", None)
 
-    def _enlist(self, plan: Plan) -> np.ndarray:
+    def _enlist(self, plan: Plan, data: Data) -> np.ndarray:
         """Note how the members yet to be fitted are drawn, and return their seeds."""
         if self.oob_score and plan.exhausts_a_stratum:
             raise ValueError(
@@ -94,11 +95,27 @@ class Bagged(Committee):
         earlier: list[tuple[Plan, np.ndarray]] = vars(self).get("_batches_", [])
         n_fitted = sum(len(seeds) for _, seeds in earlier)
         self._check_growth(self.n_estimators, n_fitted, "members")
+        digest = self._fingerprint(data)
+        if self.oob_score and earlier and not self._was_fitted_on(plan.n_rows, digest):
+            raise ValueError(
+                "oob_score needs the rows that every member was fitted on, in that order, but this "
+                "warm start has others. Give it the same X and y, or set oob_score=False."
+            )
         if self.n_estimators == n_fitted:
             warnings.warn("A warm start adds nothing unless n_estimators grows.", stacklevel=6)
         seeds = member_seeds(self._entropy_, self.n_estimators)[n_fitted:]
-        self._batches_ = [*earlier, (plan, seeds)]
+        if len(seeds):
+            self._batches_ = [*earlier, (plan, seeds)]
+            self._fingerprints_ = sorted({*vars(self).get("_fingerprints_", ()), digest})
         return seeds
+
+    def _fingerprint(self, data: Data) -> str:
+        return fingerprint(data.table.blocks, self.n_features_in_, data.target.values)
+
+    def _was_fitted_on(self, n_rows: int, digest: str) -> bool:
+        """Whether every member had these rows. Of those stored by 0.1.0 only the count is known."""
+        same_count = all(plan.n_rows == n_rows for plan, _ in self._plans_and_seeds())
+        return same_count and set(vars(self).get("_fingerprints_", ())) <= {digest}
 
     def _plans_and_seeds(self) -> list[tuple[Plan, np.ndarray]]:
         if not all(plan.draws.any() for plan, _ in self._fitted()._batches_):
@@ -118,23 +135,18 @@ class Bagged(Committee):
         """The rows that each member drew, ascending and with repeats. Redrawn on each access."""
         return [np.repeat(np.arange(len(counts)), counts) for counts in self._row_counts()]
 
-    def _left_out(self, n_rows: int) -> Iterator[np.ndarray]:
-        if any(plan.n_rows != n_rows for plan, _ in self._plans_and_seeds()):
-            raise ValueError(
-                "Out-of-bag results need the rows that every member was fitted on, in that order, "
-                f"but X has {n_rows} rows."
-            )
+    def _left_out(self) -> Iterator[np.ndarray]:
         return (np.flatnonzero(counts == 0) for counts in self._row_counts())
 
     def _running_sums(self, data: Data) -> Iterator[np.ndarray]:
         """Add each member's predictions in turn, for the rows that it left out."""
-        stages = ((1, rows) for rows in self._left_out(len(data.weights)))
+        stages = ((1, rows) for rows in self._left_out())
         return self._ensemble_.running_sums(data.table, self.n_jobs, stages)
 
     def _oob_stages(self, data: Data) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         """The sums of the predictions so far, and their number, updated in place."""
         counts = np.zeros(len(data.weights))
-        for sums, rows in zip(self._running_sums(data), self._left_out(len(counts)), strict=True):
+        for sums, rows in zip(self._running_sums(data), self._left_out(), strict=True):
             counts[rows] += 1
             yield sums, counts
 
@@ -181,7 +193,7 @@ class Bagged(Committee):
 
         Returns
         -------
-        shares : sparse matrix of shape (len(X), len(Y))
+        shares : sparse array of shape (len(X), len(Y))
             The `top_k` largest of each row, or with None all that are not zero.
         """
         from .explain.proximity import proximity
@@ -193,4 +205,17 @@ class Bagged(Committee):
     def _read_training_data(self, X: Any, y: Any, sample_weight: Any) -> Data:
         if any(plan.exhausts_a_stratum for plan, _ in self._plans_and_seeds()):
             raise ValueError("Out of bag results need a fit with bootstrap=True or max_samples.")
-        return self._read_data(X, y, sample_weight)
+        data = self._read_data(X, y, sample_weight)
+        n_rows = len(data.weights)
+        if self._was_fitted_on(n_rows, self._fingerprint(data)):
+            return data
+        if len(vars(self).get("_fingerprints_", ())) > 1:
+            cause = "a warm start gave some members other rows"
+        elif any(plan.n_rows != n_rows for plan, _ in self._batches_):
+            cause = f"X has {n_rows} rows"
+        else:
+            cause = "X and y hold other values, or are in another order"
+        raise ValueError(
+            "Out-of-bag results need the rows that every member was fitted on, in that order, "
+            f"but {cause}."
+        )

@@ -198,7 +198,8 @@ class Model(Stored):
     def save(self, path: Any) -> None:
         """Write the fitted model to a file that `boskage.load` opens without running code.
 
-        The file is replaced in one step, so a failure leaves an earlier one whole.
+        A file at `path` is replaced in one step, so a failure leaves an earlier one whole. `path`
+        may also be a binary file object, which is left open.
         """
         from .export.files import save
 

@@ -1,10 +1,10 @@
 """Open a model file as one of our estimators."""
 
-import os
 from typing import Any
 
 from . import adaboost, bagging, forest, gradient_boosting, quantile_forest, tree, tree_cv
 from .export import files
+from .export.archive import PathOrFile
 
 ESTIMATORS = {
     name: getattr(module, name)
@@ -13,14 +13,15 @@ ESTIMATORS = {
 }
 
 
-def load(path: str | os.PathLike[str]) -> Any:
+def load(path: PathOrFile) -> Any:
     """Open a model that `save` wrote, in this release or any earlier one.
 
     No code from the file is run, and nothing that it names is imported.
 
     Parameters
     ----------
-    path : str or path-like
+    path : str, path-like or binary file object
+        A file object is read from its position to its end, and left open.
 
     Returns
     -------

@@ -1,14 +1,16 @@
 """Ensembles of any estimator: making members, and handing them the user's data as it came."""
 
 import pkgutil
+import zlib
+from collections.abc import Iterator
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, ClassVar
 
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone, is_regressor
 from sklearn.utils import Tags, _safe_indexing, get_tags
-from sklearn.utils.validation import has_fit_parameter
 
 from ._base import Data, Model
 from ._parameters import ANYTHING, check_parameters, parameter, parameters, positional
@@ -16,6 +18,7 @@ from ._table import Schema, Target
 from ._table.schema import locate_columns
 from ._table.sources import open_table
 from ._table.target import positions_in, read_weights
+from ._table.values import Labels, Times, Values
 from .tree import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,
@@ -40,6 +43,35 @@ class RawTable:
         if not (isinstance(X, np.ndarray) or sparse.issparse(X)):
             columns = dict.fromkeys(columns)  # a frame cannot hold a column twice
         return _safe_indexing(X, list(map(int, columns)), axis=1)
+
+    @property
+    def blocks(self) -> Iterator[Any]:
+        """Numbers that stand for the columns in a fingerprint."""
+        source = open_table(self.X)
+        if source.matrix is not None:
+            yield source.matrix
+            return
+        for j in range(source.shape[1]):
+            try:
+                yield _as_numbers(source.column(j))[:, None]
+            except (TypeError, ValueError):  # cells that only the members can read
+                yield np.zeros((self.n_rows, 1))
+
+
+def _as_number(level: Any) -> Any:
+    if isinstance(level, str):
+        return zlib.crc32(level.encode(errors="replace"))
+    return level if isinstance(level, Real) else 0  # other objects have no lasting hash
+
+
+def _as_numbers(values: Values) -> np.ndarray:
+    if isinstance(values, Labels):
+        return np.array([*map(_as_number, values.levels), np.nan], np.float64)[values.codes]
+    if isinstance(values, Times):
+        return np.where(np.isnat(values.ticks), np.nan, values.seconds_and_nanos()[0])
+    return (
+        values.values if values.missing is None else np.where(values.missing, np.nan, values.values)
+    )
 
 
 @parameters
@@ -108,45 +140,89 @@ class Wrapper(Model):
         return tags
 
 
-def takes_weights(estimator: Any) -> bool:
-    return has_fit_parameter(estimator, "sample_weight")
-
-
 def fit_member(
-    template: Any, seed: int, X: Any, target: Target, rows: Any, weights: np.ndarray | None
+    template: Any,
+    seed: int,
+    X: Any,
+    target: Target,
+    rows: Any,
+    weights: np.ndarray | None,
+    params: dict[str, Any] | None = None,
 ) -> Any:
-    """Fit a seeded copy on X, which holds these rows, and on their labels as the user gave them."""
-    member = clone(template, safe=False)
-    names = member.get_params() if hasattr(member, "get_params") else {}
-    names = sorted(name for name in names if name.rpartition("__")[2] == "random_state")
-    if names:
-        seeds = np.random.SeedSequence(int(seed)).generate_state(len(names)) >> 1
-        member.set_params(**dict(zip(names, seeds.tolist(), strict=True)))
+    """Fit a seeded copy on X, which holds these rows, and on their labels as the user gave them.
+
+    A classifier that refuses those, as XGBoost's does all but 0, 1, 2..., gets their positions in
+    its new attribute `boskage_classes_`.
+    """
+    weighing = {} if weights is None else {"sample_weight": weights}
+    params = (params or {}) | weighing
+
+    def fit(y: np.ndarray) -> Any:
+        member = _seeded_copy(template, seed)
+        member.fit(X, y, **params)
+        return member
+
     y = target.values[rows]
     y = y[:, 0] if y.shape[1] == 1 else y
-    if target.classes is not None:
-        if y.min() == y.max():
-            from sklearn.dummy import DummyClassifier
+    if target.classes is None:
+        return fit(y)
+    present, codes = np.unique(y.astype(np.intp), return_inverse=True)
+    classes = target.classes[0][present]
+    if len(classes) == 1:  # many classifiers refuse a single class
+        from sklearn.dummy import DummyClassifier
 
-            member = DummyClassifier()  # many classifiers refuse a single class
-        y = target.classes[0][y.astype(np.intp)]
-    member.fit(X, y, **({} if weights is None else {"sample_weight": weights}))
+        return DummyClassifier().fit(X, classes[codes], **weighing)
+    try:
+        return fit(classes[codes])
+    except ValueError:
+        if classes.tolist() == list(range(len(classes))) or _names_labels(template):
+            raise
+    member = fit(codes)
+    member.boskage_classes_ = classes
     return member
 
 
-def class_codes(member: Any, X: Any, classes: np.ndarray) -> np.ndarray:
+def _parameters_named(estimator: Any, *names: str) -> dict[str, Any]:
+    """At any depth, as in the steps of a pipeline."""
+    found = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    return {path: value for path, value in found.items() if path.rpartition("__")[2] in names}
+
+
+def _seeded_copy(template: Any, seed: int) -> Any:
+    member = clone(template, safe=False)
+    if names := sorted(_parameters_named(member, "random_state")):
+        seeds = np.random.SeedSequence(int(seed)).generate_state(len(names)) >> 1
+        member.set_params(**dict(zip(names, seeds.tolist(), strict=True)))
+    return member
+
+
+def _names_labels(template: Any) -> bool:
+    """Whether a parameter refers to labels, and so would mean other classes among positions."""
+    values = _parameters_named(template, "class_weight", "class_weights", "constant", "pos_label")
+    return any(value is not None and str(value) != "balanced" for value in values.values())
+
+
+def _as_labels(member: Any, values: Any) -> Any:
+    if hasattr(member, "boskage_classes_"):
+        return member.boskage_classes_[np.asarray(values, np.intp)]
+    return values
+
+
+def class_codes(member: Any, X: Any, classes: np.ndarray, /, **params: Any) -> np.ndarray:
     """The position in `classes` of each of a member's predictions."""
-    predicted = Target.of_labels(member.predict(X), X.shape[0], False, [classes])
-    return predicted.values[:, 0].astype(np.intp)
+    labels = _as_labels(member, member.predict(X, **params))
+    return Target.of_labels(labels, X.shape[0], False, [classes]).values[:, 0].astype(np.intp)
 
 
-def member_values(member: Any, X: Any, classes: np.ndarray | None) -> np.ndarray:
+def member_values(member: Any, X: Any, classes: np.ndarray | None, /, **params: Any) -> np.ndarray:
     """A member's numbers, class probabilities or else votes, as [row, column]."""
     if classes is None:
-        return np.asarray(member.predict(X), np.float64).reshape(X.shape[0], -1)
+        return np.asarray(member.predict(X, **params), np.float64).reshape(X.shape[0], -1)
     shares = np.zeros((X.shape[0], len(classes)))
     if hasattr(member, "predict_proba") and hasattr(member, "classes_"):
-        shares[:, positions_in(classes, np.asarray(member.classes_))] = member.predict_proba(X)
+        known = _as_labels(member, np.asarray(member.classes_))
+        params = params if len(known) > 1 else {}  # a stand-in for one class takes none
+        shares[:, positions_in(classes, known)] = member.predict_proba(X, **params)
     else:
-        shares[np.arange(len(shares)), class_codes(member, X, classes)] = 1
+        shares[np.arange(len(shares)), class_codes(member, X, classes, **params)] = 1
     return shares

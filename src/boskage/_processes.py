@@ -5,6 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
+from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 
 from ._threads import count_threads
@@ -26,4 +27,5 @@ def run_jobs(jobs: Iterable[Callable[[], Any]], count: int, n_jobs: int | None) 
         if n_workers > 1 and spent > _SECONDS_TO_JUDGE and seconds * count > _SECONDS_FOR_PROCESSES:
             break
     if count:  # joblib divides the cores among its workers' own thread pools
-        yield from Parallel(n_workers, return_as="generator")(map(delayed(operator.call), jobs))
+        return_as = "generator" if get_active_backend()[0].supports_return_generator else "list"
+        yield from Parallel(n_workers, return_as=return_as)(map(delayed(operator.call), jobs))

@@ -10,10 +10,11 @@ import numpy as np
 from ._base import Data
 from ._boosted import Boosted, BoostedClassifier, BoostedRegressor
 from ._growth import Nursery
-from ._members import Wrapper, class_codes, fit_member, member_values, takes_weights
+from ._members import Wrapper, class_codes, fit_member, member_values
 from ._model import Ensemble, Tree
 from ._model.links import apply_link
 from ._parameters import draw_entropy, member_seeds, one_of, parameter, parameters
+from ._routing import takes_weights
 from ._table import Table
 from ._threads import count_threads, progress_bar
 from .tree import DecisionTreeClassifier, DecisionTreeRegressor

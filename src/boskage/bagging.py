@@ -2,16 +2,18 @@
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from sklearn.utils.metaestimators import available_if
+from sklearn.utils.validation import _check_method_params
 
 from ._bagged import Bagged
 from ._base import Classifier, Data, Regressor
-from ._members import RawTable, Wrapper, fit_member, member_values, takes_weights
+from ._members import RawTable, Wrapper, fit_member, member_values
 from ._parameters import BOOL, SHARE, at_least, count_of, parameter, parameters, positional
 from ._processes import run_jobs
+from ._routing import add_member_requests, route, takes_weights
 from ._threads import progress_bar
 from .tree import DecisionTreeClassifier, DecisionTreeRegressor
 
@@ -31,8 +33,44 @@ class Bagging(Bagged, Wrapper):
         "bootstrap_features": parameter(BOOL, means="Whether columns are drawn with replacement."),
     }
 
-    def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> None:
+    def fit(
+        self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None, **fit_params: Any
+    ) -> Self:
+        """Fit the members. If that fails or is interrupted, an earlier fit is kept.
+
+        Parameters
+        ----------
+        X, y, sample_weight, groups
+            As for a random forest.
+        **fit_params
+            With scikit-learn's metadata routing on, what the members' `fit` has requested. Of a
+            value for each row, a member gets those of its own rows.
+        """
+        return self._fit_whole(X, y, sample_weight, groups=groups, params=fit_params)
+
+    def predict(self, X: Any, **params: Any) -> np.ndarray:
+        """Predict a number, or the likeliest class. `params` are routed to the members."""
+        return self._predict(X, self._decide, self._route("predict", params))
+
+    def get_metadata_routing(self) -> Any:
+        """The metadata that this model or its members have requested."""
+        return add_member_requests(super().get_metadata_routing(), self, self._template())
+
+    def _route(self, method: str, params: dict[str, Any], **shared: Any) -> dict[str, Any]:
+        if not params and not shared:
+            return {}
+        routed = route(self, self._fitted().estimator_, method, params, **shared)
+        if routed and self._is_native:
+            raise TypeError(
+                f"boskage's own trees take no {sorted(params)}: give the bag sample_weight."
+            )
+        return routed
+
+    def _fit(
+        self, X: Any, y: Any, sample_weight: Any, groups: Any = None, params: Any = None
+    ) -> None:
         data = self._learn_members_data(X, y, sample_weight)
+        params = self._route("fit", params, groups=groups)
         n_features = count_of(self.max_features, self.n_features_in_)
         if n_features > self.n_features_in_:
             raise ValueError(f"max_features is {n_features}, but X has fewer columns.")
@@ -41,7 +79,7 @@ class Bagging(Bagged, Wrapper):
             rebalance = getattr(self.estimator_, "class_weight", None) == "balanced"
             self._add_trees(data, groups, rebalance, n_features, draw_features)
         else:
-            self._add_foreign(data, groups, draw_features)
+            self._add_foreign(data, groups, draw_features, params)
         self._record_oob(data)
 
     def _draw_features(self, n_features: int, seeds: np.ndarray) -> np.ndarray:
@@ -54,13 +92,17 @@ class Bagging(Bagged, Wrapper):
         return features
 
     def _add_foreign(
-        self, data: Data, groups: Any, draw_features: Callable[[np.ndarray], np.ndarray]
+        self,
+        data: Data,
+        groups: Any,
+        draw_features: Callable[[np.ndarray], np.ndarray],
+        params: dict[str, Any],
     ) -> None:
         weighted = takes_weights(self.estimator_)
         plan = self._draws().plan(data, data.weights, groups)
         if not weighted and len(np.unique(data.weights[data.weights > 0])) > 1:
             plan = plan.in_proportion_to(data.weights)
-        seeds, sampler = self._enlist(plan), plan.sampler()
+        seeds, sampler = self._enlist(plan, data), plan.sampler()
         features = draw_features(seeds)
 
         def jobs() -> Iterator[Callable[[], Any]]:
@@ -70,7 +112,7 @@ class Bagging(Bagged, Wrapper):
                 # Weights cost less than repeated rows, and cannot leak across an inner split.
                 weights = (counts * data.weights)[rows] if weighted else None
                 rows = rows if weighted else np.repeat(rows, counts[rows])
-                yield partial(_fit_on, self.estimator_, seed, data, rows, columns, weights)
+                yield partial(_fit_on, self.estimator_, seed, data, rows, columns, weights, params)
 
         self.estimators_ = list(vars(self).get("estimators_", []))
         with progress_bar(len(seeds), "member", self.verbose) as progress:
@@ -90,21 +132,24 @@ class Bagging(Bagged, Wrapper):
             )
         return members
 
-    def _member_values(self, table: RawTable, rows: Iterable[Any]) -> Iterator[np.ndarray]:
+    def _member_values(
+        self, table: RawTable, rows: Iterable[Any], params: dict[str, Any]
+    ) -> Iterator[np.ndarray]:
         classes = None if self._classes_ is None else self._classes_[0]
         jobs = (
-            partial(_values_on, member, table, picks, columns, classes)
+            partial(_values_on, member, table, picks, columns, classes, params)
             for member, columns, picks in zip(
                 self.estimators_, self.estimators_features_, rows, strict=True
             )
         )
         return run_jobs(jobs, len(self.estimators_), self.n_jobs)
 
-    def _predict(self, X: Any, finish: Any) -> np.ndarray:
+    def _predict(self, X: Any, finish: Any, params: dict[str, Any] | None = None) -> np.ndarray:
         if self._is_native:
             return super()._predict(X, finish)
         n_members = len(self.estimators_)
-        return finish(sum(self._member_values(self._read(X), [None] * n_members)) / n_members)
+        all_values = self._member_values(self._read(X), [None] * n_members, params or {})
+        return finish(sum(all_values) / n_members)
 
     def _running_sums(self, data: Data) -> Iterator[np.ndarray]:
         if self._is_native:
@@ -112,22 +157,36 @@ class Bagging(Bagged, Wrapper):
             return
         n_rows = len(data.weights)
         sums = np.zeros((n_rows, sum(max(n, 1) for n in data.target.n_classes)))
-        all_values = self._member_values(data.table, self._left_out(n_rows))
-        for values, rows in zip(all_values, self._left_out(n_rows), strict=True):
+        all_values = self._member_values(data.table, self._left_out(), {})
+        for values, rows in zip(all_values, self._left_out(), strict=True):
             sums[rows] += values
             yield sums
 
 
 def _fit_on(
-    template: Any, seed: int, data: Data, rows: np.ndarray, columns: np.ndarray, weights: Any
+    template: Any,
+    seed: int,
+    data: Data,
+    rows: np.ndarray,
+    columns: np.ndarray,
+    weights: Any,
+    params: dict[str, Any],
 ) -> Any:
-    return fit_member(template, seed, data.table.part(rows, columns), data.target, rows, weights)
+    X, params = data.table.part(rows, columns), _check_method_params(data.weights, params, rows)
+    return fit_member(template, seed, X, data.target, rows, weights, params)
 
 
-def _values_on(member: Any, table: RawTable, rows: Any, columns: np.ndarray, classes: Any) -> Any:
+def _values_on(
+    member: Any,
+    table: RawTable,
+    rows: Any,
+    columns: np.ndarray,
+    classes: Any,
+    params: dict[str, Any],
+) -> Any:
     if rows is not None and not len(rows):
         return 0
-    return member_values(member, table.part(rows, columns), classes)
+    return member_values(member, table.part(rows, columns), classes, **params)
 
 
 @parameters
@@ -151,12 +210,22 @@ class BaggingClassifier(Classifier, Bagging):
     def _default_estimator(self) -> Any:
         return DecisionTreeClassifier()
 
+    def predict_proba(self, X: Any, **params: Any) -> np.ndarray:
+        """The probability of each of `classes_`. `params` are routed to the members."""
+        return self._predict(X, self._probabilities, self._route("predict_proba", params))
+
+    def predict_log_proba(self, X: Any, **params: Any) -> np.ndarray:
+        """The natural logarithm of `predict_proba`."""
+        shares = self.predict_proba(X, **params)
+        with np.errstate(divide="ignore"):
+            return np.log(shares)
+
     @available_if(lambda self: hasattr(self._template(), "decision_function"))
-    def decision_function(self, X: Any) -> np.ndarray:
+    def decision_function(self, X: Any, **params: Any) -> np.ndarray:
         """The mean decision function of the members whose bags held every class."""
-        table = self._read(X)
+        table, params = self._read(X), self._route("decision_function", params)
         scores = [
-            member.decision_function(table.part(columns=columns))
+            member.decision_function(table.part(columns=columns), **params)
             for member, columns in zip(self.estimators_, self.estimators_features_, strict=True)
             if len(getattr(member, "classes_", self.classes_)) == len(self.classes_) > 1
         ]

@@ -54,7 +54,7 @@ class Forest(Bagged, TreeRules):
         table = self._read(X)
         return self._ensemble_.apply(table, self.n_jobs)
 
-    def decision_path(self, X: Any) -> tuple[sparse.csr_matrix, np.ndarray]:
+    def decision_path(self, X: Any) -> tuple[sparse.csr_array, np.ndarray]:
         """The trees' decision paths side by side, and the column at which each one starts."""
         leaves, trees = self.apply(X), self._ensemble_.trees
         paths = [tree.paths_to(column) for tree, column in zip(trees, leaves.T, strict=True)]

@@ -1,6 +1,7 @@
 """Quantile regression forests, and prediction intervals from them."""
 
-from typing import Any
+import warnings
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -9,7 +10,7 @@ from ._calibration import LEVELS, score_rows, tail_and_stretch
 from ._kernels.quantile import Quantiles
 from ._kernels.threads import Team
 from ._model.residents import leaves_in_chunks, list_residents
-from ._parameters import check, parameters, real
+from ._parameters import GLOSSARY, check, parameter, parameters, real
 from ._table import Table
 from ._threads import count_threads
 from .forest import RandomForestRegressor
@@ -20,6 +21,14 @@ __all__ = ["QuantileForestRegressor"]
 # make so many rows visit too many neighbours, to 1%.
 _MOST_ROWS, _FEWEST_ROWS, _VISITS = 10_000, 1000, 1e9
 _LEAST_WEIGHT = 1e-300  # whose inverse is finite
+_UNCONSTRAINED = "A quantile forest's quantiles and intervals cannot keep monotonic_cst."
+
+
+def _is_constrained(model: Any) -> bool:
+    signs = model.monotonic_cst
+    if hasattr(signs, "items"):
+        return any(sign for _, sign in signs.items())
+    return signs is not None and any(signs)
 
 
 @parameters
@@ -45,7 +54,19 @@ class QuantileForestRegressor(RandomForestRegressor):
     [[1.0, 5.0, 9.0]]
     """
 
+    _glossary: ClassVar = {
+        "monotonic_cst": parameter(
+            *GLOSSARY["monotonic_cst"].choices,
+            means="Any constraint is refused: quantiles are training targets, and ignore it.",
+        )
+    }
+
     def _add_trees(self, data: Data, *arguments: Any, **options: Any) -> None:
+        if _is_constrained(self):
+            raise ValueError(
+                f"{_UNCONSTRAINED} Use RandomForestRegressor for a monotonic mean, or "
+                "GradientBoostingRegressor(loss='quantile') for a monotonic quantile."
+            )
         n_earlier = len(self) if self._has_trees else 0
         super()._add_trees(data, *arguments, **options)
         if len(self) == n_earlier:
@@ -54,7 +75,8 @@ class QuantileForestRegressor(RandomForestRegressor):
         for name in ("_scores_", "_coverages_", "_floors_", "_typical_widths_"):
             self.__dict__.pop(name, None)
         exhausted = any(plan.exhausts_a_stratum for plan, _ in self._batches_)
-        if len(self._weights_) == data.table.n_rows and not exhausted:
+        same_rows = len(self._weights_) == data.table.n_rows and len(self._fingerprints_) == 1
+        if same_rows and not exhausted:
             self._calibrate(data)
 
     def _keep_targets(self, data: Data, resumes: bool) -> int:
@@ -118,6 +140,8 @@ class QuantileForestRegressor(RandomForestRegressor):
 
     def _quantiles(self, table: Table, levels: list[np.ndarray]) -> np.ndarray:
         """[row, output, level], given each output's levels, ascending."""
+        if _is_constrained(self.estimator_):  # stored by 0.1.0, which allowed it
+            warnings.warn(_UNCONSTRAINED, stacklevel=3)
         parts = [
             np.stack([self._quantiles_in(leaves, *pair) for pair in enumerate(levels)], axis=1)
             for leaves in leaves_in_chunks(self._ensemble_, table, self.n_jobs)

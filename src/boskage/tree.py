@@ -60,7 +60,7 @@ class SingleTree(TreeRules):
         table = self._read(X)
         return self._ensemble_.apply(table, self.n_jobs)[:, 0]
 
-    def decision_path(self, X: Any) -> sparse.csr_matrix:
+    def decision_path(self, X: Any) -> sparse.csr_array:
         """A sparse matrix of rows by nodes, with ones where the row passes the node."""
         return self.tree_.paths_to(self.apply(X))
 

@@ -10,7 +10,7 @@ from ._base import Data
 from ._growth import ClassRules, NumberRules, Nursery
 from ._model import Ensemble, Tree
 from ._model.pruning import Pruning
-from ._parameters import ANYTHING, one_of, parameter, parameters
+from ._parameters import ANYTHING, draw_entropy, one_of, parameter, parameters
 from ._threads import count_threads
 from .tree import SingleTree
 
@@ -26,7 +26,8 @@ class DecisionTreeCV(SingleTree):
         "cv": parameter(
             ANYTHING,
             means="A number of folds, a scikit-learn splitter, or a list of (train, test) rows. "
-            "A number means consecutive folds, stratified for classes, that keep groups whole.",
+            "A number means shuffled folds, stratified for classes, that keep groups whole. They "
+            "follow `random_state`, and with None are the same at every fit.",
         ),
         "rule": parameter(
             one_of("min", "1se"),
@@ -95,8 +96,13 @@ class DecisionTreeCV(SingleTree):
         rows, y = np.arange(len(data.weights)), data.target.values[:, 0]
         stratify = is_classifier(self) and self.n_outputs_ == 1
         cv = check_cv(self.cv, y, classifier=stratify)
-        if groups is not None and (self.cv is None or np.isscalar(self.cv)):
-            cv = (StratifiedGroupKFold if stratify else GroupKFold)(cv.n_splits)
+        if self.cv is None or np.isscalar(self.cv):
+            if groups is None:
+                # Like a plain tree, this one needs no seed to be the same at every fit.
+                seed = 0 if self.random_state is None else draw_entropy(self.random_state) % 2**32
+                cv = type(cv)(cv.n_splits, shuffle=True, random_state=seed)
+            else:  # these deal groups out by size, wherever their rows are
+                cv = (StratifiedGroupKFold if stratify else GroupKFold)(cv.n_splits)
         return [(rows[train], rows[test]) for train, test in cv.split(rows, y, groups)]
 
     def _score_path(self, tree: Tree, data: Data, test: np.ndarray, alphas: np.ndarray) -> Any:

@@ -161,7 +161,7 @@ def test_same_for_any_threads_container_and_chunks(monkeypatch):
     X[rng.random(X.shape) < 0.05] = np.nan
     model = RandomForestClassifier(9, n_jobs=1, random_state=0).fit(X, rng.integers(4, size=333))
     wanted = model.shap_values(X)
-    for same in X, np.asfortranarray(X, float), sparse.csc_matrix(X):
+    for same in X, np.asfortranarray(X, float), sparse.csc_array(X):
         assert_array_equal(model.set_params(n_jobs=3).shap_values(same), wanted)
     monkeypatch.setattr("boskage.explain.shap._CHUNK_CELLS", 1)
     assert_allclose(model.shap_values(X), wanted, atol=1e-14)

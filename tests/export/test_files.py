@@ -1,5 +1,7 @@
 import datetime as dt
 import enum
+import gzip
+import io
 import os
 import pickle
 import subprocess
@@ -280,3 +282,23 @@ def test_size_does_not_grow_with_the_classes(path, reopen):
     n_nodes = sum(tree.node_count for tree in loaded)
     in_memory = sum(getattr(part, "nbytes", 0) for tree in loaded for part in vars(tree).values())
     assert path.stat().st_size < 15 * n_nodes and in_memory < 40 * n_nodes
+
+
+def test_file_objects(tmp_path):
+    model, buffer = b.DecisionTreeRegressor().fit([[0], [1]], [3, 4]), io.BytesIO()
+    model.save(tmp_path / "plain")
+    buffer.write(b"head")
+    model.save(buffer)
+    assert buffer.getvalue()[4:] == (tmp_path / "plain").read_bytes()
+    buffer.seek(4)
+    assert b.load(buffer).predict([[1]]) == 4
+    with pytest.raises(ValueError, match="The file is damaged"):
+        b.load(buffer)
+    with gzip.open(tmp_path / "packed", "wb") as file:
+        model.save(file)
+    with gzip.open(tmp_path / "packed") as file:
+        assert b.load(file).predict([[1]]) == 4
+    for method in model.save, b.load:
+        for wrong in io.StringIO(), None:
+            with pytest.raises(TypeError, match="binary mode"):
+                method(wrong)

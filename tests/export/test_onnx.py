@@ -154,3 +154,13 @@ def test_models_are_refused_by_name():
             b.to_onnx(model.fit([[1], [2]], [1, 2]))
     with pytest.raises(NotFittedError):
         b.to_onnx(b.DecisionTreeRegressor())
+
+
+@pytest.mark.parametrize("n_levels", [3, 30, 400])
+def test_trees_of_categories_alone_have_no_tests_of_equality(n_levels):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.integers(n_levels, size=(2000, 3))).add_prefix("x").map("v{}".format)
+    table = table.mask(rng.random(table.shape) < 0.05)
+    forest = b.RandomForestRegressor(3, random_state=0).fit(table[:1000], rng.random(1000))
+    assert_agrees(forest, table)
+    assert b"BRANCH_EQ" not in b.to_onnx(forest).SerializeToString()

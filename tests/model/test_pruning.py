@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import sklearn.tree
 from samples import assert_same_trees, random_columns, random_target, tree_for
-from sklearn.model_selection import GridSearchCV, GroupKFold
+from sklearn.model_selection import GridSearchCV, GroupKFold, KFold, StratifiedKFold
 
 from boskage import (
     DecisionTreeClassifierCV,
@@ -81,7 +81,8 @@ def test_cross_validation_equals_a_grid_search(kind, criterion):
     X, y, _ = problem(criterion, 150)
     model = kind(cv=3).fit(X, y)
     results = model.cv_results_
-    search = GridSearchCV(tree_for(criterion), {"ccp_alpha": results["ccp_alpha"]}, cv=3).fit(X, y)
+    cv = (StratifiedKFold if criterion == "gini" else KFold)(3, shuffle=True, random_state=0)
+    search = GridSearchCV(tree_for(criterion), {"ccp_alpha": results["ccp_alpha"]}, cv=cv).fit(X, y)
     for key in ("mean_test_score", "std_test_score", "split2_test_score"):
         np.testing.assert_allclose(results[key], search.cv_results_[key], atol=1e-12)
     chosen = results["ccp_alpha"] == model.ccp_alpha_
@@ -115,3 +116,25 @@ def test_folds_of_one_row_do_not_depend_on_the_unit():
     X, y = np.arange(30.0)[:, None], np.sin(np.arange(30) / 4)
     sizes = {DecisionTreeRegressorCV(cv=30).fit(X, y * unit).get_n_leaves() for unit in (1, 2**-30)}
     assert len(sizes) == 1
+
+
+def test_sorted_rows_do_not_mislead_cross_validation():
+    rng = np.random.default_rng(0)
+    X = rng.random((3000, 2))
+    y = 3 * X[:, 0] + rng.normal(size=3000)
+    given, shuffled = (
+        DecisionTreeRegressorCV().fit(X[rows], y[rows]).cv_results_["mean_test_score"].max()
+        for rows in (np.argsort(y), np.arange(3000))
+    )
+    assert given == pytest.approx(shuffled, abs=0.02)
+
+
+def test_folds_follow_the_seed_and_need_none():
+    X, y, _ = problem("squared_error", 150)
+
+    def scores(**settings):
+        return DecisionTreeRegressorCV(**settings).fit(X, y).cv_results_["split0_test_score"][-1]
+
+    assert scores() == scores() != scores(random_state=1) == scores(random_state=1)
+    assert scores(random_state=1) == scores(cv=KFold(5, shuffle=True, random_state=1))
+    assert len({scores(random_state=np.random.default_rng(2)) for _ in range(2)}) == 1

@@ -191,12 +191,12 @@ class Tree:
         features = self.nodes["feature"][inner] & NO_FLAGS
         return np.bincount(features, decreases, self.n_features).astype(float)
 
-    def paths_to(self, leaves: np.ndarray) -> sparse.csr_matrix:
+    def paths_to(self, leaves: np.ndarray) -> sparse.csr_array:
         """An indicator matrix of the nodes above each leaf, and the leaf."""
         ends = np.cumsum(self.depths[leaves] + 1)
         nodes = trace_paths(self.parents, leaves, ends)
         parts = np.ones(len(nodes), np.intp), nodes, np.append(0, ends)
-        return sparse.csr_matrix(parts, shape=(len(leaves), self.node_count))
+        return sparse.csr_array(parts, shape=(len(leaves), self.node_count))
 
     def voting(self) -> "Tree":
         """The same tree of classes, with each leaf wholly for its likeliest one."""

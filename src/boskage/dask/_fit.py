@@ -41,7 +41,8 @@ def fit(
         `model.fit` gives. A Dask collection is never gathered: its rows are dealt at random into
         shares, and each tree grows on one share.
     y : array-like or Dask collection
-        If X is a Dask collection, this must have the same partitions.
+        If X is a Dask collection, this must have the same partitions. Within each, a series or
+        frame is paired with a frame X by index.
     client : distributed.Client, default=None
         By default, the current client.
     sample_weight : array-like or Dask collection, default=None

@@ -8,7 +8,8 @@ import dask
 import dask.array as da
 import dask.dataframe as dd
 import numpy as np
-from dask.delayed import Delayed
+import pandas as pd
+from dask.delayed import Delayed, delayed
 
 from .._table.target import read_weights
 
@@ -32,11 +33,34 @@ def with_whole_rows(X: Any) -> Any:
 def split_into_partitions(X: Any, y: Any, sample_weight: Any) -> list[Partition]:
     X = with_whole_rows(X)
     tables = _pieces(X)
-    targets = _pieces_like(X, y, "y")
+
+    def matched(column: Any, name: str) -> list[Any]:
+        pieces = _pieces_like(X, column, name)
+        if isinstance(X, da.Array) or isinstance(column, da.Array):
+            return pieces  # an array has no index
+        pairs = enumerate(zip(tables, pieces, strict=True))
+        return [delayed(_align)(table, piece, name, number) for number, (table, piece) in pairs]
+
+    targets = matched(y, "y")
     weights = [None] * len(tables)
     if sample_weight is not None:
-        weights = _pieces_like(X, sample_weight, "sample_weight")
+        weights = matched(sample_weight, "sample_weight")
     return list(map(Partition, tables, targets, weights))
+
+
+def _align(X: pd.DataFrame, column: Any, name: str, number: int) -> Any:
+    """Put a partition of the column in the order of X's. Computed apart, they may differ."""
+    if len(column) != len(X) or column.index.equals(X.index):
+        return column  # a wrong length is reported where the column is read
+    if X.index.is_unique and column.index.is_unique:
+        places = column.index.get_indexer(X.index)
+        if places.min() >= 0:
+            return column.iloc[places]
+    raise ValueError(
+        f"In partition {number}: X and {name} have different indexes, so their rows cannot be "
+        "paired. Take both from one frame, after any persist, shuffle or repartition. To pair them "
+        f"by position, pass {name}.to_dask_array()."
+    )
 
 
 def _in_one_piece_across(array: da.Array) -> da.Array:

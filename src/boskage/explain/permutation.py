@@ -12,7 +12,6 @@ from .._threads import count_threads
 
 def oob_importances(forest: Any, data: Any) -> Bunch:
     """The rise in each tree's loss for each feature, given a bag of trees and its training data."""
-    forest._left_out(data.table.n_rows)  # refuses a table of another length
     sizes = np.array(data.target.n_classes, np.int64)
     shuffler = Shuffler(
         data.table.rows(),

@@ -16,7 +16,7 @@ _FEW = 128  # up to so many matches a row, reserving room for all costs less tha
 
 def proximity(
     ensemble: Ensemble, table: Table, others: Table | None, top_k: int | None, n_jobs: int | None
-) -> sparse.csr_matrix:
+) -> sparse.csr_array:
     """The `top_k` largest shares of trees in which each row meets one of the others."""
     check(at_least(1), NONE, top_k=top_k)
     others = table if others is None else others
@@ -33,6 +33,6 @@ def proximity(
         starts = np.append(0, sizes.cumsum())
         meetings, columns = matcher.match(leaves, starts)
         meetings /= n_trees
-        parts.append(sparse.csr_matrix((meetings, columns, starts), (len(leaves), n_others)))
+        parts.append(sparse.csr_array((meetings, columns, starts), (len(leaves), n_others)))
         parts[-1].eliminate_zeros()
     return sparse.vstack(parts, "csr")

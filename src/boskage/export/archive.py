@@ -1,5 +1,6 @@
 """The container: an uncompressed zip file of JSON and .npy arrays."""
 
+import io
 import json
 import math
 import os
@@ -11,9 +12,11 @@ import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import IO, Any, BinaryIO
 
 import numpy as np
+
+PathOrFile = str | os.PathLike[str] | IO[bytes]
 
 _DOCUMENT = "model.json"
 _UNIT = r"\[(?:[1-9]\d{0,5})?(?:[YMWDhm]|[munpfa]?s)\]"
@@ -26,16 +29,35 @@ _HEADER = re.compile(
 )
 
 
-def write_archive(
-    path: str | os.PathLike[str], document: Any, arrays: dict[str, np.ndarray]
-) -> None:
+def is_path(file: Any) -> bool:
+    """Or else a binary file object."""
+    if isinstance(file, str | bytes | os.PathLike):
+        return True
+    if isinstance(file, io.TextIOBase) or not (hasattr(file, "read") or hasattr(file, "write")):
+        raise TypeError(
+            f"path must be a path, or a file opened in binary mode. Got {type(file).__name__}."
+        )
+    return False
+
+
+def write_archive(path: Any, document: Any, arrays: dict[str, np.ndarray]) -> None:
     """The arrays must be little-endian and in C order."""
-    with _replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+    destination = _replacing if is_path(path) else _buffering
+    with destination(path) as file, zipfile.ZipFile(file, "w") as archive:
         text = json.dumps(document, allow_nan=False, separators=(",", ":"))
         archive.writestr(zipfile.ZipInfo(_DOCUMENT), text)
         for name, array in arrays.items():
             with archive.open(f"{name}.npy", "w", force_zip64=array.nbytes > 1 << 30) as member:
                 np.lib.format.write_array(member, array, (1, 0), allow_pickle=False)
+
+
+@contextmanager
+def _buffering(file: IO[bytes]) -> Iterator[BinaryIO]:
+    """A zip file is written with seeks, which a pipe or a compressed stream does not allow."""
+    buffer = io.BytesIO()
+    yield buffer
+    buffer.seek(0)
+    shutil.copyfileobj(buffer, file)
 
 
 @contextmanager

@@ -32,6 +32,8 @@ def check_model(model: Any) -> None:
         require(hasattr(model.estimator_, "_holding"), "estimator_")  # one of our single trees
     if hasattr(model, "bootstrap"):
         _check_batches(model._batches_, model._ensemble_)
+        digests = vars(model).get("_fingerprints_", [])
+        require(type(digests) is list and set(map(type, digests)) <= {str}, "A fingerprint")
     if hasattr(model, "bootstrap_features"):
         for tree, columns in zip(trees, model.estimators_features_, strict=True):
             _check_subspace(tree, columns)

@@ -1,6 +1,7 @@
 """Model files: an estimator's state as JSON and arrays, which opens without running code."""
 
 import inspect
+import io
 import os
 import re
 import reprlib
@@ -12,7 +13,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import BaseEstimator
 
-from .archive import Archive, write_archive
+from .archive import Archive, PathOrFile, is_path, write_archive
 from .checks import check_model
 from .state import FORMAT, Record, check_format, pack, unpack
 from .values import Reader, decode, encode
@@ -36,7 +37,7 @@ class _Unstorable(TypeError):
     pass
 
 
-def save(model: Any, path: str | os.PathLike[str]) -> None:
+def save(model: Any, path: PathOrFile) -> None:
     """Write a fitted model, or else raise and leave any earlier file as it was."""
     arrays: dict[str, np.ndarray] = {}
     record = _describe_model(model)
@@ -51,10 +52,10 @@ def save(model: Any, path: str | os.PathLike[str]) -> None:
     write_archive(path, {"format": FORMAT, "model": record}, arrays)
 
 
-def load(path: str | os.PathLike[str], estimators: Mapping[str, type]) -> Any:
+def load(path: Any, estimators: Mapping[str, type]) -> Any:
     """Read a model of one of these classes."""
-    name = repr(os.fspath(path))
-    with open(path, "rb") as file:
+    name = repr(os.fspath(path)) if is_path(path) else "The file"
+    with open(path, "rb") if is_path(path) else io.BytesIO(path.read()) as file:
         with _reading(name):
             archive = Archive(file)
             document = archive.document()

@@ -9,6 +9,8 @@ from .onnx_graph import Graph
 from .onnx_inputs import add_inputs, all_text, input_names
 from .onnx_trees import add_ensemble
 
+_PLAIN_PREDICTORS = "boskage._base", "boskage.bagging"
+
 
 def to_onnx(model: Any) -> onnx.ModelProto:
     """Convert a fitted model of boskage's trees to ONNX. This needs the `onnx` extra.
@@ -78,7 +80,7 @@ def _check_exportable(model: Any) -> None:
     elif not model._fitted()._has_trees:
         reason = "its members are not boskage's own trees"
     elif any(
-        hasattr(kind, name) and getattr(kind, name).__module__ != "boskage._base"
+        hasattr(kind, name) and getattr(kind, name).__module__ not in _PLAIN_PREDICTORS
         for name in ("predict", "predict_proba")
     ):
         reason = "its predict does more than combine the trees"

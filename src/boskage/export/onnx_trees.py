@@ -14,7 +14,7 @@ from .._kernels.walk import sum_from_root
 from .._model import Ensemble, Tree
 from .onnx_graph import ML, Graph
 
-_MODES = np.array([b"BRANCH_LEQ", b"BRANCH_EQ", b"LEAF"], object)
+_MODES = np.array([b"BRANCH_LEQ", b"LEAF"], object)
 _BYTES_IN_A_NODE = 64  # at most. This also keeps a tree's leaves countable in float32.
 _MAX_BYTES = 2**31  # of a protocol buffer
 _MAX_TESTS = 10_000  # on one path. ONNX Runtime loads trees by recursion, and crashes on far more.
@@ -79,10 +79,15 @@ def _add_trees(
 
 
 def _attributes(tree: Tree, number: int, answers: np.ndarray) -> dict[str, np.ndarray]:
-    """A split of categories becomes a chain of tests, one for each level that goes right."""
-    sets = {node: tree.right_levels(node) for node in np.flatnonzero(tree.is_categorical).tolist()}
+    """A split of categories becomes a chain of thresholds, which send rows left and right in turn.
+
+    Tests of equality would be plainer, but ONNX Runtime merges chains of them as it loads: wrongly
+    in 1.21 and 1.22, and up to 1.23 in time that can grow exponentially with the depth.
+    """
+    splits = np.flatnonzero(tree.is_categorical).tolist()
+    chains = [_run_edges(tree.right_levels(node)) for node in splits]
     lengths = np.ones(tree.node_count, np.int64)
-    lengths[list(sets)] = [len(levels) for levels in sets.values()]
+    lengths[splits] = list(map(len, chains))
     if sum_from_root(tree.parents, lengths).max() > _MAX_TESTS:
         raise ValueError(
             f"Tree {number} cannot be exported to ONNX: a path in it has over {_MAX_TESTS:,} tests "
@@ -91,24 +96,31 @@ def _attributes(tree: Tree, number: int, answers: np.ndarray) -> dict[str, np.nd
     first, node = lengths.cumsum() - lengths, np.arange(tree.node_count).repeat(lengths)
     ids, in_chain, is_leaf = np.arange(len(node)), tree.is_categorical[node], tree.is_leaf[node]
     thresholds = tree.threshold[node]
-    thresholds[in_chain] = np.concatenate([[], *sets.values()])
+    thresholds[in_chain] = np.concatenate([[], *chains])
     left = np.where(is_leaf, 0, first[tree.children_left[node]])
     right = np.where(is_leaf, 0, first[tree.children_right[node]])
     onward = np.where(ids + 1 < (first + lengths)[node], ids + 1, left)
     return {
         "nodes_treeids": np.full(len(ids), number),
         "nodes_nodeids": ids,
-        "nodes_modes": _MODES[in_chain + 2 * is_leaf],
+        "nodes_modes": _MODES[is_leaf.astype(np.intp)],
         "nodes_featureids": tree.feature[node].clip(0),
         "nodes_values_as_tensor": thresholds,
-        "nodes_truenodeids": np.where(in_chain, right, left),
+        "nodes_truenodeids": np.where((ids - first[node]) % 2, right, left),
         "nodes_falsenodeids": np.where(in_chain, onward, right),
-        "nodes_missing_value_tracks_true": tree.missing_go_to_left[node] & ~in_chain,
+        "nodes_missing_value_tracks_true": np.where(
+            in_chain, ids == first[node], tree.missing_go_to_left[node]
+        ),
         "target_treeids": np.full(len(answers), number),
         "target_ids": np.full(len(answers), number),
         "target_nodeids": ids[is_leaf],
         "target_weights_as_tensor": answers.astype(np.float64),
     }
+
+
+def _run_edges(levels: np.ndarray) -> np.ndarray:
+    """The thresholds before and after each run of consecutive codes, ascending."""
+    return np.setxor1d(levels - 0.5, levels + 0.5, assume_unique=True)
 
 
 def _median(graph: Graph, values: str, weights: np.ndarray) -> str:
