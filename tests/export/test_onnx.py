@@ -164,3 +164,10 @@ def test_trees_of_categories_alone_have_no_tests_of_equality(n_levels):
     forest = b.RandomForestRegressor(3, random_state=0).fit(table[:1000], rng.random(1000))
     assert_agrees(forest, table)
     assert b"BRANCH_EQ" not in b.to_onnx(forest).SerializeToString()
+
+
+def test_a_split_of_very_many_levels():
+    table = pd.DataFrame({"x": [f"v{i:05}" for i in range(24_000)] * 2})
+    model = b.DecisionTreeRegressor().fit(table, np.arange(48_000) % 2)
+    assert model.get_n_leaves() == 2
+    assert_agrees(model, pd.concat([table, pd.DataFrame({"x": ["new", None]})]))

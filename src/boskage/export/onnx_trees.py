@@ -13,6 +13,7 @@ from scipy import sparse
 from .._kernels.walk import sum_from_root
 from .._model import Ensemble, Tree
 from .onnx_graph import ML, Graph
+from .onnx_levels import END, LEFT, RIGHT, search_levels
 
 _MODES = np.array([b"BRANCH_LEQ", b"LEAF"], object)
 _BYTES_IN_A_NODE = 64  # at most. This also keeps a tree's leaves countable in float32.
@@ -79,48 +80,42 @@ def _add_trees(
 
 
 def _attributes(tree: Tree, number: int, answers: np.ndarray) -> dict[str, np.ndarray]:
-    """A split of categories becomes a chain of thresholds, which send rows left and right in turn.
-
-    Tests of equality would be plainer, but ONNX Runtime merges chains of them as it loads: wrongly
-    in 1.21 and 1.22, and up to 1.23 in time that can grow exponentially with the depth.
-    """
+    """A split of categories becomes a search among thresholds, whose steps are nodes."""
     splits = np.flatnonzero(tree.is_categorical).tolist()
-    chains = [_run_edges(tree.right_levels(node)) for node in splits]
-    lengths = np.ones(tree.node_count, np.int64)
-    lengths[splits] = list(map(len, chains))
-    if sum_from_root(tree.parents, lengths).max() > _MAX_TESTS:
+    searches = [search_levels(tree.right_levels(node)) for node in splits]
+    lengths, depths = np.ones((2, tree.node_count), np.int64)
+    lengths[splits] = [len(search.steps) for search in searches]
+    depths[splits] = [search.depth for search in searches]
+    if sum_from_root(tree.parents, depths).max() > _MAX_TESTS:
         raise ValueError(
-            f"Tree {number} cannot be exported to ONNX: a path in it has over {_MAX_TESTS:,} tests "
-            "of thresholds and levels, which ONNX Runtime cannot load. Set max_depth."
+            f"Tree {number} cannot be exported to ONNX: a path in it has over {_MAX_TESTS:,} "
+            "tests, which ONNX Runtime cannot load. Set max_depth."
         )
     first, node = lengths.cumsum() - lengths, np.arange(tree.node_count).repeat(lengths)
-    ids, in_chain, is_leaf = np.arange(len(node)), tree.is_categorical[node], tree.is_leaf[node]
-    thresholds = tree.threshold[node]
-    thresholds[in_chain] = np.concatenate([[], *chains])
-    left = np.where(is_leaf, 0, first[tree.children_left[node]])
-    right = np.where(is_leaf, 0, first[tree.children_right[node]])
-    onward = np.where(ids + 1 < (first + lengths)[node], ids + 1, left)
+    ids, in_search, is_leaf = np.arange(len(node)), tree.is_categorical[node], tree.is_leaf[node]
+    thresholds, steps = tree.threshold[node], np.where(is_leaf[:, None], END, [LEFT, RIGHT])
+    if searches:
+        thresholds[in_search] = np.concatenate([search.thresholds for search in searches])
+        steps[in_search] = np.concatenate([search.steps for search in searches])
+    left, right = first[tree.children_left[node]], first[tree.children_right[node]]
+    if_true, if_false = (
+        np.select([step == END, step == LEFT, step == RIGHT], [0, left, right], first[node] + step)
+        for step in steps.T
+    )
     return {
         "nodes_treeids": np.full(len(ids), number),
         "nodes_nodeids": ids,
-        "nodes_modes": _MODES[is_leaf.astype(np.intp)],
+        "nodes_modes": _MODES[(steps[:, 0] == END).astype(np.intp)],
         "nodes_featureids": tree.feature[node].clip(0),
         "nodes_values_as_tensor": thresholds,
-        "nodes_truenodeids": np.where((ids - first[node]) % 2, right, left),
-        "nodes_falsenodeids": np.where(in_chain, onward, right),
-        "nodes_missing_value_tracks_true": np.where(
-            in_chain, ids == first[node], tree.missing_go_to_left[node]
-        ),
+        "nodes_truenodeids": if_true,
+        "nodes_falsenodeids": if_false,
+        "nodes_missing_value_tracks_true": tree.missing_go_to_left[node] | in_search,
         "target_treeids": np.full(len(answers), number),
         "target_ids": np.full(len(answers), number),
         "target_nodeids": ids[is_leaf],
         "target_weights_as_tensor": answers.astype(np.float64),
     }
-
-
-def _run_edges(levels: np.ndarray) -> np.ndarray:
-    """The thresholds before and after each run of consecutive codes, ascending."""
-    return np.setxor1d(levels - 0.5, levels + 0.5, assume_unique=True)
 
 
 def _median(graph: Graph, values: str, weights: np.ndarray) -> str:
