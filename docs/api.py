@@ -11,8 +11,8 @@ from boskage._parameters import glossary_of
 
 ESTIMATORS = [kind for name in boskage.__all__ if inspect.isclass(kind := getattr(boskage, name))]
 FUNCTIONS = {
-    **{name: getattr(boskage, name) for name in ("export_text", "export_graphviz", "load")},
-    "to_onnx": boskage.to_onnx,
+    **{name: getattr(boskage, name) for name in ("export_text", "export_graphviz", "plot_tree")},
+    **{name: getattr(boskage, name) for name in ("load", "to_onnx")},
     **{f"plot.{name}": getattr(boskage.plot, name) for name in boskage.plot.__all__},
     **{f"dask.{name}": getattr(boskage.dask, name) for name in boskage.dask.__all__},
 }

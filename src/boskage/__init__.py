@@ -18,13 +18,14 @@ from .tree import (
     DecisionTreeRegressor,
     ExtraTreeClassifier,
     ExtraTreeRegressor,
+    export_graphviz,
+    export_text,
+    plot_tree,
 )
 from .tree_cv import DecisionTreeClassifierCV, DecisionTreeRegressorCV
 
 if TYPE_CHECKING:
     from ._loading import load
-    from .explain.graphviz import export_graphviz
-    from .explain.text import export_text
 
 __all__ = [
     "AdaBoostClassifier",
@@ -47,13 +48,12 @@ __all__ = [
     "export_graphviz",
     "export_text",
     "load",
+    "plot_tree",
 ]
 
 
 # These load on first use, so that importing is quick and needs no extra.
 _HOMES = {
-    "export_graphviz": ".explain.graphviz",
-    "export_text": ".explain.text",
     "load": "._loading",
     "to_onnx": ".export.onnx",
 }
@@ -62,7 +62,7 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name in _HOMES:
         return getattr(import_module(_HOMES[name], __name__), name)
-    if name in ("dask", "plot"):
+    if name in ("dask", "ensemble", "plot"):
         return import_module(f".{name}", __name__)
     if name == "__version__":
         return import_module("importlib.metadata").version(__name__)

@@ -1,4 +1,4 @@
-"""Decision trees."""
+"""Decision trees, and the functions that print and draw them."""
 
 import copy
 import dataclasses
@@ -15,12 +15,18 @@ from ._model.pruning import Pruning
 from ._parameters import GLOSSARY, at_least, check, draw_entropy, member_seeds, parameters
 from ._table import Schema
 from ._threads import count_threads
+from .explain.graphviz import export_graphviz
+from .explain.plot_tree import plot_tree
+from .explain.text import export_text
 
 __all__ = [
     "DecisionTreeClassifier",
     "DecisionTreeRegressor",
     "ExtraTreeClassifier",
     "ExtraTreeRegressor",
+    "export_graphviz",
+    "export_text",
+    "plot_tree",
 ]
 
 

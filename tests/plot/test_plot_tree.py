@@ -7,7 +7,7 @@ import pytest
 from matplotlib.patches import FancyBboxPatch, Rectangle
 
 from boskage import DecisionTreeClassifier, DecisionTreeRegressor, RandomForestRegressor, plot
-from boskage.plot._layout import tidy_places
+from boskage.explain.layout import tidy_places
 
 RNG = np.random.default_rng(0)
 LONG = r"WWW a name that goes on, with $\broken{ maths$ and <b>, "

@@ -15,7 +15,11 @@ from .._kernels.builder import (
     NO_FLAGS,
     make_leaves,
 )
+from .._kernels.predict import Predictor
+from .._kernels.threads import Team
 from .._kernels.walk import sum_from_leaves, sum_from_root, trace_paths
+from .._table import Schema, Table
+from .._table.fields import NUMBER
 
 NO_CHILD = -1
 UNDEFINED = -2
@@ -24,6 +28,10 @@ UNDEFINED = -2
 def _frozen(array: np.ndarray) -> np.ndarray:
     array.flags.writeable = False
     return array
+
+
+def _read_numbers(X: Any, n_columns: int) -> Table:
+    return Schema(None, (NUMBER,) * n_columns).read(X, "Tree")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -44,6 +52,18 @@ class Tree:
     value : ndarray of shape (node_count, n_outputs, max_n_classes)
         The prediction: class shares, or a number.
     impurity, n_node_samples, weighted_n_node_samples : ndarray
+
+    Methods
+    -------
+    apply(X), decision_path(X), predict(X)
+        Each row's leaf, the nodes that it passes, and its leaf's `value`. X holds numbers, in the
+        order of the columns at fit; for a category, the level's position in `categories_`.
+    compute_node_depths()
+        The depth of each node, where the root's is 1.
+    compute_feature_importances(normalize=True)
+        The decrease in impurity that each feature brings, by default as a share of the total.
+    compute_partial_dependence(X, target_features, out)
+        Add to `out` the mean prediction of a regression tree when only these features are known.
     """
 
     n_features: int
@@ -73,6 +93,8 @@ class Tree:
     @property
     def node_count(self) -> int:
         return len(self.nodes)
+
+    capacity = node_count
 
     @property
     def n_leaves(self) -> int:
@@ -182,6 +204,58 @@ class Tree:
         value = np.zeros((self.node_count, self.n_outputs, self.max_n_classes))
         value[:, np.arange(self.max_n_classes) < self.n_classes[:, None]] = self.node_values()
         return _frozen(value)
+
+    def apply(self, X: Any) -> np.ndarray:
+        rows = _read_numbers(X, self.n_features).rows()
+        leaves = np.empty((rows.shape[0], 1), np.int64)
+        self._predictor.apply(rows, leaves, Team(1))
+        return leaves[:, 0]
+
+    @cached_property
+    def _predictor(self) -> Predictor:
+        # Of a copy, or else the two would keep each other alive.
+        return Predictor([replace(self)], np.ones(1), np.zeros(1, np.intp))
+
+    def decision_path(self, X: Any) -> sparse.csr_matrix:
+        return self.paths_to(self.apply(X))
+
+    def predict(self, X: Any) -> np.ndarray:
+        values = self.value[self.apply(X)]
+        return values[:, 0] if self.n_outputs == 1 else values
+
+    def compute_node_depths(self) -> np.ndarray:
+        return self.depths + 1
+
+    def compute_feature_importances(self, normalize: bool = True) -> np.ndarray:
+        decreases = self.impurity_decreases()
+        return decreases / (
+            (decreases.sum() or 1) if normalize else self.weighted_n_node_samples[0]
+        )
+
+    def compute_partial_dependence(self, X: Any, target_features: Any, out: np.ndarray) -> None:
+        """At a split of any other feature, a row goes both ways as the training weight did."""
+        features = np.asarray(target_features).tolist()
+        if not set(features) <= set(range(self.n_features)):
+            raise ValueError(f"target_features must be positions of columns. Got {features}.")
+        known = dict(zip(features, _read_numbers(X, len(features)).dense().T, strict=True))
+        weights, stack = self.weighted_n_node_samples, [(0, np.ones(len(out)))]
+        while stack:
+            node, reach = stack.pop()
+            left, feature = self.children_left[node], self.feature[node]
+            if left == NO_CHILD:
+                out += reach * self.value[node, 0, 0]
+            elif reach.any():
+                if feature in known:
+                    to_left = self._goes_left(node, known[feature])
+                else:
+                    to_left = weights[left] / weights[node]
+                stack += (left, reach * to_left), (left + 1, reach * (1 - to_left))
+
+    def _goes_left(self, node: int, values: np.ndarray) -> np.ndarray:
+        if self.is_categorical[node]:
+            return ~np.isin(values, self.right_levels(node))
+        missing_left = self.missing_go_to_left[node]
+        return np.where(np.isnan(values), missing_left, values <= self.threshold[node])
 
     def impurity_decreases(self) -> np.ndarray:
         """For each feature, the weighted impurity that its splits remove."""

@@ -13,10 +13,10 @@ from matplotlib.textpath import text_to_path
 
 from .._parameters import NONE, at_least, check
 from ..explain.colours import BLUE, GREY, class_colours, tint
+from ..explain.layout import tidy_places
 from ..explain.reader import TreeReader
 from ..explain.wording import show_number
 from ._canvas import INK, LITERAL, axes, check_output, class_key, wrap
-from ._layout import tidy_places
 
 _FONT, _LINE, _BAR = 9, 11.5, 8
 _PADDING, _ROW_GAP, _COLUMN_GAP = 5, 7, 24

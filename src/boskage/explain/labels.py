@@ -1,0 +1,75 @@
+"""The words and the colour of each box in a diagram of scikit-learn's style."""
+
+import textwrap
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from .._parameters import check, one_of
+from .colours import BLUE, class_colours, tint
+from .reader import TreeReader
+
+TRUNCATED = "(...)"
+_LINE_WIDTH = 40
+_DARKEST = 0.6  # black text stays legible on it
+
+
+@dataclass
+class NodeLabels:
+    """The options are those of `export_graphviz`."""
+
+    reader: TreeReader
+    label: str
+    impurity: bool
+    node_ids: bool
+    proportion: bool
+    at_most: str = "<="
+
+    def __post_init__(self) -> None:
+        check(one_of("all", "root", "none"), label=self.label)
+
+    def children(self, node: int) -> tuple[int, int]:
+        """Where yes leads, and where no does. "in" and "is missing" lead right."""
+        tree = self.reader.tree
+        left = int(tree.children_left[node])
+        return (left, left + 1) if tree.threshold[node] < np.inf else (left + 1, left)
+
+    def lines(self, node: int) -> list[str]:
+        """The node's question, if it is split, and then its numbers."""
+        lines = []
+        if not self.reader.is_leaf(node):
+            condition = self.reader.condition(self.children(node)[0])
+            lines.append(f"{condition.feature} {condition.predicate(self.at_most)}")
+        named = self.label == "all" or (self.label == "root" and node == 0)
+        lines += [f"{name} = {fact}" if named else fact for name, fact in self._facts(node).items()]
+        wrapper = textwrap.TextWrapper(_LINE_WIDTH, break_on_hyphens=False)
+        return [part for line in lines for part in wrapper.wrap(line)]
+
+    def _facts(self, node: int) -> dict[str, str]:
+        reader, tree = self.reader, self.reader.tree
+        facts = {"node": f"#{node}"} if self.node_ids else {}
+        if self.impurity:
+            facts[reader.criterion] = reader.show_number(tree.impurity[node])
+        count, total = tree.n_node_samples[[node, 0]]
+        facts["samples"] = f"{count / total:.1%}" if self.proportion else f"{count:,}"
+        if reader.classes:
+            facts["value"] = (reader.show_shares if self.proportion else reader.show_weights)(node)
+        return facts | {"class" if reader.classes else "value": reader.show_prediction(node)}
+
+    def colour(self, node: int) -> str:
+        """By the first output's value, or by its class and that class's lead."""
+        if self.reader.classes is None:
+            return tint(BLUE, _DARKEST * self._scaled_values[node])
+        shares = self.reader.shares(node)
+        second, first = np.sort(np.append(shares, 0))[-2:]
+        return tint(self._class_colours[shares.argmax()], _DARKEST * (first - second))
+
+    @cached_property
+    def _scaled_values(self) -> np.ndarray:
+        values = self.reader.tree.values[:, 0]
+        return (values - values.min()) / (np.ptp(values) or 1)
+
+    @cached_property
+    def _class_colours(self) -> list[str]:
+        return class_colours(self.reader.shares(0))
