@@ -49,21 +49,29 @@ def requirements(*extras):
     return [each for group in groups for each in group if not each.startswith("boskage")]
 
 
-def install(extra=None):
-    python = environment()
-    print("Building boskage, which takes a minute or two...", flush=True)
-    pip(python, f".[{extra}]" if extra else ".")
+def install(*arguments, name=".venv"):
+    """Build into an environment. It keeps its tools and objects, so only changes are compiled."""
+    python = environment(name)
+    pip(python, "ninja", *PYPROJECT["build-system"]["requires"])
+    print("Building boskage, which takes a few minutes the first time...", flush=True)
+    pip(python, "--no-build-isolation", f"-Cbuild-dir={ROOT / name / 'build'}", *arguments)
     return python
 
 
 def demo():
     """Fit a forest on real data."""
-    run(install(), "docs/demo.py")
+    run(install("."), "docs/demo.py")
 
 
 def test(*arguments):
     """Run the tests, and the examples in the docs, against an installed build."""
-    run(install("test"), "-m", "pytest", *arguments)
+    run(install(".[test]"), "-m", "pytest", *arguments)
+
+
+def develop():
+    """Make an editable build in .venv-dev, which recompiles a changed kernel on import."""
+    python = install("--editable", ".[test]", name=".venv-dev")
+    print(f"Edit any source, and run tests with: {python.relative_to(ROOT)} -m pytest")
 
 
 def lint():
@@ -89,6 +97,7 @@ def sanitize():
     ]
     run(
         *(python, "-m", "pytest", "-q", "--capture=sys", *KERNEL_TESTS),
+        *("-k", "not shap_package"),  # Numba's compiler is not ours to check
         PYTHONPATH=str(target),
         LD_PRELOAD=" ".join(libraries),
         ASAN_OPTIONS="detect_leaks=0",  # Python keeps memory until it ends
@@ -96,7 +105,7 @@ def sanitize():
     )
 
 
-TASKS = {task.__name__: task for task in (demo, test, lint, sanitize)}
+TASKS = {task.__name__: task for task in (demo, test, develop, lint, sanitize)}
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
