@@ -1,11 +1,7 @@
 """Tables with every kind of split, and a plain way down a tree, for the oracles of attributions."""
 
-import signal
-from contextlib import contextmanager
-
 import numpy as np
 import pandas as pd
-import pytest
 
 
 def mixed_frame(rng, n):
@@ -48,18 +44,3 @@ def child_for(tree, node, row):
         return tree.children_left[node] + (value in tree.right_levels(node))
     left = tree.missing_go_to_left[node] if np.isnan(value) else value <= tree.threshold[node]
     return tree.children_left[node] + (not left)
-
-
-@contextmanager
-def interrupted():
-    """Press Ctrl-C in a moment, during work that would otherwise go on for minutes."""
-    if not hasattr(signal, "setitimer"):
-        pytest.skip("needs interval timers")
-    before = signal.signal(signal.SIGALRM, signal.default_int_handler)
-    signal.setitimer(signal.ITIMER_REAL, 0.3)
-    try:
-        with pytest.raises(KeyboardInterrupt):
-            yield
-    finally:
-        signal.setitimer(signal.ITIMER_REAL, 0)
-        signal.signal(signal.SIGALRM, before)

@@ -5,7 +5,7 @@ from fractions import Fraction
 
 import numpy as np
 import pytest
-from mixed import interrupted, mixed_frame
+from mixed import mixed_frame
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import public, random_weights
 from scipy import sparse
@@ -228,13 +228,6 @@ def test_damaged_arrays_are_refused(name, damage):
     forest = QuantileForestRegressor(3).fit(X, y)
     setattr(forest, name, damage(getattr(forest, name)))
     with pytest.raises(ValueError, match="damaged"):
-        forest.predict(X, 0.5)
-
-
-def test_ctrl_c():
-    X, y = noisy(np.random.default_rng(0), 50_000, 1)
-    forest = QuantileForestRegressor(20, max_depth=1, bootstrap=False).fit(X, y)
-    with interrupted():
         forest.predict(X, 0.5)
 
 

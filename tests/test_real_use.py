@@ -10,7 +10,7 @@ import pytest
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses fork, rlimits and /proc")
 
 PRELUDE = """
-import os, resource, signal, threading, time
+import os, resource, signal, threading, time, traceback
 import numpy as np
 from boskage import *
 rng = np.random.default_rng(0)
@@ -58,6 +58,31 @@ def test_ctrl_c_stops_the_work_and_keeps_the_model(model, call):
     assert float(delay) < 1
 
 
+# Each makes a call to a kernel that would take many times as long as `run` waits. Python raises
+# a signal that a kernel ignored once that returns, so a call that could end would prove nothing.
+@pytest.mark.parametrize(
+    ("model", "n_rows", "call"),
+    [
+        ("RandomForestRegressor(100)", 20_000, "shap_values(long)"),
+        ("RandomForestRegressor(4, max_depth=1)", 100, "proximity(long)"),
+        ("QuantileForestRegressor(4, max_depth=1, bootstrap=False)", 10**6, "predict(long, 0.5)"),
+    ],
+    ids=["shap", "proximity", "quantiles"],
+)
+def test_ctrl_c_stops_a_kernel_that_would_not_end(model, n_rows, call):
+    assert run(f"""
+        long, noise = rng.normal(size=(10**6, 3)), rng.normal(size={n_rows})
+        model = {model}.set_params(n_jobs=2).fit(long[:{n_rows}], noise)
+        # The timer counts processor time, so on a busy machine too the kernel will have started.
+        signal.signal(signal.SIGVTALRM, lambda *_: signal.raise_signal(signal.SIGINT))
+        signal.setitimer(signal.ITIMER_VIRTUAL, 1)
+        try:
+            model.{call}
+        except KeyboardInterrupt as error:
+            print(traceback.extract_tb(error.__traceback__)[-2].filename.endswith(".pyx"))
+    """) == ["True"]
+
+
 @pytest.mark.parametrize("megabytes", [4, 30, 100, 300])
 def test_running_out_of_memory_raises(megabytes):
     assert run(f"""
@@ -72,17 +97,28 @@ def test_running_out_of_memory_raises(megabytes):
     """) == ["2"]
 
 
-def test_a_thousand_fits_leak_nothing():
+@pytest.mark.parametrize(
+    "models",
+    [
+        "RandomForestClassifier(2, oob_score=True, categorical_features=[0]),"
+        "DecisionTreeRegressor(ccp_alpha=0.001)",
+        "GradientBoostingClassifier(n_estimators=2, categorical_features=[0], n_iter_no_change=1),"
+        "GradientBoostingRegressor(n_estimators=2, loss='absolute_error', subsample=0.5),"
+        "GradientBoostingRegressor(n_estimators=2, max_depth=None, max_leaf_nodes=20),"
+        "AdaBoostClassifier(n_estimators=2)",
+    ],
+    ids=["forests", "boosting"],
+)
+def test_a_thousand_fits_leak_nothing(models):
     """A leak shows in most stretches of fits. Resident memory may also take a single step."""
-    (growth,) = run("""
+    (growth,) = run(f"""
         X[:, 0] = X[:, 0].round()
-        sizes = []
+        models, sizes = [{models}], []
+        X, y = X.repeat(2, axis=0), np.digitize(X[:, 1] + y, [-1, 1]).repeat(2)
         for count in range(1201):
             if count and count % 200 == 0:
                 sizes.append(memory(1))
-            forest = RandomForestClassifier(2, oob_score=True, categorical_features=[0])
-            model = forest if count % 2 else DecisionTreeRegressor(ccp_alpha=0.001)
-            model.fit(X.repeat(2, axis=0), y.repeat(2) > 0).predict(X)
+            models[count % len(models)].fit(X, y).predict(X)
         print(np.median(np.diff(sizes)) / 200)
     """)
     assert float(growth) < 2000  # bytes a fit
@@ -129,6 +165,6 @@ def test_default_threads_respect_every_limit():
 
 
 def test_importing_loads_no_extra():
-    loaded = run("import sys; print(*sys.modules)")
+    loaded = run("import sys, boskage.ensemble; from boskage.tree import *; print(*sys.modules)")
     assert "boskage.forest" in loaded
     assert not {"dask", "matplotlib", "onnx", "polars", "tqdm"} & set(loaded)

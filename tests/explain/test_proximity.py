@@ -2,7 +2,7 @@
 
 import numpy as np
 import pytest
-from mixed import interrupted, mixed_frame
+from mixed import mixed_frame
 from numpy.testing import assert_array_equal
 from scipy import sparse
 from sklearn.linear_model import LinearRegression
@@ -55,10 +55,3 @@ def test_refusals():
             RandomForestRegressor(1).fit(X, y).proximity(X, top_k=top_k)
     with pytest.raises(TypeError, match="own trees"):
         BaggingRegressor(LinearRegression()).fit(X, y).proximity(X)
-
-
-def test_ctrl_c():
-    X = np.random.default_rng(0).normal(size=(100_000, 1))
-    forest = RandomForestRegressor(10, max_depth=1).fit(X[:99], X[:99, 0])
-    with interrupted():
-        forest.proximity(X)

@@ -4,7 +4,7 @@ import math
 
 import numpy as np
 import pytest
-from mixed import KINDS, child_for, encoded, interrupted, mixed_frame, targets
+from mixed import KINDS, child_for, encoded, mixed_frame, targets
 from numpy.testing import assert_allclose, assert_array_equal
 from samples import random_weights
 from scipy import sparse
@@ -136,7 +136,8 @@ def test_a_large_offset_costs_no_digits():
 
 
 def test_equals_the_shap_package():
-    shap = pytest.importorskip("shap")
+    import shap
+
     rng = np.random.default_rng(0)
     X = rng.normal(size=(500, 40)).astype(np.float32)
     model = DecisionTreeClassifier(max_depth=12).fit(X, rng.integers(3, size=500))
@@ -195,10 +196,3 @@ def test_refuses_what_is_no_sum_of_trees():
         assert not hasattr(model, "expected_value_")
         with pytest.raises(TypeError, match="SHAP needs a sum of boskage's own trees"):
             model.shap_values([[1]])
-
-
-def test_ctrl_c():
-    X = np.random.default_rng(0).normal(size=(200_000, 4))
-    model = RandomForestRegressor(30).fit(X[:10_000, 1:], X[:10_000, 0])
-    with interrupted():
-        model.shap_values(X[:, 1:])
