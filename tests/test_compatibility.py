@@ -7,9 +7,11 @@ import numpy as np
 import pytest
 import sklearn.ensemble
 import sklearn.tree
+from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.datasets import load_iris
 from sklearn.decomposition import PCA
+from sklearn.dummy import DummyRegressor
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
 from sklearn.utils.estimator_checks import parametrize_with_checks
@@ -63,7 +65,8 @@ def test_signatures_and_attributes_cover_scikit_learns(name):
         if hasattr(model, "oob_score"):
             model.set_params(oob_score=True, bootstrap=True)
         model.fit(X, y)
-    internal = {"class_weight", "estimator", "estimator_params"} - set(theirs.get_params())
+    unused = {"estimator_params"} if "Bagging" in name else {"class_weight"}
+    internal = unused - set(theirs.get_params())
     assert public(theirs) - internal <= public(ours)
     for method in [
         "__init__",
@@ -94,3 +97,34 @@ def test_pipeline_search_and_pickle(name):
 def test_help_shows_every_parameter(name):
     kind = getattr(boskage, name)
     assert all(f"    {parameter} : " in kind.__doc__ for parameter in kind().get_params())
+
+
+@pytest.mark.parametrize("module", [sklearn.tree, sklearn.ensemble])
+def test_names_are_in_the_modules_where_scikit_learn_has_them(module):
+    ours = getattr(boskage, module.__name__.removeprefix("sklearn."))
+    assert set(ours.__all__) == set(module.__all__) & set(boskage.__all__)
+    assert all(getattr(ours, name) is getattr(boskage, name) for name in ours.__all__)
+
+
+@pytest.mark.parametrize("name", ["export_graphviz", "export_text", "plot_tree"])
+def test_functions_take_scikit_learns_arguments(name):
+    ours, theirs = (inspect.signature(f).parameters for f in (vars(boskage)[name], THEIRS[name]))
+    assert [(p.name, p.kind) for p in ours.values()] == [(p.name, p.kind) for p in theirs.values()]
+
+
+def test_a_forest_tells_how_its_trees_are_made():
+    forest = boskage.ExtraTreesRegressor(2, max_depth=3).fit([[0], [1]], [0, 1])
+    tree = forest.estimator.set_params(**{n: getattr(forest, n) for n in forest.estimator_params})
+    assert type(tree) is boskage.ExtraTreeRegressor
+    assert tree.get_params() == forest[0].get_params()
+
+
+@pytest.mark.parametrize("kind", [sparse.csr_matrix, sparse.csc_matrix, sparse.csr_array])
+def test_foreign_members_get_the_users_kind_of_sparse_matrix(kind):
+    class Member(DummyRegressor):
+        def fit(self, X, y):
+            self.kind_ = type(X)
+            return super().fit(X, y)
+
+    bag = boskage.BaggingRegressor(Member(), max_features=2, n_jobs=1)
+    assert {member.kind_ for member in bag.fit(kind(np.eye(4)), range(4))} == {kind}

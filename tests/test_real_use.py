@@ -75,7 +75,7 @@ def test_ctrl_c_stops_a_kernel_that_would_not_end(model, n_rows, call):
         model = {model}.set_params(n_jobs=2).fit(long[:{n_rows}], noise)
         # The timer counts processor time, so on a busy machine too the kernel will have started.
         signal.signal(signal.SIGVTALRM, lambda *_: signal.raise_signal(signal.SIGINT))
-        signal.setitimer(signal.ITIMER_VIRTUAL, 1)
+        signal.setitimer(signal.ITIMER_VIRTUAL, 2)
         try:
             model.{call}
         except KeyboardInterrupt as error:

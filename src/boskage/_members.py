@@ -129,7 +129,10 @@ class Wrapper(Model):
             return super()._read(X)
         source, schema = open_table(X), self._schema_
         places = locate_columns(schema.names, len(schema.fields), source, type(self).__name__)
-        table = RawTable(source.native, source.shape[0])
+        native = source.native
+        if sparse.issparse(X):  # a member's code may tell a sparse matrix from a sparse array
+            native = X if X.format == "csc" else X.tocsr()
+        table = RawTable(native, source.shape[0])
         return RawTable(table.part(columns=places), table.n_rows)
 
     def __sklearn_tags__(self) -> Tags:

@@ -38,6 +38,16 @@ class Forest(Bagged, TreeRules):
         self._add_trees(data, groups, getattr(self, "class_weight", None) == "balanced_subsample")
         self._record_oob(data)
 
+    @property
+    def estimator(self) -> Any:
+        """An unfitted tree of the members' kind, with default parameters."""
+        return self._member()
+
+    @property
+    def estimator_params(self) -> tuple[str, ...]:
+        """The names of the parameters that the forest shares with its trees."""
+        return tuple(name for name in self._member().get_params() if hasattr(self, name))
+
     @cached_property
     def estimators_(self) -> list[Any]:
         """The trees, as fitted estimators. Changing the list does not change the forest."""
