@@ -216,7 +216,7 @@ class Tree:
         # Of a copy, or else the two would keep each other alive.
         return Predictor([replace(self)], np.ones(1), np.zeros(1, np.intp))
 
-    def decision_path(self, X: Any) -> sparse.csr_matrix:
+    def decision_path(self, X: Any) -> sparse.csr_array:
         return self.paths_to(self.apply(X))
 
     def predict(self, X: Any) -> np.ndarray:
