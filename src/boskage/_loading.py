@@ -10,6 +10,7 @@ ESTIMATORS = {
     name: getattr(module, name)
     for module in (adaboost, bagging, forest, gradient_boosting, quantile_forest, tree, tree_cv)
     for name in module.__all__
+    if isinstance(getattr(module, name), type)
 }
 
 

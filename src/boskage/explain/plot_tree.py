@@ -51,7 +51,8 @@ def plot_tree(
     labels = NodeLabels(reader, label, impurity, node_ids, proportion)
     ax = _cleared(ax)
 
-    boxes, depths, children = {}, {}, {}
+    boxes: dict[int, Any] = {}
+    depths, children = {}, {}
     stack = [(0, 0)]
     while stack:
         node, depth = stack.pop()
