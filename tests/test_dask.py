@@ -253,6 +253,17 @@ def test_a_quantile_forest_needs_its_table_in_memory(client):
         fit(model, *partitioned(2, X, y), client)
 
 
+def test_text_has_one_format_in_all_partitions(client):
+    """Alone, the first partition is ambiguous and the last has no values."""
+    days = [f"{day:02}/03/2024" for day in range(1, 25)] + ["?"] * 12
+    X = pd.DataFrame({"day": days, "fee": ["1,250"] * 12 + ["2,5"] * 12 + ["-"] * 12})
+    y = pd.Series(np.arange(36) // 2)
+    model = RandomForestClassifier(3, random_state=0)
+    found, expected = fit(model, *partitioned(3, X, y), client, n_shares=1), clone(model).fit(X, y)
+    assert found._schema_ == expected._schema_
+    np.testing.assert_array_equal(found.predict_proba(X), expected.predict_proba(X))
+
+
 def test_what_cannot_be_fitted_is_refused_by_name(client):
     X, y, _ = mixed_frame()
     for model, message in [
@@ -281,7 +292,7 @@ def test_what_cannot_be_fitted_is_refused_by_name(client):
         ((X_parts, y_parts[y_parts > 0]), {}, "In partition 0: X has 300 rows, but y has"),
         ((X_parts, y_parts.where(y_parts < 3)), {}, "In partition 2: Input y contains NaN"),
         ((X_parts, y_parts), {"sample_weight": y_parts * 0}, "sample_weight is zero for all"),
-        ((X_parts.astype({"x0": str}), y_parts), {}, "column 'x0' of X. It holds mostly numbers"),
+        ((X_parts.assign(x0="1/2/2024"), y_parts), {}, "column 'x0' of X. Its dates"),
         ((ids[:, None].astype(str), ids), {}, "column 0 of X. It has more than 100,000 levels"),
     ]:
         with pytest.raises((TypeError, ValueError), match=message):

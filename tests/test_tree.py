@@ -196,7 +196,8 @@ def test_labels_of_any_type(labels):
 
 def test_a_class_for_every_row():
     X = np.random.default_rng(0).normal(size=(3000, 2))
-    model = DecisionTreeClassifier(criterion="entropy").fit(X, np.arange(3000))
+    with pytest.warns(UserWarning, match="3,000 classes"):
+        model = DecisionTreeClassifier(criterion="entropy").fit(X, np.arange(3000))
     np.testing.assert_array_equal(model.predict(X), np.arange(3000))
 
 

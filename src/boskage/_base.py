@@ -12,6 +12,7 @@ from ._model import Ensemble
 from ._parameters import check_parameters, draw_entropy, is_int, parameters
 from ._stored import Stored
 from ._table import Schema, Table, Target
+from ._table.diagnostics import check_classes, check_row_order
 from ._table.target import read_weights
 
 
@@ -86,12 +87,15 @@ class Model(Stored):
             return self._read_data(X, y, sample_weight)
         schema, table = Schema.learn(X, categorical_features)
         target = self._read_target(y, table.n_rows)
+        check_row_order(X, y=y, sample_weight=sample_weight)
+        check_classes(target.classes, table.n_rows)
         self._adopt(schema, target.classes, target.values.shape[1])
         return Data(schema, table, target, read_weights(sample_weight, table.n_rows))
 
     def _read_data(self, X: Any, y: Any, sample_weight: Any = None) -> Data:
         table = self._read(X)
         target = self._read_target(y, table.n_rows)
+        check_row_order(X, y=y, sample_weight=sample_weight)
         if target.values.shape[1] != self.n_outputs_:
             raise ValueError(f"y had {self.n_outputs_} outputs at fit, and must have as many.")
         return Data(self._schema_, table, target, read_weights(sample_weight, table.n_rows))
@@ -152,6 +156,7 @@ class Model(Stored):
         """Predict a number, or the likeliest class, for each row of X and each output.
 
         Columns are matched by name, in any order, if both X and the training table have names.
+        X may also be a dict, for one row, or a list of dicts.
         """
         return self._predict(X, self._decide)
 

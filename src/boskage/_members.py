@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from numbers import Real
 from typing import Any, ClassVar
 
+import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
 from sklearn.base import clone, is_regressor
@@ -15,6 +16,7 @@ from sklearn.utils import Tags, _safe_indexing, get_tags
 from ._base import Data, Model
 from ._parameters import ANYTHING, check_parameters, parameter, parameters, positional
 from ._table import Schema, Target
+from ._table.diagnostics import check_classes, check_row_order
 from ._table.schema import locate_columns
 from ._table.sources import open_table
 from ._table.target import positions_in, read_weights
@@ -69,9 +71,9 @@ def _as_numbers(values: Values) -> np.ndarray:
         return np.array([*map(_as_number, values.levels), np.nan], np.float64)[values.codes]
     if isinstance(values, Times):
         return np.where(np.isnat(values.ticks), np.nan, values.seconds_and_nanos()[0])
-    return (
-        values.values if values.missing is None else np.where(values.missing, np.nan, values.values)
-    )
+    if values.missing is None:
+        return values.values
+    return np.where(values.missing, np.nan, values.values.astype(np.float64))
 
 
 @parameters
@@ -121,6 +123,8 @@ class Wrapper(Model):
         source = open_table(X)
         schema = Schema.plain(source)
         target = self._read_target(y, source.shape[0])
+        check_row_order(X, y=y, sample_weight=sample_weight)
+        check_classes(target.classes, source.shape[0])
         self._adopt(schema, target.classes, target.values.shape[1])
         return Data(schema, self._read(X), target, read_weights(sample_weight, source.shape[0]))
 
@@ -129,11 +133,14 @@ class Wrapper(Model):
             return super()._read(X)
         source, schema = open_table(X), self._schema_
         places = locate_columns(schema.names, len(schema.fields), source, type(self).__name__)
-        native = source.native
+        native = source.indexable()
         if sparse.issparse(X):  # a member's code may tell a sparse matrix from a sparse array
             native = X if X.format == "csc" else X.tocsr()
-        table = RawTable(native, source.shape[0])
-        return RawTable(table.part(columns=places), table.n_rows)
+        X = RawTable(native, source.shape[0]).part(columns=places)
+        if places is not None and (given := open_table(X).names) != schema.names:
+            renaming = dict(zip(given or (), schema.names or (), strict=True))
+            X = nw.from_native(X).rename(renaming).to_native()
+        return RawTable(X, source.shape[0])
 
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()

@@ -129,7 +129,8 @@ GLOSSARY = {
         SEQUENCE,
         NONE,
         means="Names, positions or a mask of columns to split into sets of levels, besides the "
-        "text and categorical columns, which always are.",
+        "categorical columns and the text that holds neither numbers nor dates. An integer is a "
+        "position. Text in these columns is never parsed.",
     ),
     "class_weight": parameter(
         instance("a dict", Mapping),

@@ -165,7 +165,7 @@ def test_clean_data_prints_plainly():
 def test_levels_and_names_cannot_be_mistaken_for_notation():
     levels = ["a, b", "", " c", "d\ne", "}"]
     assert outline(["z"] * 9 + levels, [0] * 9 + [1] * 5)[1] == (
-        r"x in {'', ' c', 'a, b', 'd\ne', '}'}"
+        r"x in {'', 'a, b', ' c', 'd\ne', '}'}"
     )
     model = DecisionTreeRegressor().fit(pd.DataFrame({"two\nlines": [0, 1]}), [0, 1])
     assert len(export_text(model).splitlines()) == 4
@@ -283,6 +283,7 @@ def test_members_are_printed_as_they_route_all_training_rows(kind):
         assert_words_route_as_the_model(member, X)
 
 
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 def test_a_row_may_be_held_in_any_way():
     X = awkward_frame(np.random.default_rng(1), 60).drop(columns="narrow")  # a list widens it
     model = DecisionTreeRegressor(max_features=1, random_state=0).fit(X, np.arange(60))

@@ -41,7 +41,7 @@ def test_numbers_can_be_categories():
             0,
         ]
     with pytest.raises(ValueError, match=r"'x'.*numbers at fit, but now holds text"):
-        predict(stump(pd.Categorical([10, 20]), [0, 1]), ["10"])
+        predict(stump(pd.Categorical([10, 20]), [0, 1]), ["ten"])
 
 
 def test_ordered_categories_split_by_their_order():
@@ -131,8 +131,9 @@ def test_columns_match_by_name():
         (FRAME.assign(number=[1, 2, "many", 4]), "'number'.*now holds text, such as 'many'"),
         (FRAME.iloc[0], r"not a series.*frame\[i : i \+ 1\]"),
         (pl.Series([1.0]), "not a series"),
-        (FRAME.to_dict("list"), "not dicts"),
-        (FRAME.to_dict("records"), "not dicts"),
+        ({"number": [1], "text": ["a", "b"]}, "one length"),
+        ([{"number": 1}, [2]], "all must be"),
+        ({"number": 1}, "missing columns.*'text'"),
         (FRAME.assign(date=5), "'date'.*now holds numbers"),
         (FRAME.assign(text=0), "'text'.*now holds numbers"),
     ],
@@ -140,42 +141,6 @@ def test_columns_match_by_name():
 def test_wrong_columns_are_named(frame, message):
     with pytest.raises(ValueError, match=message):
         MODEL.predict(frame)
-
-
-@pytest.mark.parametrize(
-    ("values", "offender"),
-    [
-        ([f"{i},5" for i in range(50)], "0,5"),
-        ([*map(str, range(50)), "?"], r"\?"),
-        (["1", "2", "3", "?"], r"\?"),
-        ([*range(50), "n/a"], "n/a"),
-        ([*(f"{i}.5" for i in range(50)), "about 7"], "about 7"),
-        ([f"${i},000.50" for i in range(1, 50)], r"\$1"),
-        ([f" {i} %" for i in range(50)], " 0 %"),
-        ([str(i * 7) for i in range(50)], "0"),
-    ],
-)
-def test_numbers_held_as_text_are_refused(values, offender):
-    with pytest.raises(ValueError, match=f"'x'.*such as '{offender}.*categorical_features"):
-        stump(values, range(len(values)))
-    assert stump(values, range(len(values)), categorical_features=["x"]).get_n_leaves() == 2
-    assert stump(pd.Categorical(values), range(len(values))).get_n_leaves() == 2
-
-
-@pytest.mark.parametrize(
-    "values",
-    [
-        [f"{i:05}" for i in range(0, 20000, 100)],
-        [str(94000 + i) for i in range(200)],
-        [f"N{i}UA" for i in range(200)],
-        [f"10.0.0.{i}" for i in range(200)],
-        ["2", "3", "4", "5more"],
-        ["1", "2", "3"],
-        [*map(str, range(150)), *(f"PC {i}" for i in range(50))],
-    ],
-)
-def test_codes_are_labels(values):
-    assert len(stump(values, range(len(values))).categories_[0]) == len(values)
 
 
 @pytest.mark.parametrize(
@@ -296,6 +261,7 @@ def test_a_warm_start_uses_a_column_that_was_empty(model, other, values):
     assert model.predict(X[2:3].astype(object)) == model.predict(X)[2]
 
 
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 def test_a_sparse_warm_start_fills_an_empty_column_too():
     X, y = pd.DataFrame({"other": 1, "x": np.arange(60.0)}), np.arange(60)
     model = warm_started(WARM[0], X.assign(x=np.nan), sparse.csr_array(X), y)

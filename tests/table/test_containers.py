@@ -1,8 +1,10 @@
 """The same data gives the same model, however it is held."""
 
 import datetime as dt
+import io
 import itertools
 from decimal import Decimal
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import pandas as pd
@@ -11,7 +13,7 @@ import pyarrow as pa
 import pytest
 from scipy import sparse
 
-from boskage import DecisionTreeRegressor, RandomForestRegressor
+from boskage import DecisionTreeRegressor, RandomForestRegressor, load
 
 rng = np.random.default_rng(0)
 X = rng.integers(100, size=(300, 4)) * (rng.random((300, 4)) < 0.7)
@@ -120,6 +122,7 @@ HOLDERS = [
 ]
 
 
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")
 @pytest.mark.parametrize("kind", COLUMNS)
 @pytest.mark.parametrize("with_missing", [False, True])
 def test_every_type_across_libraries(kind, with_missing):
@@ -201,3 +204,103 @@ def test_one_row_beside_categories_keeps_its_types(other):
     )
     model = RandomForestRegressor(20, max_features=1, bootstrap=False).fit(X, [0, 1, 2])
     assert [model.predict(X[i : i + 1])[0] for i in range(3)] == [0, 1, 2]
+
+
+def tree(X, y, **parameters):
+    return DecisionTreeRegressor(**parameters).fit(X, y)
+
+
+def arrow_backed(values):
+    return pa.table({"x": values}).to_pandas(types_mapper=pd.ArrowDtype)
+
+
+REPEATED_HOUR = [
+    dt.datetime(2023, 10, 29, 2, 30, fold=fold, tzinfo=ZoneInfo("Europe/Paris")) for fold in (0, 1)
+]
+PAIRS = {
+    "record batch": pa.record_batch({"x": ["a", "b"]}),
+    "arrow categories": arrow_backed(pa.array(["a", "b"]).dictionary_encode()),
+    "arrow text": arrow_backed(["a", "b"]),
+    "null in a dictionary": pa.table({"x": pa.DictionaryArray.from_arrays([0, 1], ["a", None])}),
+    "string views": pa.table({"x": pa.array(["a", "b"], pa.string_view())}),
+    "binary views": pa.table({"x": pa.array([b"a", b"\xff"], pa.binary_view())}),
+    "time64": pa.table({"x": pa.array([1001, 2001], pa.time64("ns"))}),
+    "time64 in pandas": arrow_backed(pa.array([1001, 2001], pa.time64("ns"))),
+    "NaN name": pd.DataFrame([[1, "u"], [2, "u"]], columns=[np.nan, 1.0]),
+    "decimals": pd.DataFrame({"x": [Decimal(2**60), Decimal(2**60 + 1)]}),
+    "arrow decimals": pa.table({"x": [Decimal(10**30), Decimal(10**30 + 1)]}),
+    "integers beside floats": [[2**53, 0.5], [2**53 + 1, 0.5]],
+    "integers beyond 64 bits": [[-(2**100)], [1 - 2**100]],
+    "integers as text": [[f"-{2**60}"], [f"-{2**60 + 1}"]],
+    "sparse integers": sparse.csr_array(np.array([[0, 2**60, 1], [0, 2**60 + 1, 1]])),
+    "repeated hour": [[time] for time in REPEATED_HOUR],
+    "repeated hour in pandas": [[pd.Timestamp(time)] for time in REPEATED_HOUR],
+}
+if hasattr(pl, "UInt128"):
+    PAIRS["UInt128"] = pl.DataFrame({"x": pl.Series([2**127, 2**127 + 1], dtype=pl.UInt128)})
+
+
+@pytest.mark.parametrize("name", PAIRS)
+def test_two_distinct_values_are_parted(name, tmp_path):
+    X = PAIRS[name]
+    for categorical in [None] if sparse.issparse(X) else [None, [0]]:
+        tree(X, [0, 1], categorical_features=categorical).save(tmp_path / "model")
+        model = load(tmp_path / "model")
+        assert model.predict(X).tolist() == [0, 1]
+        assert [model.predict(X[i : i + 1])[0] for i in range(2)] == [0, 1]
+
+
+def test_large_integers_are_the_same_sparse_and_dense():
+    dense = np.column_stack([X[:, :2], 2**60 + X[:, 2], X[:, 3]])
+    model = tree(sparse.csr_array(dense), y)
+    np.testing.assert_array_equal(model.predict(dense), tree(X, y).predict(X))
+    np.testing.assert_array_equal(model.predict(dense), model.predict(sparse.csc_array(dense)))
+
+
+def test_a_record_batch_matches_by_name():
+    model = tree(pa.record_batch({"a": [0, 1, 0, 1], "b": [0, 0, 1, 1]}), [0, 1, 0, 1])
+    assert model.predict(pa.record_batch({"b": [0], "a": [1]})) == 1
+
+
+def test_chunks_have_dictionaries_of_their_own():
+    small = pa.dictionary(pa.int8(), pa.string())
+    words = [[*(f"{letter}{i}" for i in range(100)), None, "both"] for letter in "ab"]
+    chunks = pa.chunked_array([pa.array(part).cast(small) for part in (words[0], [], words[1])])
+    plain = pd.DataFrame({"x": words[0] + words[1]})
+    expected = tree(plain, np.arange(204) % 7)
+    for table in pa.table({"x": chunks}), arrow_backed(chunks):
+        assert tree(table, np.arange(204) % 7).categories_ == expected.categories_
+        np.testing.assert_array_equal(expected.predict(table), expected.predict(plain))
+
+
+def test_a_polars_categorical_has_no_order():
+    X = pl.DataFrame({"x": pl.Series(list("abc"), dtype=pl.Categorical)})
+    assert tree(X, [0, 1, 0], max_depth=1).predict(X).tolist() == [0, 1, 0]
+
+
+def test_an_integer_in_categorical_features_is_a_position():
+    X = pd.DataFrame({1: [5, 6], 0: [7, 8]})
+    assert tree(X, [0, 1], categorical_features=[0]).categories_ == [(5, 6), ()]
+    with pytest.raises(ValueError, match="categorical_features has 9"):
+        tree(X.rename(columns={1: 9}), [0, 1], categorical_features=[9])
+
+
+@pytest.mark.parametrize("dtype", [float, int])
+def test_masked_targets_and_weights_are_missing(dtype):
+    masked = np.ma.masked_equal(np.array([1, 999, 3], dtype), 999)
+    for data in (masked,), ([1, 2, 3], masked):
+        with pytest.raises(ValueError, match=r"missing.*row 1"):
+            DecisionTreeRegressor().fit(X[:3], *data)
+
+
+def test_dicts_are_rows_or_columns():
+    text = "size,town,day\n1.5,Ayr,2024-01-01\n,Ely,2024-01-02\n3,,2024-01-03\n1.5,Ely,2024-01-04"
+    frame = pd.read_csv(io.StringIO(text), parse_dates=["day"])
+    model = RandomForestRegressor(20, max_features=1, bootstrap=False).fit(frame, range(4))
+    records = pl.read_csv(io.StringIO(text)).to_dicts()
+    sparing = [{k: v for k, v in reversed(row.items()) if v is not None} for row in records]
+    for table in records, sparing, frame.to_dict("list"), dict(frame), frame.to_dict("records"):
+        assert model.predict(table).tolist() == [0, 1, 2, 3]
+    assert [model.predict(row | {"tags": [1, 2]})[0] for row in records] == [0, 1, 2, 3]
+    with pytest.raises(ValueError, match="without column names"):
+        tree([[0], [1]], [0, 1]).predict({"x": 1})

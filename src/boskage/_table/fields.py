@@ -6,8 +6,13 @@ from typing import Any
 
 import numpy as np
 
-from .text import refuse_numbers_as_text
+from .levels import LevelIndex, distinct_levels
+from .number_formats import PLAIN
+from .spelling import kinds_of, loose_key
+from .text import infer_format, is_placeholder, parse_text
+from .time_formats import ISO, TIME_OF_DAY
 from .values import (
+    MAX_EXACT_INTEGER,
     NANOS,
     Labels,
     Numbers,
@@ -15,14 +20,15 @@ from .values import (
     Values,
     as_labels,
     interpret,
-    is_missing,
     kind_of,
     match_key,
-    sort_labels,
 )
 
-_EXACT_INTEGERS = 2**53
-_PLAIN = {float, int, bool, *(np.dtype(code).type for code in "?fd" + np.typecodes["AllInteger"])}
+_MAX_FLOAT32_CODE = 2**24  # float32 rounds integers beyond
+_BOOLEAN_WORDS = {"false": "0", "true": "1"}
+# For text that arrives in a column which held none at fit.
+_DEFAULT_FORMATS = {"number": PLAIN, "datetime": ISO, "instant": ISO, "time": TIME_OF_DAY}
+_SCALARS = {float, int, bool, *(np.dtype(code).type for code in "?fd" + np.typecodes["AllInteger"])}
 _DESCRIPTIONS = {
     "number": "numbers",
     "boolean": "booleans",
@@ -41,26 +47,37 @@ class Field:
 
     Categories are coded by their position in `levels`, and times as seconds. `origin` is
     subtracted from numbers and seconds that float64 could not tell apart otherwise. `boolean` marks
-    numbers that were all False or True, for the sake of wording alone.
+    numbers that were all False or True, for the sake of wording alone. `text_format` is how
+    numbers or times were written, if they were text.
     """
 
     kind: str = "number"
     levels: tuple[Any, ...] = ()
     origin: int = 0
     boolean: bool = False
+    text_format: str = ""
 
     @classmethod
-    def learn(cls, values: Values, categorical: bool) -> "Field":
+    def learn(cls, values: Values, categorical: bool) -> tuple["Field", np.ndarray]:
+        """A column's field, and the column as that encodes it."""
+        text_format = ""
+        is_text = isinstance(values, Labels) and not (categorical or values.declared)
+        if is_text and (text_format := infer_format(as_labels(values).levels)):
+            values = parse_text(as_labels(values), text_format)
+        field = cls._of(values, categorical)
+        if text_format:
+            field = replace(field, text_format=text_format)
+        return field, field.encode(values)
+
+    @classmethod
+    def _of(cls, values: Values, categorical: bool) -> "Field":
         if values.all_missing():
             return EMPTY
         if isinstance(values, Labels) or categorical:
             labels = as_labels(values)
             if labels.ordered:
-                return cls("ordered", tuple(labels.levels))
-            levels = _used_levels(labels)
-            if not (categorical or labels.declared):
-                refuse_numbers_as_text(levels)
-            return cls("category", tuple(levels))
+                return cls("ordered", distinct_levels(labels.levels, ordered=True))
+            return cls("category", distinct_levels(labels.used_levels()))
         if isinstance(values, Times):
             seconds, nanos = (part[~np.isnat(values.ticks)] for part in values.seconds_and_nanos())
             return cls(values.kind, origin=int(seconds.min()) if (nanos % 1000).any() else 0)
@@ -68,7 +85,7 @@ class Field:
             return BOOLEAN
         present = values.values if values.missing is None else values.values[~values.missing]
         shifts = (
-            exceeds_float(present) and int(present.max()) - int(present.min()) <= _EXACT_INTEGERS
+            exceeds_float(present) and int(present.max()) - int(present.min()) <= MAX_EXACT_INTEGER
         )
         return cls(origin=int(present.min())) if shifts else NUMBER
 
@@ -79,7 +96,7 @@ class Field:
         it sends missing values. A new ordered level would move the others' codes.
         """
         if self.kind == "empty":
-            return Field.learn(values, categorical)
+            return Field.learn(values, categorical)[0]
         if categorical and not self.levels:
             raise ValueError("It is in categorical_features, but was not before the warm start.")
         if self.boolean and not np.isin(np.nan_to_num(self.encode(values)), (0, 1)).all():
@@ -88,12 +105,12 @@ class Field:
             return self
         labels = as_labels(values)
         self.encode(labels)  # refuses levels of another kind
-        new = [level for level in _used_levels(labels) if match_key(level) not in self._code_of]
-        return replace(self, levels=(*self.levels, *new))
+        new = [level for level in labels.used_levels() if self._index.find(level) is None]
+        return replace(self, levels=(*self.levels, *distinct_levels(new)))
 
     @cached_property
-    def _code_of(self) -> dict[Any, int]:
-        return {match_key(level): code for code, level in enumerate(self.levels)}
+    def _index(self) -> LevelIndex:
+        return LevelIndex(self.levels)
 
     def encode(self, values: Values) -> np.ndarray:
         if self.kind == "number" and isinstance(values, Numbers):
@@ -103,7 +120,9 @@ class Field:
         if self.levels:
             return self._encode_labels(as_labels(values))
         if isinstance(values, Labels):
-            values = interpret(values)
+            values = self._parse(values)
+            if values.all_missing():
+                return np.full(len(values), np.nan, np.float32)
         if self.kind == "number" and isinstance(values, Numbers):
             return self._encode_numbers(values)
         if isinstance(values, Times) and values.kind == self.kind:
@@ -115,37 +134,57 @@ class Field:
         fitted = "boolean" if self.boolean else self.kind
         raise _mismatch(fitted, example, getattr(values, "kind", kind_of(example)))
 
-    def encode_plain(self, value: Any) -> float | None:
-        """One value, if it is missing, a plain number or a known word; otherwise None."""
+    def _parse(self, labels: Labels) -> Values:
+        if self.kind not in _DEFAULT_FORMATS or "text" not in map(kind_of, labels.levels):
+            return interpret(labels)
+        if self.boolean:
+            levels = [_BOOLEAN_WORDS.get(str(loose_key(level)), level) for level in labels.levels]
+            labels = Labels(labels.codes, levels)
+        return parse_text(labels, self.text_format or _DEFAULT_FORMATS[self.kind])
+
+    def encode_scalar(self, value: Any) -> float | None:
+        """One value, if it is missing, a plain number or text; otherwise None."""
         if type(value) is str:
-            return self._code_of.get(value)
-        if value is None or (type(value) in _PLAIN and value != value):
+            code = self._index.exact.get(value)
+            return self.encode(Labels(np.zeros(1, np.intp), [value]))[0] if code is None else code
+        if value is None or (type(value) in _SCALARS and value != value):
             return np.nan
-        plain = type(value) in _PLAIN and self.kind == "number" and not self.origin
+        plain = type(value) in _SCALARS and self.kind == "number" and not self.origin
         return float(value) if plain else None
 
     def _encode_numbers(self, numbers: Numbers) -> np.ndarray:
         values = numbers.values
-        if self.origin and values.dtype.kind in "iu" and values.itemsize == 8:
+        is_integer = values.dtype.kind in "iu"
+        if values.dtype == object or (is_integer and abs(self.origin) >= 2**64):
+            values = (values.astype(object) - self.origin).astype(np.float64)
+        elif self.origin and is_integer and values.itemsize == 8:
             # In halves, so that nothing overflows or is rounded before the subtraction.
             high, low = divmod(self.origin, 2**32)
             values = ((values >> 32) - float(high)) * 2**32 + ((values & 2**32 - 1) - float(low))
         elif self.origin:
-            values = values.astype(np.float64) - self.origin
+            values = values.astype(np.float64) - float(self.origin)
         if numbers.missing is None:
             return values
         return np.where(numbers.missing, np.nan, values.astype(np.float64))
 
     def _encode_labels(self, labels: Labels) -> np.ndarray:
-        code_of = self._code_of
-        codes = [code_of.get(x if type(x) is str else match_key(x), np.nan) for x in labels.levels]
-        if codes.count(np.nan) == len(codes):  # by identity
-            # Levels of another kind altogether are a mistake, not new levels.
-            found = kind_of(match_key(labels.levels[0]))
-            if not any(kind_of(key) == found for key in code_of):
-                raise _mismatch(kind_of(self.levels[0]), labels.levels[0], found)
-        exact = np.float32 if len(self.levels) < 2**24 else np.float64
-        return np.array([*codes, np.nan], exact).take(labels.codes)
+        exact, levels = self._index.exact, labels.levels
+        codes = [exact.get(x if type(x) is str else match_key(x)) for x in levels]
+        if None in codes:
+            used = labels.used_codes()
+            for code in used:
+                if codes[code] is None:
+                    codes[code] = self._index.find(levels[code])
+            if all(codes[code] is None for code in used):
+                self._refuse_other_kinds([levels[code] for code in used])
+        dtype = np.float32 if len(self.levels) < _MAX_FLOAT32_CODE else np.float64
+        return np.array([*codes, None], dtype).take(labels.codes)
+
+    def _refuse_other_kinds(self, unseen: list[Any]) -> None:
+        """Levels of another kind altogether are a mistake, not new levels."""
+        unseen = [level for level in unseen if not is_placeholder(level)]
+        if unseen and not any(kinds_of(match_key(level)) & self._index.kinds for level in unseen):
+            raise _mismatch(kind_of(self.levels[0]), unseen[0], kind_of(unseen[0]))
 
 
 NUMBER, BOOLEAN, EMPTY = Field(), Field(boolean=True), Field("empty")
@@ -153,14 +192,8 @@ NUMBER, BOOLEAN, EMPTY = Field(), Field(boolean=True), Field("empty")
 
 def exceeds_float(values: np.ndarray) -> bool:
     """Whether these are integers that float64 would round."""
-    wide = values.dtype.kind in "iu" and values.itemsize == 8 and values.size > 0
-    return wide and max(int(values.max()), -int(values.min())) > _EXACT_INTEGERS
-
-
-def _used_levels(labels: Labels) -> list[Any]:
-    used = np.flatnonzero(np.bincount(labels.codes.astype(np.intp) + 1)[1:])
-    levels = {labels.levels[code] for code in used.tolist()}
-    return sort_labels([level for level in levels if not is_missing(level)])
+    wide = values.dtype.kind in "iuO" and values.itemsize == 8 and values.size > 0
+    return wide and max(int(values.max()), -int(values.min())) > MAX_EXACT_INTEGER
 
 
 def _mismatch(fitted: str, example: Any, found: str) -> ValueError:

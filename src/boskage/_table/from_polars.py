@@ -38,10 +38,7 @@ def labels_of(series: pl.Series, physical: pl.Series | None = None) -> Labels:
     """`physical` is the series' `to_physical()`, if that is at hand."""
     series, dtype = series.alias(""), series.dtype  # a query takes some names for patterns
     if isinstance(dtype, pl.String):
-        return _by_text(series, series.unique().drop_nulls(), declared=False)
-    if getattr(dtype, "ordering", None) == "physical":  # before polars 1.32
-        levels = series.cat.get_categories()  # type: ignore[attr-defined, unused-ignore]
-        return _by_text(series.cast(pl.String), levels, declared=True)
+        return _by_text(series, series.unique().drop_nulls())
     codes = _codes(series.to_physical() if physical is None else physical)
     if isinstance(dtype, pl.Enum):
         return Labels(codes, dtype.categories.to_list(), declared=True, ordered=True)
@@ -55,9 +52,9 @@ def labels_of(series: pl.Series, physical: pl.Series | None = None) -> Labels:
     return Labels(row_of[codes], list(map(series.rechunk().item, examples.tolist())), declared=True)
 
 
-def _by_text(text: pl.Series, levels: pl.Series, declared: bool) -> Labels:
+def _by_text(text: pl.Series, levels: pl.Series) -> Labels:
     coded = text.cast(pl.Enum(levels if len(levels) else [""]))
-    return Labels(_codes(coded.to_physical()), levels.to_list(), declared, ordered=declared)
+    return Labels(_codes(coded.to_physical()), levels.to_list())
 
 
 def _codes(physical: pl.Series) -> np.ndarray:

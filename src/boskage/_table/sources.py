@@ -1,7 +1,7 @@
 """Open whatever the user passes as X, as a matrix of numbers or else column by column."""
 
 from collections import Counter
-from collections.abc import Callable, Hashable, Mapping
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,17 +10,29 @@ import numpy as np
 from scipy import sparse
 
 from .table import MAX_COLUMNS, MAX_ROWS
-from .values import Labels, Numbers, Times, Values, from_array
+from .values import MAX_EXACT_INTEGER, Labels, Numbers, Times, Values, from_array, is_missing
 
 
 @dataclass(slots=True)
 class Source:
-    native: Any  # X itself or, if that cannot be indexed by row, as an array or a CSR matrix
+    native: Any  # X itself if it is a frame or dicts, or else as an array or a CSR matrix
     shape: tuple[int, int]
     names: tuple[Hashable, ...] | None
     column: Callable[[int], Values]
     matrix: Any = None  # the whole table, if it is one numeric array or a CSR matrix
     first_row: Callable[[], Any] | None = None  # of a frame, as Python or NumPy scalars
+
+    @property
+    def is_dicts(self) -> bool:
+        return isinstance(self.native, Mapping | list)
+
+    def indexable(self) -> Any:
+        """The table for other libraries' estimators, which take no dicts."""
+        if not self.is_dicts:
+            return self.native
+        import pandas as pd
+
+        return pd.DataFrame(self.native)
 
 
 def open_table(X: Any) -> Source:
@@ -30,7 +42,12 @@ def open_table(X: Any) -> Source:
         return _open_sparse(X)
     if nw.dependencies.is_pandas_like_dataframe(X):
         return _open_pandas(X)
-    if nw.dependencies.is_pyarrow_table(X):
+    if isinstance(X, Mapping):
+        return _open_mapping(X)
+    if isinstance(X, list | tuple) and X and isinstance(X[0], Mapping):
+        return _open_records(list(X))
+    if (pa := nw.dependencies.get_pyarrow()) and isinstance(X, pa.Table | pa.RecordBatch):
+        X = pa.table(X) if isinstance(X, pa.RecordBatch) else X
         _checked_names(X.column_names)
     frame = nw.from_native(X, pass_through=True)
     if isinstance(frame, nw.LazyFrame):
@@ -38,23 +55,47 @@ def open_table(X: Any) -> Source:
     if isinstance(frame, nw.DataFrame):
         return _open_frame(X, frame)
     array = _to_array(X)
-    if array.ndim < 2:
-        _refuse_near_tables(X)
-    return _open_array(array)
-
-
-def _refuse_near_tables(X: Any) -> None:
-    """For these, the usual advice to reshape would be no help."""
-    if isinstance(X[0] if isinstance(X, list) and X else X, Mapping):
-        raise ValueError(
-            "X must be a table, not dicts. Pass pandas.DataFrame(X), or pandas.DataFrame([X]) if "
-            "it is one row."
-        )
-    if hasattr(X, "to_frame"):
+    if array.ndim < 2 and hasattr(X, "to_frame"):  # the usual advice to reshape would be no help
         raise ValueError(
             "X must be a table, not a series. Pass X.to_frame() if it is one feature. Take one row "
             "of a frame as frame[i : i + 1]."
         )
+    return _open_array(array)
+
+
+def _open_mapping(X: Mapping[Any, Any]) -> Source:
+    """A column for each name, or else one row."""
+    columns = list(X.values())
+    if not all(isinstance(x, list | tuple | range) or getattr(x, "shape", ()) for x in columns):
+        return _open_records([X])
+    lengths = sorted(set(map(len, columns))) or [0]
+    if len(lengths) > 1:
+        raise ValueError(f"The columns of X must have one length, but have lengths {lengths}.")
+
+    def column(j: int) -> Values:
+        if isinstance(columns[j], np.ndarray) and columns[j].ndim == 1:
+            return from_array(unmasked(columns[j]))
+        series = nw.from_native(columns[j], pass_through=True, series_only=True)
+        return from_series(series) if isinstance(series, nw.Series) else _from_objects(columns[j])
+
+    return Source(X, _checked_shape((lengths[0], len(X))), tuple(X), column)
+
+
+def _open_records(X: list[Any]) -> Source:
+    """A mapping for each row. A name that some rows lack is missing in those."""
+    if not all(isinstance(row, Mapping) for row in X):
+        raise ValueError("If one row of X is a dict, all must be.")
+    names = tuple(dict.fromkeys(name for row in X for name in row))
+
+    def column(j: int) -> Values:
+        return _from_objects([row.get(names[j]) for row in X])
+
+    shape = _checked_shape((len(X), len(names)))
+    return Source(X, shape, names, column, first_row=lambda: list(X[0].values()))
+
+
+def _from_objects(values: Sequence[Any]) -> Values:
+    return from_array(np.fromiter(values, object, len(values)))
 
 
 def _open_frame(X: Any, frame: nw.DataFrame[Any]) -> Source:
@@ -68,19 +109,37 @@ def _open_frame(X: Any, frame: nw.DataFrame[Any]) -> Source:
         from .from_polars import column_reader
 
         source.column = column_reader(frame.to_native(), column)
+    elif frame.implementation.is_pyarrow():
+        from .from_arrow import first_row
+
+        source.first_row = lambda: first_row(frame.to_native())
     return source
 
 
+def unmasked(values: Any) -> Any:
+    """A masked array with missing values in place of its mask. Anything else is as it was."""
+    if not np.ma.isMaskedArray(values):
+        return values
+    if not np.ma.is_masked(values):
+        return values.data
+    kind = values.dtype.kind
+    blank = np.array("NaT", values.dtype) if kind in "Mm" else np.nan if kind == "f" else None
+    return np.where(values.mask, np.array(blank), values.data)
+
+
 def _to_array(X: Any) -> np.ndarray:
-    if np.ma.isMaskedArray(X):
-        blank = np.array(np.nan if X.dtype.kind == "f" else None)
-        return np.where(np.ma.getmaskarray(X), blank, X.data)
+    X = unmasked(X)
     try:
         array = np.asarray(X)
     except ValueError as error:
         raise ValueError(f"The rows of X must all have the same length: {error}") from None
-    # NumPy turns every number in a list into text if one value is text.
-    return np.asarray(X, dtype=object) if array.dtype.kind in "US" else array
+    # NumPy turns every number in a list into text if one value is text, and likewise into a float.
+    is_rounded = (
+        isinstance(X, list | tuple)
+        and array.dtype == np.float64
+        and (np.abs(array) >= MAX_EXACT_INTEGER).any()
+    )
+    return np.asarray(X, dtype=object) if is_rounded or array.dtype.kind in "US" else array
 
 
 def _checked_shape(shape: tuple[int, ...]) -> tuple[int, int]:
@@ -98,6 +157,8 @@ def _checked_shape(shape: tuple[int, ...]) -> tuple[int, int]:
 
 
 def _checked_names(names: list[Any]) -> tuple[Hashable, ...]:
+    # NaN is not equal to itself, so it could not be found again.
+    names = [None if type(name) is not str and is_missing(name) else name for name in names]
     if len(set(names)) < len(names):
         name, count = Counter(names).most_common(1)[0]
         raise ValueError(f"X has {count} columns named {name!r}. Duplicate names are ambiguous.")
@@ -154,10 +215,15 @@ def _open_pandas(X: Any) -> Source:
 
 
 def from_series(series: nw.Series[Any]) -> Values:
+    if (column := _arrow_column(series.to_native())) is not None:
+        from .from_arrow import read_column
+
+        if (found := read_column(column)) is not None:
+            return found
     dtype = series.dtype
     if dtype in (nw.String, nw.Categorical, nw.Enum):
         return _to_labels(series)
-    if dtype.is_decimal() or dtype == nw.Int128:  # libraries round differently when they cast
+    if dtype.is_decimal() or dtype in (nw.Int128, nw.UInt128):  # each library rounds its own way
         return from_array(np.array(series.to_list(), object))
     if dtype.is_float():
         return Numbers(series.cast(nw.Float32 if dtype == nw.Float32 else nw.Float64).to_numpy())
@@ -175,19 +241,21 @@ def from_series(series: nw.Series[Any]) -> Values:
     return Times(values.ticks, "instant") if has_zone and isinstance(values, Times) else values
 
 
+def _arrow_column(native: Any) -> Any:
+    """The chunked array that a column is, or that pandas keeps it in; otherwise None."""
+    if hasattr(getattr(native, "dtype", None), "pyarrow_dtype"):
+        return native.array.__arrow_array__()
+    return native if nw.dependencies.is_pyarrow_chunked_array(native) else None
+
+
 def _to_labels(series: nw.Series[Any]) -> Labels:
     """narwhals does not expose the codes of a column, so each library is asked for its own."""
-    native, declared = series.to_native(), series.dtype != nw.String
+    native = series.to_native()
     if series.implementation.is_polars():
         from .from_polars import labels_of
 
         return labels_of(native)
-    if series.implementation.is_pandas_like() and (native.dtype.name == "category" or not declared):
-        return _pandas_labels(native.array)
-    coded = series.to_arrow()
-    coded = coded if declared else coded.dictionary_encode()
-    codes = coded.indices.cast("int64").fill_null(-1).to_numpy()
-    return Labels(codes, coded.dictionary.to_pylist(), declared, nw.is_ordered_categorical(series))
+    return _pandas_labels(native.array)
 
 
 def _pandas_labels(array: Any) -> Labels:

@@ -11,6 +11,8 @@ from .._kernels.columns import STORAGES, Columns
 
 MAX_ROWS = 2**31 - 1
 MAX_COLUMNS = 2**28 - 1
+_CACHED_ROWS = 2048  # few enough to stay in cache while their columns are copied
+_MIN_CHUNK_ROWS = 256  # fewer would not repay a call to a kernel
 _FLOATS = {np.dtype("f4"), np.dtype("f8")}
 
 
@@ -60,8 +62,8 @@ class Table:
         if len(self.blocks) == 1:
             return np.require(first, dtype, ["C", "A"])
         rows = np.empty((self.n_rows, len(self.blocks)), dtype)
-        for start in range(0, self.n_rows, 2048):  # few enough to stay in cache
-            part = slice(start, start + 2048)
+        for start in range(0, self.n_rows, _CACHED_ROWS):
+            part = slice(start, start + _CACHED_ROWS)
             np.concatenate([block[part] for block in self.blocks], axis=1, out=rows[part])
         return rows
 
@@ -75,7 +77,7 @@ class Table:
 
     def chunks(self, n_cells: int, n_result_columns: int = 1) -> Iterable[Any]:
         """`rows` in parts, so that neither a copy of one nor its results far exceed `n_cells`."""
-        n_rows, size = self.n_rows, 256
+        n_rows, size = self.n_rows, _MIN_CHUNK_ROWS
         if n_rows > size:
             n_columns = 1 if self.is_sparse else sum(block.shape[1] for block in self.blocks)
             size = max(n_cells // max(n_columns, n_result_columns), size)

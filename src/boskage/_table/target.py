@@ -10,8 +10,10 @@ import numpy as np
 from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 
-from .sources import from_series
-from .values import Labels, Numbers, from_array, kind_of, match_key, sort_labels, to_labels
+from .number_formats import NUMBER_FORMATS
+from .sources import from_series, unmasked
+from .text import AmbiguousTextError, infer_format, parse_text
+from .values import Labels, Numbers, Values, from_array, kind_of, match_key, sort_labels, to_labels
 
 MAX_CLASSES = 2**16
 MAX_MAGNITUDE = 1e100  # weighted sums of squares must not overflow
@@ -82,7 +84,7 @@ def positions_in(classes: np.ndarray, labels: np.ndarray) -> np.ndarray:
 def read_weights(sample_weight: Any, n_rows: int, name: str = "sample_weight") -> np.ndarray:
     if sample_weight is None:
         return np.broadcast_to(1.0, n_rows)
-    given = np.asarray(sample_weight)
+    given = np.asarray(unmasked(sample_weight))
     if given.shape not in ((), (n_rows,)):
         raise ValueError(f"{name} has shape {given.shape}, but X has {n_rows} rows.")
     weights = np.ascontiguousarray(_to_numbers(np.broadcast_to(given, n_rows), name))
@@ -95,7 +97,7 @@ def read_weights(sample_weight: Any, n_rows: int, name: str = "sample_weight") -
 
 def read_groups(groups: Any, n_rows: int) -> np.ndarray:
     """Number the groups in order of first appearance."""
-    given = np.asarray(groups)
+    given = np.asarray(unmasked(groups))
     if given.shape != (n_rows,):
         raise ValueError(f"groups has shape {given.shape}, but X has {n_rows} rows.")
     codes = to_labels(given.tolist()).codes
@@ -120,7 +122,7 @@ def _columns(y: Any, n_rows: int, multi_output: bool) -> list[Any]:
     if isinstance(series, nw.Series) and series.dtype in (nw.String, nw.Categorical, nw.Enum):
         columns, length = [from_series(series)], len(series)
     else:
-        array = np.asarray(y)
+        array = np.asarray(unmasked(y))
         if array.dtype.kind == "U" and isinstance(y, list | tuple):
             objects = np.asarray(y, dtype=object)  # NumPy made text of any numbers, NaN too
             array = array if (array == objects).all() else objects
@@ -139,6 +141,8 @@ def _columns(y: Any, n_rows: int, multi_output: bool) -> list[Any]:
 
 def _to_numbers(column: Any, name: str) -> np.ndarray:
     values = from_array(column) if isinstance(column, np.ndarray) else column
+    if isinstance(values, Labels) and name == "y":
+        values = _parse_target(values)
     if isinstance(values, Labels) and values.levels:
         values = from_array(np.array([*values.levels, None], object)[values.codes])
     if values.all_missing():
@@ -152,6 +156,14 @@ def _to_numbers(column: Any, name: str) -> np.ndarray:
         numbers = np.where(values.missing, np.nan, numbers)
     _refuse_extremes(numbers, name)
     return numbers
+
+
+def _parse_target(labels: Labels) -> Values:
+    try:
+        text_format = infer_format(labels.used_levels(), allow_codes=False)
+    except AmbiguousTextError as error:
+        raise ValueError(f"y must hold numbers. {error}") from None
+    return parse_text(labels, text_format) if text_format in NUMBER_FORMATS else labels
 
 
 def _refuse_extremes(numbers: np.ndarray, name: str) -> None:
@@ -175,8 +187,8 @@ def _encode_labels(column: Any) -> tuple[np.ndarray, np.ndarray]:
     else:
         labels = column if isinstance(column, Labels) else to_labels(column.tolist())
         _refuse_missing_labels(labels.codes < 0)
-        used = np.flatnonzero(np.bincount(labels.codes))
-        found: np.ndarray = np.fromiter((labels.levels[code] for code in used.tolist()), "O")
+        used = labels.used_codes()
+        found: np.ndarray = np.fromiter((labels.levels[code] for code in used), "O")
         classes = np.fromiter(sort_labels(found), object)
         positions = np.zeros(len(labels.levels), np.intp)
         positions[used] = positions_in(classes, found)

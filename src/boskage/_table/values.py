@@ -2,20 +2,23 @@
 
 import datetime as dt
 import numbers
+import operator
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from decimal import Decimal
 from typing import Any
 
 import numpy as np
 
 NANOS = 10**9
+MAX_EXACT_INTEGER = 2**53  # float64 rounds those beyond
+MAX_INTEGER = 2**128  # of any column type; larger ones are read as floats
 _TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": NANOS}
 
 
 @dataclass(frozen=True)
 class Numbers:
-    values: np.ndarray
+    values: np.ndarray  # of objects only for integers beyond 64 bits
     missing: np.ndarray | None = None  # for integers, which have no NaN
 
     def __len__(self) -> int:
@@ -25,6 +28,9 @@ class Numbers:
         if self.missing is not None:
             return bool(self.missing.all())
         return self.values[0] != self.values[0] and bool(np.isnan(self.values).all())
+
+    def take(self, rows: np.ndarray) -> "Numbers":
+        return Numbers(self.values[rows], None if self.missing is None else self.missing[rows])
 
 
 @dataclass(frozen=True)
@@ -40,6 +46,15 @@ class Labels:
     def all_missing(self) -> bool:
         return self.codes[0] < 0 and bool((self.codes < 0).all())
 
+    def take(self, rows: np.ndarray) -> "Labels":
+        return replace(self, codes=self.codes[rows])
+
+    def used_codes(self) -> list[int]:
+        return np.flatnonzero(np.bincount(self.codes.astype(np.intp) + 1)[1:]).tolist()
+
+    def used_levels(self) -> list[Any]:
+        return [self.levels[code] for code in self.used_codes()]
+
 
 @dataclass(frozen=True)
 class Times:
@@ -51,6 +66,9 @@ class Times:
 
     def all_missing(self) -> bool:
         return bool(np.isnat(self.ticks).all())
+
+    def take(self, rows: np.ndarray) -> "Times":
+        return Times(self.ticks[rows], self.kind)
 
     def seconds_and_nanos(self) -> tuple[np.ndarray, np.ndarray]:
         """The same pair for the same time, whatever its unit."""
@@ -103,7 +121,7 @@ def from_array(column: np.ndarray) -> Values:
     types = set(map(type, objects))
     if float in types and types <= {float, int, type(None)}:
         floats = column.astype(np.float64)
-        if int not in types or not (np.abs(floats) > 2**53).any():
+        if int not in types or not (np.abs(floats) >= MAX_EXACT_INTEGER).any():
             return Numbers(floats)
     return interpret(to_labels(objects))
 
@@ -115,9 +133,20 @@ def to_labels(objects: list[Any]) -> Labels:
         raise TypeError(
             f"Each value of the argument must be a string, a number or a time ({error})."
         ) from None
-    levels = [value for value in code_of if not is_missing(value)]
+    levels = [value for value in code_of if type(value) is str or not is_missing(value)]
+    if any(issubclass(kind, dt.datetime) for kind in set(map(type, levels))):
+        unfolded = list(map(_unfold, objects))
+        if any(map(operator.is_not, unfolded, objects)):
+            return to_labels(unfolded)
     code_of.update((level, code) for code, level in enumerate(levels))
     return Labels(np.fromiter(map(code_of.__getitem__, objects), np.intp, len(objects)), levels)
+
+
+def _unfold(value: Any) -> Any:
+    """Python takes the hour that repeats when clocks go back for equal to the one before it."""
+    if isinstance(value, dt.datetime) and value.fold == 1 and value.tzinfo not in (None, dt.UTC):
+        return value.astimezone(dt.UTC)
+    return value
 
 
 def interpret(labels: Labels) -> Values:
@@ -131,9 +160,19 @@ def interpret(labels: Labels) -> Values:
         ticks = np.array([*(_to_ticks(level, kind) for level in labels.levels)])
         return Times(np.append(ticks, np.array("NaT", ticks.dtype))[labels.codes], kind)
     values = np.array([*labels.levels, labels.levels[0]])
+    if values.dtype.kind not in "biu" and _are_large_integers(labels.levels):
+        values = np.array([int(level) for level in (*labels.levels, labels.levels[0])], object)
+        return Numbers(values[labels.codes], labels.codes < 0)
     if values.dtype.kind in "biu":
         return Numbers(values[labels.codes], labels.codes < 0)
     return Numbers(np.append(values[:-1].astype(np.float64), np.nan)[labels.codes])
+
+
+def _are_large_integers(levels: Sequence[Any]) -> bool:
+    if all(isinstance(level, float) for level in levels):
+        return False
+    large = MAX_EXACT_INTEGER < max(max(levels), -min(levels)) < MAX_INTEGER
+    return large and all(level == int(level) for level in levels)
 
 
 def _to_ticks(value: Any, kind: str) -> Any:

@@ -69,7 +69,9 @@ class _Predictor:
         self.model, self.method = copy.copy(model), method
         self.model.n_jobs = 1
         # Its type and width are those of every result.
-        self.example = self._call(np.full((1, model.n_features_in_), np.nan))
+        blank = np.full((1, model.n_features_in_), np.nan)
+        names = model._schema_.names
+        self.example = self._call(blank if names is None else pd.DataFrame(blank, columns=names))
 
     def _call(self, X: Any) -> np.ndarray:
         result = getattr(self.model, self.method)(X)

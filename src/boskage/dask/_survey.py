@@ -1,7 +1,8 @@
 """Find a few rows of a Dask collection that give the same schema and classes as all of it.
 
-They hold every level and class, a value of each column that has any, and the extremes that set
-an origin. The partitions' rows are pooled and thinned again, so their number never builds up.
+They hold every class, every level or distinct text, a value of each column that has any, and the
+extremes that set an origin. So a text's format is chosen once, for all partitions. The partitions'
+rows are pooled and thinned again, so their number never builds up.
 """
 
 from collections.abc import Callable
@@ -18,6 +19,7 @@ from sklearn.utils import _safe_indexing
 
 from .._base import Model
 from .._table import Schema, Target
+from .._table.fields import exceeds_float
 from .._table.sources import Source, open_table
 from .._table.values import Labels, Times, Values
 from ._partitions import Partition, naming_partition, partition_weights
@@ -98,13 +100,15 @@ def stack(parts: list[Any]) -> Any:
 def _thin(categorical_features: Any, read_target: ReadTarget, X: Any, y: Any) -> tuple[Any, Any]:
     source = open_table(X)
     plain = Schema.plain(source)
-    categorical = set(plain.find(categorical_features, "categorical_features"))
+    categorical = plain.find_categorical(categorical_features)
     rows = [np.zeros(1, np.intp)]
     if categorical or not sparse.issparse(source.matrix):
-        rows += plain.each_column(lambda j: _telling_rows(source.column(j), j in categorical))
+        rows += plain.each_column(lambda j: _schema_rows(source.column(j), j in categorical))
+    elif exceeds_float(source.matrix.data):
+        rows += [source.matrix.argmin(axis=0), source.matrix.argmax(axis=0)]
     target = read_target(y, source.shape[0])
     if target.classes is not None:
-        rows += map(_first_of_each, target.values.T)
+        rows += map(_two_of_each, target.values.T)
     kept = np.unique(np.concatenate(rows))
     return _safe_indexing(source.native, kept), _safe_indexing(y, kept)
 
@@ -113,7 +117,14 @@ def _first_of_each(values: np.ndarray) -> np.ndarray:
     return np.unique(values, return_index=True)[1]
 
 
-def _telling_rows(values: Values, categorical: bool) -> np.ndarray:
+def _two_of_each(classes: np.ndarray) -> np.ndarray:
+    """With one row of each class, the fit would warn that every row is a class of its own."""
+    first = _first_of_each(classes)
+    rest = np.delete(np.arange(len(classes)), first)
+    return np.concatenate([first, rest[_first_of_each(classes[rest])]])
+
+
+def _schema_rows(values: Values, categorical: bool) -> np.ndarray:
     """The rows that `Field.learn` must see."""
     if isinstance(values, Labels):
         keys, present = values.codes, np.flatnonzero(values.codes >= 0)
@@ -127,7 +138,7 @@ def _telling_rows(values: Values, categorical: bool) -> np.ndarray:
         if len(rows) > MAX_LEVELS:
             raise ValueError(
                 f"It has more than {MAX_LEVELS:,} levels, the limit for a Dask collection. Drop "
-                "it, or group its rare levels."
+                "it, group its rare levels, or convert it if it holds numbers or dates as text."
             )
         return rows
     if not len(present) or keys.dtype.kind == "f" or keys.itemsize < 8:

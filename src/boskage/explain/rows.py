@@ -7,7 +7,7 @@ from scipy import sparse
 
 from .._table.schema import locate_columns
 from .._table.sources import Source, open_table
-from .._table.values import Labels, Times, from_array
+from .._table.values import Labels, Times
 
 
 def as_table(model: Any, row: Any) -> Any:
@@ -17,9 +17,9 @@ def as_table(model: Any, row: Any) -> Any:
     elif isinstance(row, np.void):
         row = np.array([row])
     elif hasattr(row, "_asdict"):
-        row = _in_order(model, row._asdict())
+        row = _by_name(model, row._asdict())
     elif hasattr(row, "items") and getattr(row, "ndim", 1) == 1:
-        row = _in_order(model, dict(row.items()))
+        row = _by_name(model, dict(row.items()))
     elif isinstance(row, np.ndarray):
         row = row[None] if row.ndim == 1 and not row.dtype.names else row
     elif len(getattr(row, "shape", ())) < 2 and np.ndim(np.array(row, object)) == 1:
@@ -33,10 +33,8 @@ def _cells(values: list[Any]) -> np.ndarray:
     return np.fromiter(values, object, len(values))[None]
 
 
-def _in_order(model: Any, named: dict[Any, Any]) -> np.ndarray:
-    cells = _cells(list(named.values()))
-    source = Source(cells, (1, len(named)), tuple(named), lambda j: from_array(cells[:, j]))
-    return cells[:, _places(model, source)]
+def _by_name(model: Any, named: dict[Any, Any]) -> Any:
+    return _cells(list(named.values())) if model._schema_.names is None else [named]
 
 
 def _places(model: Any, source: Source) -> list[int]:

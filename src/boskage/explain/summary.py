@@ -92,6 +92,8 @@ def _columns(model: Any) -> list[str]:
 def _reading(field: Field) -> str:
     if field.boolean:
         return "boolean"
+    if field.text_format:
+        return f"{_KINDS[field.kind]}, read from text as {field.text_format}"
     if not field.levels:
         return _KINDS[field.kind]
     levels = show_levels(field.levels, _FEW_LEVELS, " < " if field.kind == "ordered" else ", ")

@@ -12,8 +12,11 @@ from .._kernels.builder import NO_FLAGS
 from .._model import Ensemble, Tree
 from .._sampling import Plan
 from .._table import Schema
+from .._table.number_formats import NUMBER_FORMATS
 from .._table.table import MAX_ROWS
 from .._table.target import MAX_CLASSES
+from .._table.time_formats import TIME_FORMATS
+from .._table.values import MAX_INTEGER
 from .require import is_vector, is_within, require
 
 _PLAIN_KINDS = "number", "empty", "datetime", "instant", "duration", "time"
@@ -58,8 +61,10 @@ def _check_schema(schema: Schema) -> None:
     for field in fields:
         kinds = ("category", "ordered") + (() if field.levels else _PLAIN_KINDS)
         require(field.kind in kinds and type(field.levels) is tuple, "A column's kind")
-        require(type(field.origin) is int and abs(field.origin) < 2**64, "A column's origin")
+        require(type(field.origin) is int and abs(field.origin) < MAX_INTEGER, "A column's origin")
         require(type(field.boolean) is bool, "A column's kind")
+        formats = NUMBER_FORMATS if field.kind == "number" else TIME_FORMATS
+        require(field.text_format in ("", *formats), "A column's format")
     hash(schema)  # names and levels are looked up
 
 

@@ -58,7 +58,8 @@ def _pack_schema(schema: Schema) -> Record:
 
 
 def _pack_field(field: Field) -> Record:
-    return _record(field, "kind", "levels", "origin", *["boolean"] * field.boolean)
+    optional = [name for name in ("boolean", "text_format") if getattr(field, name)]
+    return _record(field, "kind", "levels", "origin", *optional)
 
 
 def _unpack_schema(record: Record) -> Schema:
