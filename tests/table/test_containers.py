@@ -257,6 +257,10 @@ def test_large_integers_are_the_same_sparse_and_dense():
     np.testing.assert_array_equal(model.predict(dense), model.predict(sparse.csc_array(dense)))
 
 
+def test_a_fraction_does_not_round_the_integers_beside_it():
+    assert tree([[2**60], [2**60 + 1]], [0, 1]).predict([[2**60 + 1], [0.5]]).tolist() == [1, 0]
+
+
 def test_a_record_batch_matches_by_name():
     model = tree(pa.record_batch({"a": [0, 1, 0, 1], "b": [0, 0, 1, 1]}), [0, 1, 0, 1])
     assert model.predict(pa.record_batch({"b": [0], "a": [1]})) == 1

@@ -67,6 +67,11 @@ def test_other_values_are_unseen(levels, value):
     assert np.isnan(codes(levels, [value])).all()
 
 
+def test_a_float32_finds_the_large_number_that_it_rounds():
+    model = DecisionTreeRegressor(categorical_features=["x"]).fit(column([5, 10**10 + 1]), [0, 1])
+    assert model.predict(column(np.float32([5, 10**10 + 1]))).tolist() == [0, 1]
+
+
 def test_the_closest_spelling_wins():
     """Stored models may have levels that a fit would now merge."""
     assert codes([" a", "a", "B", "b"], ["a", " a", "B ", "b "]) == [1, 0, 2, 3]

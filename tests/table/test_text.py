@@ -79,6 +79,7 @@ def test_dates(date, clock):
     ("texts", "seconds"),
     [
         (["1970-01", "1970-02"], [0, 31 * 86400]),
+        (["Jan-70", "Feb-70"], [0, 31 * 86400]),
         (["May 1970", "Sept 1970"], [120 * 86400, 243 * 86400]),
         (["1/13/1970", "1/2/1970 1:00"], [12 * 86400, 90000]),
         (["12:00 AM", "9:30", "2PM", "12:00:01 pm"], [0, 34200, 50400, 43201]),
@@ -106,6 +107,7 @@ def test_other_times(texts, seconds):
         ["2", "3", "4", "5more"],
         ["1", "2", "3", "?"],
         ["?", "none"],
+        ["3.1", "3.10", "3.9"],
         ["Jan", "Feb", "March"],
         ["1-3", "4-8", "10-12"],
         ["16:10", "16:9", "4:3"],
@@ -132,6 +134,10 @@ def test_codes_are_labels(values):
         (["13/01/2024", "2024-01-14"], "no one format"),
         ([*TIMES.strftime("%Y-%m-%d"), "soon"], "'soon'"),
         ([*TIMES.strftime("%Y-%m-%d"), "2023-02-30"], "'2023-02-30'"),
+        (["Jan-24", "Feb-24"], "day or in a year"),
+        (["2024-01-01 10.30"], "10.30"),
+        ([*(f"2024-01-01 {hour}:00" for hour in range(24)), "Total"], "'Total'"),
+        ([*(f"{hour}:00" for hour in range(24)), "late"], "'late'"),
         (["2024-01-01 10:00 EST"], "10:00 EST"),
         (["2024-01-01 10:00", "2024-01-01 10:00Z"], "with and without a zone"),
     ],
@@ -142,6 +148,10 @@ def test_ambiguous_text_is_refused_unless_it_is_declared(values, cause):
     assert len(fit(values, categorical_features=["x"]).categories_[0]) == len(values)
     declared = DecisionTreeRegressor().fit(column(values).astype("category"), range(len(values)))
     assert len(declared.categories_[0]) == len(values)
+
+
+def test_padded_codes_stay_labels_where_a_reader_made_numbers_of_the_rest():
+    assert len(fit([*range(10000, 10050), "01234", "02345"]).categories_[0]) == 52
 
 
 def test_one_error_lists_every_ambiguous_column():

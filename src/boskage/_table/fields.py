@@ -118,7 +118,10 @@ class Field:
         if self.kind == "empty" or values.all_missing():
             return np.full(len(values), np.nan, np.float32)
         if self.levels:
-            return self._encode_labels(as_labels(values))
+            labels = as_labels(values)
+            if isinstance(values, Numbers) and values.values.dtype == np.float32:
+                labels = Labels(labels.codes, list(np.array(labels.levels, np.float32)))
+            return self._encode_labels(labels)
         if isinstance(values, Labels):
             values = self._parse(values)
             if values.all_missing():

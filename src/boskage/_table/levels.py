@@ -4,6 +4,8 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
 from .spelling import float32_key, group_by, kinds_of, level_key, loose_key
 from .values import is_missing, match_key, sort_labels
 
@@ -41,8 +43,10 @@ class LevelIndex:
                 return codes[0] if len(codes) == 1 else None
         if (rounded := float32_key(value)) is None:
             return None
-        # One of the two must be a float32, or they are just two numbers that are close.
-        codes = [c for c in self._alike(float32_key, value) if rounded in (value, self.levels[c])]
+        codes = self._alike(float32_key, value)
+        if not isinstance(value, np.float32):
+            # One of the two must be a float32's fraction. Others are just close, as IDs may be.
+            codes = [c for c in codes if value % 1 and rounded in (value, self.levels[c])]
         return codes[0] if len(codes) == 1 else None
 
     def _alike(self, key: Callable[[Any], Hashable], value: Any) -> list[int]:

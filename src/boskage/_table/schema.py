@@ -11,7 +11,7 @@ from scipy import sparse
 
 from .diagnostics import check_unseen, warn
 from .fields import BOOLEAN, NUMBER, Field, exceeds_float
-from .sources import Source, open_table
+from .sources import Source, as_name, open_table
 from .spelling import group_by, listed, name_key, similar_labels
 from .table import Table
 from .text import AmbiguousTextError
@@ -164,7 +164,7 @@ class Schema:
         """The positions of columns given by name, by position, or as a mask."""
         if columns is None:
             return []
-        columns, n = list(columns), len(self.fields)
+        columns, n = list(map(as_name, columns)), len(self.fields)
         if columns and all(isinstance(column, bool | np.bool_) for column in columns):
             if len(columns) != n:
                 raise ValueError(f"{parameter} is a mask of {len(columns)} for {n} columns.")

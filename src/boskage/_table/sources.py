@@ -156,9 +156,13 @@ def _checked_shape(shape: tuple[int, ...]) -> tuple[int, int]:
     return shape[0], shape[1]
 
 
+def as_name(name: Any) -> Any:
+    """None for NaN, which is not equal to itself and so could not be found again."""
+    return None if isinstance(name, Hashable) and is_missing(name) else name
+
+
 def _checked_names(names: list[Any]) -> tuple[Hashable, ...]:
-    # NaN is not equal to itself, so it could not be found again.
-    names = [None if type(name) is not str and is_missing(name) else name for name in names]
+    names = [name if type(name) is str else as_name(name) for name in names]
     if len(set(names)) < len(names):
         name, count = Counter(names).most_common(1)[0]
         raise ValueError(f"X has {count} columns named {name!r}. Duplicate names are ambiguous.")

@@ -19,6 +19,7 @@ _SAME_LETTER = "<wide>", "<narrow>", "<noBreak>", "<compat>"
 _PUNCTUATION = str.maketrans(
     "\u2018\u2019\u201c\u201d\u2010\u2011\u2013\u2014\u2212", "''\"\"-----"
 )
+_MAX_FLOAT32 = float(np.finfo(np.float32).max)
 _PLAIN_NUMBER = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
 
 
@@ -56,8 +57,7 @@ def loose_key(value: Any) -> Hashable:
 
 
 def float32_key(value: Any) -> float | None:
-    """A fraction rounded to float32. Whole numbers have none, as neighbouring IDs would merge."""
-    if not isinstance(value, float | np.floating) or _is_whole(value):
+    if kind_of(value) != "number" or not abs(value) <= _MAX_FLOAT32:
         return None
     return float(np.float32(value))
 

@@ -5,6 +5,7 @@ Both work on a column's distinct values, and neither depends on their order or t
 
 import re
 from collections.abc import Callable, Sequence
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -28,6 +29,7 @@ from .time_formats import (
     date_part,
     is_full_date,
     is_time,
+    read_date,
     time_parser,
 )
 from .values import NANOS, Labels, Times, Values, from_array, interpret, kind_of, to_labels
@@ -45,7 +47,7 @@ _POSTCODE_WIDTH = 4  # the shortest in common use
 _YEARS = range(1800, 2101)  # four digits that are not taken for postcodes
 _LETTERED_CODE = re.compile(r"[A-Z]\d[\d.]*")  # as V57 among the numeric codes of diagnoses
 _CENTURY = 80 * 365 * 86_400 * NANOS  # two-digit years this far apart have wrapped around
-_DATE_SAMPLE = 50
+_DATE_SAMPLE = 50  # enough to tell a share, as each is tried in every format
 _TO_NUMBERS = "Convert it with pandas.to_numeric, or read_csv's decimal, thousands and na_values."
 _TO_TIMES = "Convert it with pandas.to_datetime(column, format=...)."
 
@@ -67,9 +69,9 @@ def infer_format(levels: Sequence[Any], allow_codes: bool = True) -> str:
         return ""
     present = [text for text in texts if text.lower() not in _PLACEHOLDERS]
     if kinds == {"number"}:
-        return _infer_number_format(present, len(others), allow_codes=False)
+        return _infer_number_format(present, len(others), allow_codes)
     if not present:
-        return ISO if kinds else ""
+        return "" if not kinds else TIME_OF_DAY if kinds == {"time"} else ISO
     is_digits = all(map(str.isdigit, present))
     if is_digits and allow_codes and not kinds and len(present) <= _FEW_CODES:
         return ""
@@ -96,23 +98,33 @@ def _infer_number_format(texts: list[str], n_numbers: int, allow_codes: bool) ->
     numbers = sorted(set(texts).difference(words))
     if not n_numbers and not any(map(re.compile(r"\d").search, numbers)):
         return ""
-    if allow_codes and all(map(str.isdigit, numbers)):
-        plain = [text for text in numbers if text == "0" or text[0] != "0"]
-        if len(numbers) <= _FEW_CODES or len(numbers) - len(plain) > _PADDED_SHARE * len(numbers):
-            return ""
-        width, *other_widths = set(map(len, plain))
-        are_years = width == 4 and int(plain[0]) in _YEARS and int(plain[-1]) in _YEARS
-        if not other_widths and width >= _POSTCODE_WIDTH and not are_years:
-            raise AmbiguousTextError(
-                f"Its values all have {width} digits, such as {plain[0]!r}, so they could be "
-                f"amounts, or codes such as postcodes. {_TO_NUMBERS}"
-            )
+    if allow_codes and _are_codes(numbers, n_numbers):
+        return ""
     if words:
         raise AmbiguousTextError(
             f"It holds mostly numbers, but also text, such as {min(words)!r}. {_TO_NUMBERS}"
         )
     symbol = _infer_symbol(numbers)
     return with_symbol(_infer_separators(numbers, symbol), symbol)
+
+
+def _are_codes(numbers: list[str], n_numbers: int) -> bool:
+    """Whether sorted texts are labels. `n_numbers` values beside them are numbers already."""
+    are_few = not n_numbers and len(numbers) <= _FEW_CODES
+    if not all(map(str.isdigit, numbers)):
+        decimals = [text for text in numbers if re.fullmatch(r"\d+\.\d+", text)]
+        return are_few and len(set(map(float, decimals))) < len(decimals)  # as 3.1 and 3.10
+    plain = [text for text in numbers if text == "0" or text[0] != "0"]
+    if are_few or len(numbers) - len(plain) > _PADDED_SHARE * (len(numbers) + n_numbers):
+        return True
+    if not n_numbers and len(set(map(len, plain))) == 1 and len(plain[0]) >= _POSTCODE_WIDTH:
+        are_years = len(plain[0]) == 4 and int(plain[0]) in _YEARS and int(plain[-1]) in _YEARS
+        if not are_years:
+            raise AmbiguousTextError(
+                f"Its values all have {len(plain[0])} digits, such as {plain[0]!r}, so they could "
+                f"be amounts, or codes such as postcodes. {_TO_NUMBERS}"
+            )
+    return False
 
 
 def _infer_symbol(numbers: list[str]) -> str:
@@ -158,45 +170,44 @@ def _infer_separators(numbers: list[str], symbol: str) -> str:
 
 
 def _infer_time_format(texts: list[str], is_digits: bool) -> str:
-    date_of: dict[str, str] = {}
-    if _strays(texts, lambda text: is_time(date_of.setdefault(text, date_part(text)))) is None:
+    date_of, is_date = cache(date_part), cache(is_time)
+    if _strays(texts, lambda text: is_date(date_of(text))) is None:
         return ""
-    # The dates alone choose the format, so one text for each is enough.
-    examples = sorted({date_of[text]: text for text in sorted(texts)}.values())
-    spans = {name: span for name in TIME_FORMATS if (span := _span(examples, name)) is not None}
+    dates = sorted(set(map(date_of, texts)))
+    spans = {name: span for name in TIME_FORMATS if (span := _span(dates, name)) is not None}
     # 19/12/25 is seldom year first, unless that brings the dates closer together.
     shortest = min(spans.values(), default=0)
     names = [name for name in spans if not name.startswith("%y") or spans[name] == shortest]
     if len(names) > 1:
         raise AmbiguousTextError(
-            f"Its dates, such as {examples[0]!r}, do not show which part is the day and which the "
+            f"Its dates, such as {dates[0]!r}, do not show which part is the day and which the "
             f"month: they fit {' and '.join(names)}. {_TO_TIMES}"
         )
     if names and "%y" in names[0] and spans[names[0]] > _CENTURY:
         raise AmbiguousTextError(f"Its two-digit years do not show their century. {_TO_TIMES}")
-    if names and names[0] != TIME_OF_DAY:
+    if names == ["%b %y"] and all(0 < int(date[-2:]) <= 31 for date in dates):
+        raise AmbiguousTextError(f"{dates[0]!r} could end in a day or in a year. {_TO_TIMES}")
+    if names and (names != [TIME_OF_DAY] or all(map(time_parser(TIME_OF_DAY), texts))):
         return names[0]
-    if names:
-        return TIME_OF_DAY if all(map(time_parser(TIME_OF_DAY), texts)) else ""
     if not is_digits:
-        _refuse_partial_dates(examples)
+        _refuse_partial_dates(sorted(texts))
     return ""
 
 
-def _span(texts: list[str], text_format: str) -> int | None:
+def _span(dates: list[str], text_format: str) -> int | None:
     """The nanoseconds from the first date to the last, or None if one is not in this format."""
-    parse, nanos = time_parser(text_format), []
-    for text in texts:
-        if (time := parse(date_part(text))) is None:
+    nanos = []
+    for date in dates:
+        if (midnight := read_date(date, text_format)) is None:
             return None
-        nanos.append(time[0])
+        nanos.append(midnight)
     return max(nanos) - min(nanos)
 
 
 def _refuse_partial_dates(texts: list[str]) -> None:
     """Dates in several formats, or with a few other values among them, are not labels."""
     sample = texts[:: len(texts) // _DATE_SAMPLE + 1]
-    parsers = [time_parser(name) for name in TIME_FORMATS if name != TIME_OF_DAY]
+    parsers = [time_parser(name) for name in TIME_FORMATS]
     counts = [sum(parse(text) is not None for text in sample) for parse in parsers]
 
     def is_date(text: str) -> bool:
@@ -206,8 +217,8 @@ def _refuse_partial_dates(texts: list[str]) -> None:
         best = parsers[counts.index(max(counts))]
         stray = next(text for text in texts if not best(text))
         raise AmbiguousTextError(
-            f"It holds mostly dates, but no one format reads them all, as {stray!r} shows. "
-            f"{_TO_TIMES}"
+            f"It holds mostly dates or times, but no one format reads them all, as {stray!r} "
+            f"shows. {_TO_TIMES}"
         )
 
 

@@ -18,7 +18,7 @@ TIME_FORMATS = (
         for year in ("%Y", "%y")
         for parts in ((year, "%m", "%d"), ("%d", "%m", year), ("%m", "%d", year))
     ),
-    *("%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y"),
+    *("%d %b %Y", "%b %d %Y", "%Y %b %d", "%d %b %y", "%b %d %y", "%b %y"),
     *("%Y-%m", "%Y/%m", "%m/%Y", "%m-%Y", "%b %Y", "%Y %b", "%Y%m%d", "%G-W%V-%u"),
     TIME_OF_DAY,
 )
@@ -34,7 +34,9 @@ _NAMED = re.compile(
     (?:(\d+)(?:st|nd|rd|th)?[-/, ]+)? (\d*)""",
     re.VERBOSE | re.IGNORECASE,
 )
-_FULL_DATE = re.compile(rf"{_YEAR}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2{_YEAR}")
+_FULL_DATE = re.compile(
+    rf"(?:{_YEAR}([-/.])\d\d?\1\d\d?|\d\d?([-/.])\d\d?\2{_YEAR})(?:[ _:]\d[\d:.h-]*)?"
+)
 _NUMERIC = re.compile(
     rf"\d+([-/.])\d\d?\1\d+|{_YEAR}(?:[-/]\d\d?|\d{{4}}|-W\d\d-\d)|\d\d?[-/]{_YEAR}"
 )
@@ -57,7 +59,7 @@ def date_part(text: str) -> str:
 
 def is_time(date: str) -> bool:
     """Whether a `date_part` has the shape of a format."""
-    return not date or bool(_NUMERIC.fullmatch(date) or _NAMED.fullmatch(date))
+    return not date or any(shape.fullmatch(date) for shape in (_NUMERIC, _NAMED, _FULL_DATE))
 
 
 def is_full_date(date: str) -> bool:
@@ -67,12 +69,12 @@ def is_full_date(date: str) -> bool:
 
 def time_parser(text_format: str) -> Callable[[str], Time | None]:
     """A function that gives None for text in another format."""
-    read_date = lru_cache(_CACHED)(lambda date: _read_date(date, text_format))
+    midnight_of = lru_cache(_CACHED)(lambda date: read_date(date, text_format))
     read_clock = lru_cache(_CACHED)(_read_clock)
 
     def parse(text: str) -> Time | None:
         date, *rest = _BEFORE_CLOCK.split(text, 1)
-        if (midnight := read_date(date)) is None:
+        if (midnight := midnight_of(date)) is None:
             return None
         if (clock := read_clock(rest[0]) if rest else (0, False)) is None:
             return None
@@ -84,7 +86,8 @@ def time_parser(text_format: str) -> Callable[[str], Time | None]:
     return parse
 
 
-def _read_date(date: str, text_format: str) -> int | None:
+def read_date(date: str, text_format: str) -> int | None:
+    """Nanoseconds from 1970 to a `date_part`, or None if it is in another format."""
     if text_format == TIME_OF_DAY:
         return None if date else 0
     if not is_time(date):

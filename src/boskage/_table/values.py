@@ -18,7 +18,7 @@ _TICKS_PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": NANOS}
 
 @dataclass(frozen=True)
 class Numbers:
-    values: np.ndarray  # of objects only for integers beyond 64 bits
+    values: np.ndarray  # of objects only where no other type holds the integers exactly
     missing: np.ndarray | None = None  # for integers, which have no NaN
 
     def __len__(self) -> int:
@@ -160,19 +160,18 @@ def interpret(labels: Labels) -> Values:
         ticks = np.array([*(_to_ticks(level, kind) for level in labels.levels)])
         return Times(np.append(ticks, np.array("NaT", ticks.dtype))[labels.codes], kind)
     values = np.array([*labels.levels, labels.levels[0]])
-    if values.dtype.kind not in "biu" and _are_large_integers(labels.levels):
-        values = np.array([int(level) for level in (*labels.levels, labels.levels[0])], object)
+    if values.dtype.kind not in "biu" and _has_large_integers(labels.levels):
+        values = np.array([int(x) if x == int(x) else float(x) for x in labels.levels], object)
         return Numbers(values[labels.codes], labels.codes < 0)
     if values.dtype.kind in "biu":
         return Numbers(values[labels.codes], labels.codes < 0)
     return Numbers(np.append(values[:-1].astype(np.float64), np.nan)[labels.codes])
 
 
-def _are_large_integers(levels: Sequence[Any]) -> bool:
+def _has_large_integers(levels: Sequence[Any]) -> bool:
     if all(isinstance(level, float) for level in levels):
         return False
-    large = MAX_EXACT_INTEGER < max(max(levels), -min(levels)) < MAX_INTEGER
-    return large and all(level == int(level) for level in levels)
+    return MAX_EXACT_INTEGER <= max(abs(float(level)) for level in levels) < MAX_INTEGER
 
 
 def _to_ticks(value: Any, kind: str) -> Any:

@@ -56,7 +56,7 @@ def explain(model: Any, row: Any) -> Explanation:
         steps.append(Step(condition, value, node, reader.prediction(node), n_samples))
         shown = "missing" if value is None else show_value(value, condition.field.kind)
         if value is not None and codes[column] != codes[column]:
-            shown += " (new, so as missing)"
+            shown += " (new, so as missing)" if condition.field.levels else " (missing)"
         table.append((str(condition), shown, reader.show_prediction(node), f"{n_samples:,}"))
     leaf = path[-1]
     ending = f"Predicts {reader.show_prediction(leaf)} at leaf {leaf}"
