@@ -45,7 +45,7 @@ def fit_in_turns():
 def check_threads(has_openmp):
     from threadpoolctl import threadpool_info, threadpool_limits
 
-    from boskage._kernels.threads import default_threads
+    from boskage._kernels.common.threads import default_threads
 
     runtimes = bundled_runtimes()
     assert len(runtimes) == has_openmp, f"The wheel holds these OpenMP runtimes: {runtimes}"

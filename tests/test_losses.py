@@ -4,8 +4,8 @@ import numpy as np
 import pytest
 
 from boskage import GradientBoostingRegressor
-from boskage._kernels.selection import quantiles_by_group
-from boskage._kernels.threads import Team
+from boskage._kernels.common.threads import ThreadPool
+from boskage._kernels.objective.quantiles import quantiles_by_group
 
 VALUES = {
     "random": lambda rng, n: rng.normal(size=n),
@@ -42,7 +42,7 @@ def test_quantiles_have_the_least_loss(shape, weighting, share):
     groups = np.minimum(rng.geometric(0.1, 1000), 79).astype(np.uint32)
     expected = [best_step(values[groups == g], weights[groups == g], share) for g in range(80)]
     for size in 1, 3:
-        found = quantiles_by_group(values, weights, groups, 80, share, Team(size))
+        found = quantiles_by_group(values, weights, groups, 80, share, ThreadPool(size))
         np.testing.assert_array_equal(found, expected)
 
 
@@ -50,10 +50,10 @@ def test_a_reach_adds_the_mean_of_the_clipped_distances():
     rng = np.random.default_rng(0)
     values, weights = rng.standard_cauchy(5000), rng.random(5000)
     groups = rng.integers(9, size=5000, dtype=np.uint32)
-    medians = quantiles_by_group(values, weights, groups, 9, 0.5, Team(1))
+    medians = quantiles_by_group(values, weights, groups, 9, 0.5, ThreadPool(1))
     pulls = np.bincount(groups, weights * np.clip(values - medians[groups], -2, 2))
     alone, shared = (
-        quantiles_by_group(values, weights, groups, 9, 0.5, Team(n), 2) for n in (1, 3)
+        quantiles_by_group(values, weights, groups, 9, 0.5, ThreadPool(n), 2) for n in (1, 3)
     )
     np.testing.assert_allclose(alone, medians + pulls / np.bincount(groups, weights))
     np.testing.assert_array_equal(alone, shared)
@@ -63,14 +63,14 @@ def test_a_reach_adds_the_mean_of_the_clipped_distances():
 def test_no_order_takes_quadratic_time(shape):
     n = 10**6
     values = VALUES[shape](np.random.default_rng(0), n)
-    found = quantiles_by_group(values, np.ones(n), np.zeros(n, np.uint32), 1, 0.5, Team(1))
+    found = quantiles_by_group(values, np.ones(n), np.zeros(n, np.uint32), 1, 0.5, ThreadPool(1))
     assert found == np.median(values)
 
 
 @pytest.mark.parametrize("value", [np.nan, np.inf])
 def test_selection_ends_on_the_residuals_of_a_diverged_fit(value):
     values, groups = np.full(50, value), np.zeros(50, np.uint32)
-    found = quantiles_by_group(values, np.ones(50), groups, 1, 0.5, Team(1))
+    found = quantiles_by_group(values, np.ones(50), groups, 1, 0.5, ThreadPool(1))
     np.testing.assert_array_equal(found, [value])
 
 

@@ -106,7 +106,7 @@ def test_agrees_with_scikit_learn_without_ties(criterion, limits):
         np.testing.assert_allclose(mine, other, atol=1e-9)
     np.testing.assert_allclose(ours.feature_importances_, theirs.feature_importances_)
     assert ours.get_depth() == theirs.get_depth()
-    assert (ours.tree_.n_node_samples == ours.decision_path(X).sum(axis=0).A1).all()
+    assert (ours.tree_.n_node_samples == ours.decision_path(X).sum(axis=0).ravel()).all()
 
 
 def test_all_features_need_no_seed_and_ties_go_to_the_first():

@@ -6,9 +6,9 @@ from functools import cached_property
 import numpy as np
 
 from ._growth import Nursery
-from ._kernels.losses import advance
-from ._kernels.threads import Team
-from ._kernels.walk import sum_from_leaves
+from ._kernels.common.threads import ThreadPool
+from ._kernels.objective.gradients import advance
+from ._kernels.tree.passes import sum_from_leaves
 from ._losses import Loss, Poisson, Quantile
 from ._model import Ensemble, Tree
 from ._table import Table
@@ -32,12 +32,17 @@ class Scores:
             raise ValueError("Boosting diverged. Lower learning_rate.")
         return self.mean_loss
 
-    def find_homes(self, tree: Tree, team: Team) -> np.ndarray:
+    def find_homes(self, tree: Tree, team: ThreadPool) -> np.ndarray:
         """The leaf of each row."""
         return Ensemble.mean_of([tree]).apply(self._by_row, team.size)[:, 0].astype(np.uint32)
 
     def step(
-        self, column: int, tree: Tree, rate: float, team: Team, homes: np.ndarray | None = None
+        self,
+        column: int,
+        tree: Tree,
+        rate: float,
+        team: ThreadPool,
+        homes: np.ndarray | None = None,
     ) -> None:
         homes = self.find_homes(tree, team) if homes is None else homes
         advance(self.raw[column], homes, rate * tree.values[:, 0], team)

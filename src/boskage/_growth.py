@@ -7,11 +7,11 @@ from typing import Any, ClassVar
 import numpy as np
 
 from ._base import Classifier, Data, Model, Regressor
-from ._kernels.groups import bin_table
-from ._kernels.grow import Grower
-from ._kernels.rank import rank_columns
-from ._kernels.sample import Sampler
-from ._kernels.threads import Team
+from ._kernels.common.threads import ThreadPool
+from ._kernels.data.rank import rank_columns
+from ._kernels.data.row_sampler import Sampler
+from ._kernels.grower.grower import Grower
+from ._kernels.histogram.feature_groups import bin_table
 from ._model import Tree
 from ._model.pruning import Pruning
 from ._parameters import count_of, one_of, parameter, parameters
@@ -141,15 +141,15 @@ class Nursery:
         self.directions = rules._directions(data)
 
         columns = data.table.columns(data.schema.n_levels)
-        rank_columns(columns, Team(n_threads), numbers=not settings["random_thresholds"])
+        rank_columns(columns, ThreadPool(n_threads), numbers=not settings["random_thresholds"])
         n_classes = [0] if n_newton else data.target.n_classes
         self.n_classes = np.maximum(n_classes, 1)
         # Threads that each grow a tree of their own share no work, if the trees go round evenly
         # enough to keep them busy for 80% of a round.
         apart = n_newton >= 0.8 * n_threads * math.ceil(n_newton / n_threads) > 0
         sizes = [1] * n_threads if apart else [n_threads]
-        binned = bin_table(columns, Team(n_threads), sizes[0]) if n_newton else None
-        self.teams = [Team(size, progress) for size in sizes]
+        binned = bin_table(columns, ThreadPool(n_threads), sizes[0]) if n_newton else None
+        self.teams = [ThreadPool(size, progress) for size in sizes]
         self.growers = [
             Grower(columns, team, criterion, settings, n_classes, self.directions, binned)
             for team in self.teams
@@ -181,8 +181,8 @@ class Nursery:
             self.weights if weights is None else weights,
             np.array([seed], np.uint64),
             self.all_features,
-            with_team=True,
-            homes=homes,
+            parallel=True,
+            leaves=homes,
         )
         return self._finish(arrays)
 

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from ._kernels.losses import score_rows
-from ._kernels.selection import quantiles_by_group
-from ._kernels.threads import Team
+from ._kernels.common.threads import ThreadPool
+from ._kernels.objective.gradients import score_rows
+from ._kernels.objective.quantiles import quantiles_by_group
 from ._table import Target
 
 
@@ -13,7 +13,7 @@ class Loss:
 
     link = "identity"
 
-    def __init__(self, target: Target, weights: np.ndarray, alpha: float, team: Team) -> None:
+    def __init__(self, target: Target, weights: np.ndarray, alpha: float, team: ThreadPool) -> None:
         self.y, self.alpha, self.team = target.values[:, 0], alpha, team
         self.weights, self.total = weights, weights.sum()
         n_classes = target.n_classes[0]
@@ -49,7 +49,7 @@ class SquaredError(Loss):
 class Poisson(Loss):
     link = "exp"
 
-    def __init__(self, target: Target, weights: np.ndarray, alpha: float, team: Team) -> None:
+    def __init__(self, target: Target, weights: np.ndarray, alpha: float, team: ThreadPool) -> None:
         super().__init__(target, weights, alpha, team)
         self.mean_count = self.mean(self.y)
         # The penalty is in counts. Rates far below 1 would be swamped, so they set their own unit.
@@ -72,7 +72,7 @@ class Poisson(Loss):
 
 
 class LogLoss(Loss):
-    def __init__(self, target: Target, weights: np.ndarray, alpha: float, team: Team) -> None:
+    def __init__(self, target: Target, weights: np.ndarray, alpha: float, team: ThreadPool) -> None:
         super().__init__(target, weights, alpha, team)
         self.link = "logistic" if len(self.targets) == 1 else "softmax"
 

@@ -5,7 +5,7 @@ import dataclasses
 import numpy as np
 from scipy import sparse
 
-from ._kernels.sample import Sampler
+from ._kernels.data.row_sampler import Sampler
 from ._parameters import count_of, is_int
 
 

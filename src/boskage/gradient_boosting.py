@@ -11,7 +11,7 @@ from ._base import Data
 from ._boosted import Boosted, BoostedClassifier, BoostedRegressor
 from ._descent import Scores, descend
 from ._growth import Nursery, TreeRules, check_counts
-from ._kernels.threads import Team
+from ._kernels.common.threads import ThreadPool
 from ._losses import LOSSES
 from ._model import Ensemble, Tree
 from ._model.links import apply_link
@@ -146,7 +146,7 @@ class GradientBoosting(Boosted, TreeRules):
         """The scores so far. The first rows given set the baseline of a new model."""
         weights = data.target.class_weights(getattr(self, "class_weight", None), data.weights)
         weights = weights / (weights.sum() / np.count_nonzero(weights))
-        team = Team(count_threads(self.n_jobs))
+        team = ThreadPool(count_threads(self.n_jobs))
         loss = LOSSES[self.loss](data.target, weights, getattr(self, "alpha", 0.5), team)
         if not self._has_trees:
             offset = loss.baseline() * (self.init != "zero")

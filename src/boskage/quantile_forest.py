@@ -7,8 +7,8 @@ import numpy as np
 
 from ._base import Data
 from ._calibration import LEVELS, score_rows, tail_and_stretch
-from ._kernels.quantile import Quantiles
-from ._kernels.threads import Team
+from ._kernels.analysis.quantile import Quantiles
+from ._kernels.common.threads import ThreadPool
 from ._model.residents import leaves_in_chunks, list_residents
 from ._parameters import GLOSSARY, check, parameter, parameters, real
 from ._table import Table
@@ -101,7 +101,7 @@ class QuantileForestRegressor(RandomForestRegressor):
         plan, seeds = self._batches_[-1]
         present = data.weights > 0  # a row without weight may be drawn with its group
         counts = (drawn * present for drawn in map(plan.sampler().counts, seeds))
-        team = Team(count_threads(self.n_jobs))
+        team = ThreadPool(count_threads(self.n_jobs))
         starts, rows = list_residents(self._ensemble_.trees[n_earlier:], data.table, counts, team)
         rows += first_row
         if n_earlier:
@@ -134,7 +134,7 @@ class QuantileForestRegressor(RandomForestRegressor):
         )
 
     def _quantiles_in(self, leaves: np.ndarray, output: int, levels: np.ndarray) -> np.ndarray:
-        team = Team(min(count_threads(self.n_jobs), len(leaves)))
+        team = ThreadPool(min(count_threads(self.n_jobs), len(leaves)))
         training = self._weights_, self._targets_[output], self._ranks_[output]
         return Quantiles(self._leaf_starts_, self._leaf_rows_, *training, team).at(leaves, levels)
 

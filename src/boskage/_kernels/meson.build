@@ -22,28 +22,61 @@ cython_args = [
   '-Xauto_pickle=False',
 ]
 
+kernels = {
+  'analysis': [
+    'permutation', 'proximity', 'quantile', 'shap', 'shap_walk',
+  ],
+  'common': [
+    'memory', 'sort', 'threads',
+  ],
+  'criteria': [
+    'absolute_error', 'entropy', 'gini', 'poisson', 'squared_error',
+  ],
+  'data': [
+    'bundles', 'columns', 'packed_ranks', 'rank', 'row_sampler',
+  ],
+  'grower': [
+    'grower', 'leaf_of_row', 'node_order',
+  ],
+  'histogram': [
+    'accumulate', 'binning', 'feature_groups', 'histogram_finder', 'histograms', 'partition_by_bin',
+    'prune_bins', 'refine_bins',
+  ],
+  'objective': [
+    'gradients', 'quantiles',
+  ],
+  'predict': [
+    'predictor',
+  ],
+  'splitter': [
+    'buckets', 'candidates', 'categorical', 'feature_splitter', 'gather', 'partition',
+    'random_splitter', 'row_finder', 'scan', 'search', 'small_node_splitter', 'sorting_network',
+    'sparse',
+  ],
+  'tree': [
+    'builder', 'passes', 'prune',
+  ],
+}
+
 fs = import('fs')
-foreach name : [
-  'absolute', 'alone', 'bins', 'buckets', 'builder', 'candidates', 'columns', 'divide', 'drawn',
-  'entropy', 'gather', 'gini', 'groups', 'grow', 'histogram', 'homes', 'levels', 'losses', 'memory',
-  'network', 'order', 'panel', 'partition', 'permute', 'poisson', 'pour', 'predict', 'proximity',
-  'prune', 'quantile', 'rank', 'sample', 'scan', 'screen', 'search', 'selection', 'shap',
-  'shap_walk', 'shortlist', 'slabs', 'slots', 'sort', 'sparse', 'split', 'squared', 'summed',
-  'threads', 'walk',
-]
-  py.extension_module(
-    name,
-    name + '.pyx',
-    c_args: c_args,
-    cython_args: cython_args,
-    dependencies: name == 'threads' ? openmp : [],
-    install: true,
-    subdir: 'boskage/_kernels',
-  )
-  # Only the modules that Python calls have stubs.
-  if fs.exists(name + '.pyi')
-    py.install_sources(name + '.pyi', subdir: 'boskage/_kernels')
-  endif
+foreach folder, names : kernels
+  subdir = 'boskage/_kernels' / folder
+  py.install_sources(folder / '__init__.py', subdir: subdir)
+  foreach name : names
+    py.extension_module(
+      name,
+      folder / name + '.pyx',
+      c_args: c_args,
+      cython_args: cython_args,
+      dependencies: name == 'threads' ? openmp : [],
+      install: true,
+      subdir: subdir,
+    )
+    # Only the modules that Python calls have stubs.
+    if fs.exists(folder / name + '.pyi')
+      py.install_sources(folder / name + '.pyi', subdir: subdir)
+    endif
+  endforeach
 endforeach
 
 py.install_sources('__init__.py', subdir: 'boskage/_kernels')

@@ -7,8 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.predict import Predictor
-from .._kernels.threads import Team
+from .._kernels.common.threads import ThreadPool
+from .._kernels.predict.predictor import Predictor
 from .._table import Table
 from .._threads import count_threads
 from .tree import Tree
@@ -42,9 +42,9 @@ class Ensemble:
         weights = np.ones(len(self.trees)) if self.link == "median" else self.weights
         return Predictor(self.trees, weights, self.columns)
 
-    def _team(self, n_rows: int, n_jobs: int | None) -> Team | None:
+    def _team(self, n_rows: int, n_jobs: int | None) -> ThreadPool | None:
         small = n_rows * len(self.trees) < _PAIRS_FOR_THREADS
-        return None if small else Team(count_threads(n_jobs))
+        return None if small else ThreadPool(count_threads(n_jobs))
 
     def predict(
         self, table: Table, n_jobs: int | None, finish: Callable[[np.ndarray], np.ndarray]

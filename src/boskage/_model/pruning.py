@@ -5,9 +5,9 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy import sparse
 
-from .._kernels.builder import make_leaves
-from .._kernels.prune import collapse_alphas
-from .._kernels.walk import sum_from_root
+from .._kernels.tree.builder import make_leaves
+from .._kernels.tree.passes import sum_from_root
+from .._kernels.tree.prune import collapse_alphas
 from .tree import Tree
 
 

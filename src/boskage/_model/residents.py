@@ -5,8 +5,8 @@ from itertools import islice
 
 import numpy as np
 
-from .._kernels.proximity import sort_into_leaves
-from .._kernels.threads import Team
+from .._kernels.analysis.proximity import sort_into_leaves
+from .._kernels.common.threads import ThreadPool
 from .._table import Table
 from .ensemble import Ensemble
 from .tree import Tree
@@ -28,7 +28,7 @@ def leaves_in_chunks(ensemble: Ensemble, table: Table, n_jobs: int | None) -> It
 
 
 def list_residents(
-    trees: Sequence[Tree], table: Table, counts: Iterable[np.ndarray], team: Team
+    trees: Sequence[Tree], table: Table, counts: Iterable[np.ndarray], team: ThreadPool
 ) -> tuple[np.ndarray, np.ndarray]:
     """`starts` and `rows`, such that node i holds `rows[starts[i]:starts[i + 1]]`.
 

@@ -7,7 +7,9 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._kernels.builder import (
+from .._kernels.common.threads import ThreadPool
+from .._kernels.predict.predictor import Predictor
+from .._kernels.tree.builder import (
     LEVEL_FLAGS,
     LEVELS_AS_BITS,
     MISSING_RIGHT,
@@ -15,9 +17,7 @@ from .._kernels.builder import (
     NO_FLAGS,
     make_leaves,
 )
-from .._kernels.predict import Predictor
-from .._kernels.threads import Team
-from .._kernels.walk import sum_from_leaves, sum_from_root, trace_paths
+from .._kernels.tree.passes import sum_from_leaves, sum_from_root, trace_paths
 from .._table import Schema, Table
 from .._table.fields import NUMBER
 
@@ -73,7 +73,7 @@ class Tree:
     counts: np.ndarray
     # No training value in a node is nearer than this to its threshold. A forest keeps none.
     margins: np.ndarray
-    # `_kernels/nodes.pxd` gives the layout of these.
+    # `_kernels/tree/nodes.pxd` gives the layout of these.
     nodes: np.ndarray
     values: np.ndarray  # [node, output]; no columns in a tree of classes
     shares: np.ndarray  # the leaves' classes
@@ -208,7 +208,7 @@ class Tree:
     def apply(self, X: Any) -> np.ndarray:
         rows = _read_numbers(X, self.n_features).rows()
         leaves = np.empty((rows.shape[0], 1), np.int64)
-        self._predictor.apply(rows, leaves, Team(1))
+        self._predictor.apply(rows, leaves, ThreadPool(1))
         return leaves[:, 0]
 
     @cached_property

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._kernels.columns import STORAGES, Columns
+from .._kernels.data.columns import STORAGES, Columns
 
 MAX_ROWS = 2**31 - 1
 MAX_COLUMNS = 2**28 - 1

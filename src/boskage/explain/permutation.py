@@ -5,8 +5,8 @@ from typing import Any
 import numpy as np
 from sklearn.utils import Bunch
 
-from .._kernels.permute import Shuffler
-from .._kernels.threads import Team
+from .._kernels.analysis.permutation import Shuffler
+from .._kernels.common.threads import ThreadPool
 from .._threads import count_threads
 
 
@@ -18,7 +18,7 @@ def oob_importances(forest: Any, data: Any) -> Bunch:
         data.target.values + (sizes.cumsum() - sizes),
         np.repeat(np.arange(len(sizes), dtype=np.int64), sizes),
         np.ascontiguousarray(data.weights),
-        Team(count_threads(forest.n_jobs)),
+        ThreadPool(count_threads(forest.n_jobs)),
     )
     batches: list[np.ndarray] = []
     for plan, seeds in forest._batches_:

@@ -3,8 +3,8 @@
 import numpy as np
 from scipy import sparse
 
-from .._kernels.proximity import Matcher
-from .._kernels.threads import Team
+from .._kernels.analysis.proximity import Matcher
+from .._kernels.common.threads import ThreadPool
 from .._model import Ensemble
 from .._model.residents import leaves_in_chunks, list_residents
 from .._parameters import NONE, at_least, check
@@ -22,7 +22,7 @@ def proximity(
     others = table if others is None else others
     n_trees, n_others = len(ensemble.trees), others.n_rows
     top_k = min(int(top_k or n_others), n_others)
-    team = Team(count_threads(n_jobs))
+    team = ThreadPool(count_threads(n_jobs))
     once = [np.ones(n_others, np.uint32)] * n_trees
     residents = list_residents(ensemble.trees, others, once, team)
     matcher = Matcher(*residents, n_others, n_trees, top_k, team)

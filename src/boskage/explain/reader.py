@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.walk import sum_from_leaves
+from .._kernels.tree.passes import sum_from_leaves
 from .._model import Tree
 from .conditions import Condition
 from .thresholds import decode_threshold

@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 from scipy.special import roots_legendre
 
-from .._kernels.shap import BLOCK_ROWS, Explainer
-from .._kernels.threads import Team
+from .._kernels.analysis.shap import BLOCK_ROWS, Explainer
+from .._kernels.common.threads import ThreadPool
 from .._model import Ensemble, Tree
 from .._table import Table
 from .._threads import count_threads
@@ -21,7 +21,7 @@ def shap_values(ensemble: Ensemble, table: Table, n_jobs: int | None) -> np.ndar
     trees, n_columns = ensemble.trees, len(ensemble.offset)
     # The shares of two classes add up to one, so one's values are the other's, negated.
     first = int(trees[0].n_classes.tolist() == [2])
-    team = Team(count_threads(n_jobs))
+    team = ThreadPool(count_threads(n_jobs))
     explainer = Explainer(ensemble.predictor, trees, first, n_columns - first, _rule, team)
     used = explainer.features
 

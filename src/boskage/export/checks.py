@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from sklearn.base import is_classifier
 
-from .._kernels.builder import NO_FLAGS
+from .._kernels.tree.builder import NO_FLAGS
 from .._model import Ensemble, Tree
 from .._sampling import Plan
 from .._table import Schema

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._kernels.walk import sum_from_root
+from .._kernels.tree.passes import sum_from_root
 from .._model import Ensemble, Tree
 from .onnx_graph import ML, Graph
 from .onnx_levels import END, LEFT, RIGHT, search_levels

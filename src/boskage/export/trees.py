@@ -10,8 +10,8 @@ from typing import Any
 
 import numpy as np
 
-from .._kernels.builder import MISSING_UNSEEN, NO_FLAGS, NODE, SHARE, make_leaves
-from .._kernels.walk import sum_from_leaves
+from .._kernels.tree.builder import MISSING_UNSEEN, NO_FLAGS, NODE, SHARE, make_leaves
+from .._kernels.tree.passes import sum_from_leaves
 from .._model import Tree
 from .require import is_vector, is_within, require
 

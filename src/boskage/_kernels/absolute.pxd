@@ -1,5 +1,0 @@
-from .base cimport intp
-from .response cimport Response, Sample
-
-
-cdef void describe_absolute(Response*, const Sample* samples, intp n, double l2) noexcept nogil

@@ -1,0 +1,135 @@
+"""SHAP values of a sum of trees: size the threads' memory, and deal out the trees and the rows."""
+
+from libc.math cimport ceil, sqrt
+
+import numpy as np
+
+from ..common.memory cimport Arena, address_of
+from ..common.threads cimport ThreadPool
+from ..common.types cimport INTERRUPTED, OK, Status, intp, u32
+from ..predict.predictor cimport Predictor
+from ..tree.nodes cimport FEATURE_MASK, Node, TreeView
+from .shap_block cimport ROWS
+from .shap_walk cimport Detail, Step, Sum, Walk, explain_tree
+
+BLOCK_ROWS = ROWS
+
+ctypedef struct Visit:
+    const Node* node
+    intp n_visited
+
+
+cdef class Explainer:
+    """Works out `n_columns` of the trees' sum, from `first_column` to the last.
+
+    `rule(n)` gives the n points of a Gauss-Legendre rule on [0, 1] above their weights.
+    """
+
+    cdef readonly object features  # those that any tree uses
+    cdef u32[::1] slots
+    cdef Predictor predictor
+    cdef ThreadPool threads
+    cdef Arena arena
+    cdef list parameters
+    cdef Detail* details
+    cdef Walk** walks
+    cdef Visit** visits
+    cdef const double[:, :, ::1] X
+    cdef double[:, :, :, :, ::1] values
+
+    def __init__(self, Predictor predictor, trees, intp first_column, intp n_columns, rule, threads):
+        cdef intp t, depth = 0, n_sums = 0, n_features = trees[0].n_features
+        cdef Detail* detail
+        cdef Walk* walk
+        self.predictor, self.threads, self.arena, self.parameters = predictor, threads, Arena(), []
+        self.details = <Detail*>self.arena.take(len(trees), sizeof(Detail))
+        self.walks = <Walk**>self.arena.take(threads.size, sizeof(Walk*))
+        self.visits = <Visit**>self.arena.take(threads.size, sizeof(Visit*))
+        most_leaves = max([tree.n_leaves for tree in trees])
+        for t in range(threads.size):
+            self.walks[t] = <Walk*>self.arena.take(1, sizeof(Walk))
+            self.walks[t].latest = <u32*>self.arena.take(n_features, sizeof(u32))
+            self.visits[t] = <Visit*>self.arena.take(most_leaves, sizeof(Visit))
+        self.slots = slots = np.zeros(n_features, np.uint32)
+        self.threads.finish(measure_tree, <void*>self, len(trees))
+        self.features = np.flatnonzero(slots)
+        slots[self.features] = np.arange(len(self.features))
+
+        for t, tree in enumerate(trees):
+            detail = self.details + t
+            detail.covers = <const double*>address_of(tree.weighted_n_node_samples)
+            detail.n_points = count_points(detail.n_distinct)
+            self.parameters.append(rule(detail.n_points))
+            detail.rule = <const double*>address_of(self.parameters[t])
+            depth = max(depth, detail.depth)
+            n_terms = tree.values.size + tree.n_leaves * tree.n_outputs + len(tree.shares)
+            n_sums = max(n_sums, min(n_terms, tree.n_classes.sum() * detail.depth))
+        for t in range(threads.size):
+            walk = self.walks[t]
+            walk.path = <Step*>self.arena.take(depth + 1, sizeof(Step))
+            walk.innermost = <Sum**>self.arena.take(n_columns, sizeof(Sum*))
+            walk.unused = <Sum*>self.arena.take(n_sums, sizeof(Sum))
+            walk.slots, walk.first_column, walk.n_columns = &self.slots[0], first_column, n_columns
+
+    def add(self, X, values):
+        """Add to `values[part, block, feature, column, row]` for `X[block, feature, row]`.
+
+        Both hold only `features`. The trees are dealt out among the parts.
+        """
+        self.X, self.values = X, values
+        self.threads.finish(explain_block, <void*>self, values.shape[0] * values.shape[1])
+
+
+cdef intp count_points(intp n_features) noexcept:
+    """n points are exact for 2n features. For d features beyond that, the integrand is at most
+    cosh(s)^d on the Bernstein ellipse of radius e^s, so the error falls as exp(-2 n² / d).
+    """
+    return max(min((n_features + 1) // 2, <intp>ceil(sqrt(22.0 * n_features))), 1)
+
+
+cdef Status measure_tree(void* context, intp t, int thread) noexcept nogil:
+    """Find a tree's depth and the most features on a path, and mark the features that it uses."""
+    cdef Detail* detail = (<Explainer>context).details + t
+    cdef Visit* path = (<Explainer>context).visits[thread]
+    cdef u32* uses = (<Explainer>context).walks[thread].latest
+    cdef u32* used = &(<Explainer>context).slots[0]
+    cdef intp depth = 0, n_distinct = 0
+    cdef const Node* node
+    cdef u32 feature
+    path[0] = Visit((<Explainer>context).predictor.trees[t].nodes, 0)
+    while depth >= 0:
+        node = path[depth].node
+        feature = node.feature & FEATURE_MASK
+        if node.jump == 0:
+            detail.depth = max(detail.depth, depth)
+            detail.n_distinct = max(detail.n_distinct, n_distinct)
+            depth -= 1
+        elif path[depth].n_visited == 2:
+            uses[feature] -= 1
+            n_distinct -= uses[feature] == 0
+            depth -= 1
+        else:
+            if path[depth].n_visited == 0:
+                n_distinct += uses[feature] == 0
+                uses[feature] += 1
+                if not used[feature]:  # needless writes would bounce the line between cores
+                    used[feature] = True
+            path[depth + 1] = Visit(node + node.jump + path[depth].n_visited, 0)
+            path[depth].n_visited += 1
+            depth += 1
+    return OK
+
+
+cdef Status explain_block(void* context, intp task, int thread) noexcept nogil:
+    cdef Walk* walk = (<Explainer>context).walks[thread]
+    cdef const TreeView* trees = (<Explainer>context).predictor.trees
+    cdef const Detail* details = (<Explainer>context).details
+    cdef intp n_parts = (<Explainer>context).values.shape[0]
+    cdef intp block = task // n_parts, part = task % n_parts, t = part
+    walk.X = &(<Explainer>context).X[block, 0, 0]
+    walk.values = &(<Explainer>context).values[part, block, 0, 0, 0]
+    while t < (<Explainer>context).predictor.n_trees:
+        if not explain_tree(walk, trees + t, details + t, (<Explainer>context).threads, thread):
+            return INTERRUPTED
+        t += n_parts
+    return OK

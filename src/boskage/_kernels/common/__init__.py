@@ -1,0 +1,1 @@
+"""Number types, memory, sorting and threads."""

@@ -1,0 +1,5 @@
+from ..common.types cimport intp
+from .criterion cimport Response, Sample
+
+
+cdef void describe_absolute(Response*, const Sample* samples, intp n, double l2) noexcept nogil

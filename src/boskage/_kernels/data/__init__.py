@@ -1,0 +1,1 @@
+"""The training table: its columns, their ranks, and samples of its rows."""

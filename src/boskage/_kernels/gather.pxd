@@ -1,8 +1,0 @@
-from .base cimport intp, u32
-from .columns cimport Column
-from .scan cimport Keys
-
-
-cdef void gather_keys(
-    const Column** columns, intp count, const u32* at, intp n, Keys** keys
-) noexcept nogil

@@ -1,6 +1,0 @@
-from .columns import Columns
-from .threads import Team
-
-class BinnedTable: ...
-
-def bin_table(columns: Columns, team: Team, n_owners: int) -> BinnedTable | None: ...

@@ -1,0 +1,1 @@
+"""The order in which nodes are split, for any split finder."""

@@ -1,0 +1,50 @@
+"""The leaf of each training row, read off the row lists that growing a tree leaves behind."""
+
+from libc.stdlib cimport calloc, free
+
+from ..common.sort cimport count_below
+from ..common.threads cimport ThreadPool
+from ..common.types cimport OK, OUT_OF_MEMORY, Status, intp, u32
+from ..splitter.worker cimport PIECE_ROWS, Worker, rows_of
+from ..tree.builder cimport TreeBuilder
+
+ctypedef struct Place:
+    u32 start
+    u32 depth
+
+ctypedef struct LeafSearch:
+    const Worker* worker
+    const TreeBuilder* tree
+    Place* places
+    u32* leaves
+
+
+cdef Status find_leaves(const Worker* worker, const TreeBuilder* tree, u32* leaves) noexcept nogil:
+    cdef LeafSearch search = LeafSearch(worker, tree, <Place*>calloc(tree.n_nodes, sizeof(Place)), leaves)
+    cdef Place place
+    cdef intp node, left
+    if search.places == NULL:
+        return OUT_OF_MEMORY
+    for node in range(tree.n_nodes):
+        place, left = search.places[node], node + tree.nodes[node].jump
+        if left != node:
+            search.places[left] = Place(place.start, place.depth + 1)
+            search.places[left + 1] = Place(place.start + tree.n_samples[left], place.depth + 1)
+    (<ThreadPool>worker.problem.threads).run_ranges(
+        mark_rows, &search, worker.problem.table.n_rows, tree.n_samples[0] > PIECE_ROWS
+    )
+    free(search.places)
+    return OK
+
+
+cdef void mark_rows(void* context, intp start, intp end, int thread) noexcept nogil:
+    """Threads take a range of rows, not of leaves, so that they share no cache line."""
+    cdef LeafSearch search = (<LeafSearch*>context)[0]
+    cdef intp i, node, n
+    cdef const u32* rows
+    for node in range(search.tree.n_nodes):
+        if search.tree.nodes[node].jump == 0:
+            rows = rows_of(search.worker, search.places[node].depth, search.places[node].start).rows
+            n = search.tree.n_samples[node]
+            for i in range(count_below(rows, n, start), count_below(rows, n, end)):
+                search.leaves[rows[i]] = node

@@ -1,0 +1,42 @@
+from ..common.memory cimport Arena
+from ..common.types cimport i64, intp, u16, u32
+from .binning cimport N_RESOLUTIONS, Bins
+
+cdef enum:
+    GROUP_BUNDLES = 8
+
+ctypedef struct Group:
+    # Columns that one pass over the rows fills. Their cells lie together in a histogram.
+    const u32* features
+    intp n_features
+    intp first  # of their cells, from which codes and lists count
+    intp owner  # the thread of a threads that fills them
+    intp n_bundles
+    const u16* codes  # [row, bundle]: the cell of a column's bin, or of a pattern of several columns
+    intp first_pattern
+    intp n_patterns
+    # The cells that each pattern stands for or, in a group without bundles, each row. A column's
+    # common bin is left out.
+    const i64* list_starts
+    const u32* lists
+
+ctypedef struct Layout:
+    Group* groups
+    intp n_groups
+    intp n_owners
+    intp n_cells
+    intp most_cells  # of a group
+    u16* cells_of[N_RESOLUTIONS]  # where in its group each of the finest cells lies at a coarser resolution
+
+
+cdef class BinnedTable:
+    cdef Bins bins
+    cdef Layout layout
+    cdef Arena arena
+    cdef object codes, arrays
+
+    cdef list share_out(self, list bundles)
+    cdef int add_group(self, intp owner, list bundles, room) except -1
+    cdef int list_cells(self, Group* group, list tables) except -1
+    cdef int map_cells(self) except -1
+    cdef const void* keep(self, array, dtype) except? NULL

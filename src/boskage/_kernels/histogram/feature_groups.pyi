@@ -1,0 +1,6 @@
+from ..common.threads import ThreadPool
+from ..data.columns import Columns
+
+class BinnedTable: ...
+
+def bin_table(columns: Columns, threads: ThreadPool, n_owners: int) -> BinnedTable | None: ...

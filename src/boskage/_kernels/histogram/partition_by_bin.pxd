@@ -1,0 +1,9 @@
+from ..common.types cimport Status
+from ..splitter.cuts cimport Split
+from ..splitter.worker cimport Branch, Worker
+from ..tree.builder cimport TreeBuilder
+
+
+cdef Status divide(
+    Worker* worker, const Split* split, TreeBuilder* tree, bint parallel, Branch* branch
+) noexcept nogil

@@ -1,0 +1,8 @@
+from ..common.memory cimport Arena
+from ..common.types cimport Status
+from ..splitter.cuts cimport Split
+from ..splitter.worker cimport Problem, Screen, Task, Worker
+
+
+cdef int init_screen(Screen* screen, Arena arena, const Problem* problem) except -1
+cdef Status screen(Worker* worker, Task* task, bint parallel, const Split** best) noexcept nogil

@@ -1,0 +1,190 @@
+"""The exact best split of a summed node.
+
+The best cut between bins sets a floor. Each feature whose bounds reach it is shrunk to a short
+list, and tried as any feature is.
+"""
+
+from libc.math cimport INFINITY
+
+from ..common.memory cimport Arena
+from ..common.sort cimport entry, index_of, key_of, sort_entries
+from ..common.threads cimport ThreadPool
+from ..common.types cimport Status, bits_of, from_bits, intp, random_below, u8, u32, u64, vectorised
+from ..criteria.criterion cimport Item, NodeView, Response, reciprocal
+from ..data.columns cimport KeyRange, widen
+from ..splitter.categorical cimport effective
+from ..splitter.cuts cimport Split
+from ..splitter.feature_splitter cimport split_feature
+from ..splitter.scan cimport Keys
+from ..splitter.worker cimport Piece, Problem, Screen, Task, Worker, count_pieces, spend
+from .binning cimport Binned, is_wide
+from .bounds cimport Highs, grade
+from .cells cimport Cell, centred_squares
+from .refine_bins cimport refine_bins
+
+cdef double ROUNDING = 1e-7
+
+ctypedef struct Screening:
+    Worker* worker
+    const Task* task
+    intp n_candidates
+    bint parallel
+    double scale  # of the bounds, over the scan's gains
+    double floor  # a gain that the winner must reach
+
+
+cdef int init_screen(Screen* screen, Arena arena, const Problem* problem) except -1:
+    cdef intp n_rows = problem.table.n_rows, n_columns = problem.table.n_columns
+    cdef intp most_bins = problem.builder.bins.most_bins
+    screen.edges = <u64*>arena.take(n_columns, sizeof(u64))
+    screen.peaks = <u64*>arena.take(n_columns, sizeof(u64))
+    screen.spare = <u64*>arena.take(n_columns, sizeof(u64))
+    screen.marks = <u8*>arena.take(most_bins, sizeof(u8))
+    screen.rows = <u32*>arena.take(max(n_rows, most_bins), sizeof(u32))
+    screen.items = <Item*>arena.take(n_rows, sizeof(Item))
+    screen.pieces = <Piece*>arena.take(
+        max(count_pieces(n_rows), (<ThreadPool>problem.threads).size), sizeof(Piece)
+    )
+    return 0
+
+
+cdef inline double most_gain(const Screening* screening, u64 rating) noexcept nogil:
+    """In the units of the scan, from an entry whose key is the inverse of a grade."""
+    cdef double gain = from_bits(entry(~key_of(rating), 0xFFFFFFFFU))
+    return gain / screening.scale * (1 + ROUNDING) if gain >= 0 else INFINITY
+
+
+cdef Status screen(Worker* worker, Task* task, bint parallel, const Split** best) noexcept nogil:
+    cdef const Problem* problem = worker.problem
+    cdef intp i, n = draw_candidates(worker, task)
+    cdef double unit = worker.responses.unit
+    cdef Screening screening = Screening(worker, task, n, parallel, unit * unit, 0)
+    cdef Split* own = &worker.searcher.best
+    cdef const u64* peaks = worker.screen.peaks
+    cdef double floor
+    best[0], own.net_gain = own, -1
+    rate_candidates(&worker.screen, task.histogram.highs, worker.pool, n)
+    worker.view.n_effective = task.n
+    find_floor(&screening)
+    if is_set(worker, own) and own.net_gain < own.gain:  # its bias may be greater still
+        worker.view.n_effective = count_effective(problem.builder.terms, &worker.view)
+        if worker.view.n_effective < task.n:
+            own.net_gain = -1
+            find_floor(&screening)
+    for i in range(n):
+        floor = max(screening.floor, own.net_gain)
+        if most_gain(&screening, peaks[i]) <= floor:
+            break
+        try_feature(&screening, index_of(peaks[i]), floor, True)
+    if own.net_gain < screening.floor * (1 - ROUNDING) and not is_set(worker, own):
+        own.net_gain = -1
+    return spend(worker, 16 * task.n + problem.builder.layout.n_cells)
+
+
+cdef void rate_candidates(
+    Screen* screen, const Highs* highs, const u32* pool, intp n
+) noexcept nogil:
+    cdef intp i
+    for i in range(n):
+        screen.edges[i] = entry(~highs[pool[i]].edge, i)
+        screen.peaks[i] = entry(~highs[pool[i]].bound, i)
+    sort_entries(screen.edges, n, screen.spare)
+    sort_entries(screen.peaks, n, screen.spare)
+
+
+cdef double count_effective(const Cell* terms, const NodeView* view) noexcept nogil:
+    """As in `levels`, which sees only merged rows here."""
+    cdef double impurity, total = 0, weighted = 0, centre = view.responses.centre
+    cdef intp i
+    for i in range(view.n):
+        impurity = centred_squares(terms[view.rows[i]], centre)
+        total += impurity
+        weighted += impurity * terms[view.rows[i]].weight
+    return effective(view.responses.weight * total * reciprocal(weighted), view.n)
+
+
+cdef intp draw_candidates(Worker* worker, const Task* task) noexcept nogil:
+    """Move features that vary to the front of the pool, and count them."""
+    cdef u32* pool = worker.pool
+    cdef u64 seed = task.seed
+    cdef intp i, other, count = 0
+    if not worker.problem.parameters.shuffle:
+        return task.pool_size
+    for i in range(task.pool_size):
+        other = i + random_below(&seed, task.pool_size - i)
+        pool[i], pool[other] = pool[other], pool[i]
+        if varies(&worker.problem.builder.bins.columns[pool[i]], task):
+            pool[i], pool[count] = pool[count], pool[i]
+            count += 1
+            if count == worker.problem.parameters.max_features:
+                break
+    return count
+
+
+cdef inline bint varies(const Binned* column, const Task* task) noexcept nogil:
+    cdef const Cell* sums = task.histogram.sums + column.first
+    cdef intp b = 0
+    while sums[b + 1].count == 0:
+        b += 1
+    return sums[b + 1].count < task.n or is_wide(&column.binnings[task.histogram.resolution], b)
+
+
+cdef inline bint is_set(const Worker* worker, const Split* split) noexcept nogil:
+    return split.net_gain >= 0 and worker.problem.table.columns[split.feature].categorical
+
+
+cdef void find_floor(Screening* screening) noexcept nogil:
+    """Find the best allowed cut between bins. Only a set of levels is kept as a contender."""
+    cdef Worker* worker = screening.worker
+    cdef const NodeView* view = &worker.view
+    cdef Split* best = &worker.searcher.best
+    cdef double needed = worker.problem.parameters.min_decrease * worker.partition.weight
+    cdef const u64* edges = worker.screen.edges
+    cdef double hope
+    cdef intp i, candidate
+    screening.floor = max((needed + view.responses.gain_offset) / view.scale, 1e-300)
+    for i in range(screening.n_candidates):
+        hope, candidate = most_gain(screening, edges[i]), index_of(edges[i])
+        if hope <= screening.floor * (1 + 1e-4):
+            break
+        try_feature(screening, candidate, hope * (1 - 1e-5), False)
+        if best.net_gain < hope * (1 - 1e-5) < INFINITY:  # a limit bars that edge, so try them all
+            try_feature(screening, candidate, screening.floor, False)
+        screening.floor = max(screening.floor, best.net_gain)
+    if not is_set(worker, best):
+        best.net_gain = -1
+
+
+cdef vectorised try_feature(
+    const Screening* screening, intp candidate, double floor, bint open_bins
+) noexcept nogil:
+    cdef Worker* worker = screening.worker
+    cdef NodeView view = worker.view
+    cdef Response response = view.responses[0]
+    cdef Split split
+    split.feature = worker.pool[candidate]
+    split.priority = candidate if worker.problem.parameters.shuffle else split.feature
+    split.keys = NULL
+    cdef u32 least = grade(floor * screening.scale * (1 - ROUNDING))
+    view.n = refine_bins(
+        worker, screening.task.histogram, split.feature, least, open_bins, screening.parallel
+    )
+    response.items = worker.screen.items
+    centre(&response, view.n)
+    view.responses = &response
+    cdef Keys keys = Keys(worker.searcher.keys, KeyRange(0xFFFFFFFFU, 0), 0)
+    widen(&keys.range, keys.keys, view.n)
+    if keys.range.low < keys.range.high:
+        split_feature(&worker.searcher, &view, &keys, 0, &split)
+
+
+cdef inline void centre(Response* response, intp n) noexcept nogil:
+    """Turn weights and weighted targets into the response's own units."""
+    cdef Item* items = response.items
+    cdef u32* sides = response.sides
+    cdef double per_weight = 1 / response.weight, per_sum = per_weight / response.unit
+    cdef double value, middle = response.centre
+    cdef intp i
+    for i in range(n):
+        value = (items[i].value - middle * items[i].weight) * per_sum
+        items[i], sides[i] = Item(items[i].weight * per_weight, value), bits_of(value) >> 63

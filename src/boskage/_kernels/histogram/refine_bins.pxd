@@ -1,0 +1,9 @@
+from ..common.types cimport intp, u32
+from ..splitter.worker cimport Worker
+from .histograms cimport Histogram
+
+
+cdef intp refine_bins(
+    Worker* worker, const Histogram* histogram, intp feature, u32 least, bint open_bins,
+    bint parallel,
+) noexcept nogil

@@ -1,0 +1,1 @@
+"""Gradients and leaf values for boosting."""

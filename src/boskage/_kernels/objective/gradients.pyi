@@ -1,0 +1,16 @@
+import numpy as np
+
+from ..common.threads import ThreadPool
+
+def advance(
+    raw: np.ndarray, leaves: np.ndarray, steps: np.ndarray, threads: ThreadPool
+) -> None: ...
+def score_rows(
+    squared: bool,
+    raw: np.ndarray,
+    labels: np.ndarray,
+    weights: np.ndarray,
+    hessians: np.ndarray,
+    targets: np.ndarray,
+    threads: ThreadPool,
+) -> float: ...

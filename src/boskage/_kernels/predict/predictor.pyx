@@ -1,0 +1,268 @@
+"""Send rows down trees.
+
+Many rows go through one tree while it is in cache; a few rows go through many trees at once. They
+go in `lanes`, unless the trees are `shallow` or the rows are sparse enough for `crowds`.
+"""
+
+from libc.string cimport memset
+
+import numpy as np
+
+from ..common.memory cimport Arena, address_of
+from ..common.threads cimport ThreadPool
+from ..common.types cimport INTERRUPTED, OK, Number, Status, i64, intp, u32, u64, vectorised
+from ..tree.nodes cimport Node, Share, TreeView
+from .batch cimport Batch, deliver, is_stopped, row_number
+from .interleaved cimport MAX_LANES, Lanes, descend
+from .sparse_rows cimport CROWD_ROWS, SparseRows, descend_together, mark_stored
+from .vectorised cimport TILE, TILE_PITCH, sweep_cost, sweep_tree, transpose
+
+
+cdef class Predictor:
+    """Borrows the arrays of some trees. Immutable, so any number of threads may share one."""
+
+    def __init__(self, trees, weights, columns):
+        cdef Arena arena = Arena()
+        cdef intp t, cost
+        self.owners = arena, trees
+        self.n_trees = len(trees)
+        self.trees = <TreeView*>arena.take(self.n_trees, sizeof(TreeView))
+        for t, tree in enumerate(trees):
+            self.trees[t] = TreeView(
+                <const Node*>address_of(tree.nodes), len(tree.nodes),
+                <const u32*>address_of(tree.levels),
+                <const double*>address_of(tree.values), tree.values.shape[1],
+                <const Share*>address_of(tree.shares), weights[t], columns[t],
+            )
+            self.n_nodes += len(tree.nodes)
+            self.has_levels |= len(tree.levels) > 0
+            cost = sweep_cost(self.trees[t].nodes, self.trees[t].n_nodes)
+            self.sweep_cost = -1 if min(cost, self.sweep_cost) < 0 else self.sweep_cost + cost
+
+    def predict(self, X, offset, double divisor, ThreadPool threads):
+        """(offset + the weighted sum of the trees) / divisor, for each row."""
+        cdef Batch batch = start_batch(self, 0, None)
+        cdef intp i, k, n_rows = X.shape[0]
+        offset = np.ascontiguousarray(offset, np.float64)
+        cdef const double* start = <const double*>address_of(offset)
+        batch.width = len(offset)
+        sums = np.empty((n_rows, batch.width))
+        batch.sums = <double*>address_of(sums)
+        for i in range(n_rows):
+            for k in range(batch.width):
+                batch.sums[i * batch.width + k] = start[k]
+        run(self, &batch, X, n_rows, threads)
+        for i in range(n_rows * batch.width if divisor != 1 else 0):
+            batch.sums[i] /= divisor
+        return sums
+
+    def add(self, X, double[:, ::1] sums, ThreadPool threads, intp first=0, last=None, picks=None):
+        """Add the weighted values of trees `first:last` to `sums`, for all rows or those picked."""
+        cdef Batch batch = start_batch(self, first, last)
+        cdef const i64[::1] picked = picks
+        batch.sums, batch.width = &sums[0, 0], sums.shape[1]
+        if picks is not None:
+            batch.picks = &picked[0]
+        run(self, &batch, X, sums.shape[0] if picks is None else len(picks), threads)
+
+    def apply(self, X, i64[:, ::1] leaves, ThreadPool threads):
+        """Fill `leaves` with the leaf that each row reaches in each tree."""
+        cdef Batch batch = start_batch(self, 0, None)
+        batch.leaves = &leaves[0, 0]
+        run(self, &batch, X, leaves.shape[0], threads)
+
+
+cdef Batch start_batch(Predictor predictor, intp first, last) except *:
+    cdef Batch batch
+    memset(&batch, 0, sizeof(Batch))
+    batch.trees = predictor.trees + first
+    batch.n_trees = (predictor.n_trees if last is None else last) - first
+    batch.has_levels = predictor.has_levels
+    return batch
+
+
+cdef int run(Predictor predictor, Batch* batch, X, intp n_rows, ThreadPool threads) except -1:
+    """X is a C-ordered float array or a CSR matrix. Without a threads, one thread does the work."""
+    cdef Status status = OK
+    if batch.n_trees == 0:
+        return 0
+    cdef intp n_tasks, n_threads = 1 if threads is None else threads.size
+    batch.n_rows, batch.n_columns = n_rows, X.shape[1]
+    batch.threads = NULL if threads is None else <void*>threads
+    if not isinstance(X, np.ndarray):
+        batch.n_spread = min(<intp>MAX_LANES, n_rows, (1 << 15) // batch.n_columns)
+        batch.n_spread = batch.n_spread if batch.n_spread >= 4 else 1
+        spread = np.zeros((n_threads, batch.n_spread, batch.n_columns))
+        starts, columns = X.indptr.astype(np.int64), X.indices.astype(np.uint32)
+        values = X.data.astype(np.float64)
+        batch.spread = <double*>address_of(spread)
+        batch.sparse = SparseRows(
+            <i64*>address_of(starts), <u32*>address_of(columns), <double*>address_of(values)
+        )
+    else:
+        batch.rows, batch.single = <const char*>address_of(X), X.itemsize == 4
+
+    if repays_sweeping(predictor, batch):
+        tiles = np.zeros((n_threads, batch.n_columns, TILE_PITCH), X.dtype)
+        batch.tiles = <char*>address_of(tiles)
+
+    # A block of rows and one tree should share the cache, unless reloading the tree costs more.
+    batch.block = max(
+        <intp>MAX_LANES, (1 << 18) // (batch.n_columns * (4 if batch.single else 8)),
+        min(predictor.n_nodes // predictor.n_trees // 2, 1 << 15),
+    )
+    n_tasks = ((n_rows - 1) // (batch.block * n_threads) + 1) * n_threads
+    batch.block = (n_rows - 1) // n_tasks + 1
+    with nogil:
+        if threads is None:
+            batch.block = n_rows
+            predict_block(batch, 0, 0)
+        else:
+            status = threads.run(predict_block, batch, n_tasks)
+    return 0 if threads is None else threads.check(status)
+
+
+cdef bint repays_sweeping(Predictor predictor, const Batch* batch) noexcept:
+    cdef intp cost = predictor.sweep_cost // predictor.n_trees * (1 if batch.single else 2)
+    return (
+        batch.rows != NULL and batch.picks == NULL and batch.n_rows >= 64
+        and predictor.sweep_cost >= 0 and batch.n_columns <= 1024
+        and cost + 16 * batch.n_columns // batch.n_trees < 300
+    )
+
+
+cdef Status predict_block(void* context, intp task, int thread) noexcept nogil:
+    cdef Batch* batch = <Batch*>context
+    cdef intp start = task * batch.block, end = min(start + batch.block, batch.n_rows), stop
+    cdef double* spread = batch.spread + thread * batch.n_spread * batch.n_columns
+    if batch.tiles != NULL:
+        sweep_rows(batch, start, end, thread)
+        return OK
+    if batch.spread == NULL:
+        return predict_rows(batch, start, end, NULL, thread)
+    if batch.n_spread == 1:
+        return predict_crowds(batch, start, end, <u64*>spread, thread)
+    while start < end:
+        stop = min(start + batch.n_spread, end)
+        spread_rows(batch, start, stop, spread, False)
+        if predict_rows(batch, start, stop, spread, thread) != OK:
+            return INTERRUPTED
+        spread_rows(batch, start, stop, spread, True)
+        start = stop
+    return OK
+
+
+cdef vectorised sweep_rows(const Batch* batch, intp start, intp end, int thread) noexcept nogil:
+    cdef intp offset = thread * batch.n_columns * TILE_PITCH
+    while start < end and not is_stopped(batch, thread):
+        if batch.single:
+            sweep_tile(batch, start, min(end - start, <intp>TILE), <float*>batch.tiles + offset)
+        else:
+            sweep_tile(batch, start, min(end - start, <intp>TILE), <double*>batch.tiles + offset)
+        start += TILE
+
+
+cdef inline void sweep_tile(const Batch* batch, intp start, intp n, Number* tile) noexcept nogil:
+    cdef u32 leaves[TILE]
+    cdef const TreeView* tree
+    cdef intp t
+    cdef const Number* rows = <Number*>batch.rows + start * batch.n_columns
+    cdef bint any_missing = transpose(rows, n, batch.n_columns, tile)
+    for t in range(batch.n_trees):
+        tree = &batch.trees[t]
+        sweep_tree(tree.nodes, tree.n_nodes, tree.levels, tile, n, any_missing, leaves)
+        deliver(batch[0], t, start, n, leaves)
+
+
+cdef void spread_rows(
+    const Batch* batch, intp start, intp end, double* dense, bint clear
+) noexcept nogil:
+    cdef intp i, row
+    cdef i64 j
+    for i in range(start, end):
+        row = row_number(batch, i)
+        for j in range(batch.sparse.starts[row], batch.sparse.starts[row + 1]):
+            dense[batch.sparse.columns[j]] = 0 if clear else batch.sparse.values[j]
+        dense += batch.n_columns
+
+
+cdef Status predict_crowds(
+    const Batch* batch, intp start, intp end, u64* stored, int thread
+) noexcept nogil:
+    cdef intp rows[CROWD_ROWS]
+    cdef u32 leaves[CROWD_ROWS]
+    cdef intp i, t, n
+    while start < end:
+        n = min(<intp>CROWD_ROWS, end - start)
+        for i in range(n):
+            rows[i] = row_number(batch, start + i)
+        mark_stored(batch.sparse, rows, n, stored, False)
+        for t in range(batch.n_trees):
+            descend_together(&batch.trees[t], batch.sparse, rows, n, stored, leaves)
+            deliver(batch[0], t, start, n, leaves)
+        mark_stored(batch.sparse, rows, n, stored, True)
+        if is_stopped(batch, thread):
+            return INTERRUPTED
+        start += n
+    return OK
+
+
+cdef Status predict_rows(
+    const Batch* batch, intp start, intp end, double* spread, int thread
+) noexcept nogil:
+    """Work through tiles of rows and trees. Each row meets the trees in order, on any thread."""
+    cdef intp n_trees, first_row, first_tree = 0
+    cdef const TreeView* tree
+    while first_tree < batch.n_trees and start < end:
+        tree = batch.trees + first_tree
+        n_trees = min(max(MAX_LANES // (end - start), 1), batch.n_trees - first_tree)
+        if n_trees == 1 and 16 * (end - start) > tree.n_nodes:
+            stream(tree.nodes, tree.n_nodes * sizeof(Node))
+        first_row = start
+        while first_row < end:
+            predict_tile(
+                batch, first_tree, n_trees, first_row, min(<intp>MAX_LANES, end - first_row), spread
+            )
+            first_row += MAX_LANES
+        first_tree += n_trees
+        if is_stopped(batch, thread):
+            return INTERRUPTED
+    return OK
+
+
+cdef vectorised predict_tile(
+    const Batch* batch, intp first_tree, intp n_trees, intp first_row, intp n_rows, double* spread
+) noexcept nogil:
+    """`spread`, unless it is NULL, holds just these rows."""
+    cdef Lanes lanes
+    cdef u32 leaves[MAX_LANES]
+    cdef const TreeView* trees = batch.trees + first_tree
+    cdef intp i, t, pitch = batch.n_columns * (4 if batch.single else 8)
+    for i in range(n_rows):
+        if spread != NULL:
+            lanes.rows[i] = <const char*>spread + i * pitch
+        else:
+            lanes.rows[i] = batch.rows + row_number(batch, first_row + i) * pitch
+    for t in range(n_trees):
+        for i in range(n_rows):
+            lanes.nodes[t * n_rows + i] = <intp>trees[t].nodes
+            lanes.rows[t * n_rows + i] = lanes.rows[i]
+            lanes.levels[t * n_rows + i] = trees[t].levels
+    lanes.n, lanes.far = n_trees * n_rows, trees.n_nodes > 1 << 19
+    if batch.single:
+        descend(<float>0, &lanes, batch.has_levels)
+    else:
+        descend(<double>0, &lanes, batch.has_levels)
+    for t in range(n_trees):
+        for i in range(n_rows):
+            leaves[i] = lanes.reached[t * n_rows + i] - trees[t].nodes
+        deliver(batch[0], first_tree + t, first_row, n_rows, leaves)
+
+
+cdef inline void stream(const void* address, intp size) noexcept nogil:
+    """Reading an array in order is far cheaper than missing on each of its lines."""
+    cdef const volatile char* lines = <const volatile char*>address
+    cdef intp line
+    cdef char _
+    for line in range(size // 64):
+        _ = lines[64 * line]

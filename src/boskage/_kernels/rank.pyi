@@ -1,4 +1,0 @@
-from .columns import Columns
-from .threads import Team
-
-def rank_columns(columns: Columns, team: Team, numbers: bool = True) -> None: ...

@@ -1,0 +1,1 @@
+"""The exact best split of a node, from its rows."""

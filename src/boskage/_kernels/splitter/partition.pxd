@@ -1,0 +1,32 @@
+from ..common.types cimport Status, intp, u32, u64
+from ..criteria.criterion cimport NodeView, Sample
+from ..data.columns cimport Table
+from ..tree.builder cimport TreeBuilder
+from ..tree.nodes cimport Node
+from .cuts cimport Split
+from .searcher cimport Searcher
+
+ctypedef struct Rows:
+    # A list of rows, ascending within each node, with their weights and first targets.
+    u32* rows
+    Sample* samples
+
+ctypedef struct Outcome:
+    Node node
+    intp n_left
+    bint missing_only  # whether it parts the missing values from all others
+
+
+cdef Status partition_rows(
+    Searcher* searcher, const Split* split, const NodeView* view, const u32* positions,
+    Rows source, Rows target, TreeBuilder* tree, Outcome* outcome,
+) noexcept nogil
+cdef Status encode_split(
+    Searcher* searcher, const Split* split, TreeBuilder* tree, Outcome* outcome
+) noexcept nogil
+cdef void encode_gap(u64 below, u64 above, Outcome* outcome) noexcept nogil
+cdef void read_thresholds(TreeBuilder* tree, const Table* table) noexcept nogil
+
+
+cdef inline Rows rows_from(Rows rows, intp start) noexcept nogil:
+    return Rows(rows.rows + start, rows.samples + start)

@@ -1,0 +1,190 @@
+"""Carry out a split: word it as a node, and move the rows to its children."""
+
+from libc.float cimport FLT_EPSILON, FLT_MAX, FLT_MIN
+from libc.math cimport INFINITY
+
+from ..common.filter cimport pick
+from ..common.sort cimport entry, index_of, key_of, sort_entries
+from ..common.types cimport (
+    OK, SLACK, Status, bits_of, from_bits, intp, prefetch, u32, u64, vectorised,
+)
+from ..criteria.criterion cimport NodeView
+from ..data.columns cimport Column, Table, gather_ranks, gather_values, value_at
+from ..tree.builder cimport TreeBuilder, add_levels
+from ..tree.nodes cimport (
+    FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, MISSING_UNDECIDED, Node,
+)
+from .categorical cimport Levels
+from .cuts cimport MISSING_GO_RIGHT, NONE_MISSING, Split
+from .random_splitter cimport mark_right
+from .searcher cimport Searcher
+from .sparse cimport locate_rows
+
+cdef enum:
+    BATCH = 128
+    BLOCK = 256
+
+ctypedef struct Gap:
+    # Entries for the last row on the left of a cut, and the first on its right.
+    u64 below
+    u64 above
+    intp n_left
+
+
+cdef Status partition_rows(
+    Searcher* searcher, const Split* split, const NodeView* view, const u32* positions,
+    Rows source, Rows target, TreeBuilder* tree, Outcome* outcome,
+) noexcept nogil:
+    """Copy the view's rows from `source` to `target`, those of the left child first."""
+    cdef const Column* column = &searcher.table.columns[split.feature]
+    cdef const u32* at = locate_rows(&searcher.selector, column, view, positions)
+    cdef u32* keys = searcher.keys
+    cdef u32 cut = 0, turn = 0
+    cdef bint ranks_numbers = not (column.categorical or searcher.random)
+    cdef Gap gap
+    if split.keys != NULL:
+        keys = split.keys
+    elif column.ranks != NULL:
+        gather_ranks(column, at, view.n, keys)
+    else:
+        gather_values(column, at, view.n, searcher.values, 1)
+        mark_right(searcher.values, view.n, split, keys)
+    if column.categorical:
+        mark_right_levels(searcher.levels.number_of_rank, split, keys, view.n)
+    if ranks_numbers:
+        turn = split.missing == MISSING_GO_RIGHT  # wraps rank 0 round to the highest key
+        cut = split.rank - turn
+
+    find_gap(keys, at, view.n, turn, cut, &gap)
+    move_rows(keys, view.n, turn, cut, gap.n_left, source, target)
+    if ranks_numbers:
+        encode_gap(gap.below, gap.above, outcome)
+    elif not column.categorical:
+        outcome.node.threshold = split.threshold
+        outcome.missing_only = split.threshold == INFINITY
+    outcome.n_left = gap.n_left
+    return encode_split(searcher, split, tree, outcome)
+
+
+cdef Status encode_split(
+    Searcher* searcher, const Split* split, TreeBuilder* tree, Outcome* outcome
+) noexcept nogil:
+    """Fill in all of the node but a number's threshold."""
+    cdef Levels* levels = &searcher.levels
+    cdef intp i
+    outcome.node.feature = split.feature
+    if searcher.table.columns[split.feature].categorical:
+        for i in range(split.n_right):
+            levels.order[i] = entry(split.right_ranks[i] - 1, 0)
+        sort_entries(levels.order, split.n_right, levels.spare)
+        return add_levels(tree, levels.order, split.n_right, &outcome.node)
+    if split.missing == NONE_MISSING:
+        outcome.node.feature |= MISSING_UNDECIDED
+    elif split.missing == MISSING_GO_RIGHT:
+        outcome.node.feature |= 1U << MISSING_RIGHT_BIT
+    return OK
+
+
+cdef void encode_gap(u64 below, u64 above, Outcome* outcome) noexcept nogil:
+    """Keep the rows on either side of the cut, for `read_thresholds`."""
+    outcome.node.threshold = from_bits(entry(index_of(above), index_of(below)))
+    outcome.missing_only = key_of(above) == 0xFFFFFFFFU
+
+
+cdef void read_thresholds(TreeBuilder* tree, const Table* table) noexcept nogil:
+    """Replace the pair of rows that `partition_rows` leaves in each split by their midpoint.
+
+    The caller's table is not in cache, and here the waits for it overlap.
+    """
+    cdef const Column* column
+    cdef Node* node
+    cdef u32 waiting[BATCH + 1]
+    cdef double below, above
+    cdef intp i, n, first = 0
+    while first < tree.n_nodes:
+        n = 0
+        while n < BATCH and first < tree.n_nodes:
+            waiting[n] = first
+            node = &tree.nodes[first]
+            n += (node.jump != 0) & (node.feature & (LEVEL_BITS | LEVEL_LIST) == 0)
+            first += 1
+        for i in range(n):
+            node = &tree.nodes[waiting[i]]
+            column = &table.columns[node.feature & FEATURE_MASK]
+            prefetch(column.data + index_of(bits_of(node.threshold)) * column.stride)
+            prefetch(column.data + key_of(bits_of(node.threshold)) * column.stride)
+        for i in range(n):
+            node = &tree.nodes[waiting[i]]
+            column = &table.columns[node.feature & FEATURE_MASK]
+            below = value_at(column, index_of(bits_of(node.threshold)))
+            above = value_at(column, key_of(bits_of(node.threshold)))
+            node.threshold = midpoint(below, above)
+            if tree.margins:
+                tree.margins[waiting[i]] = margin(node.threshold - below, above - node.threshold)
+
+
+cdef inline double midpoint(double below, double above) noexcept nogil:
+    """At least `below` and less than `above`, which is NaN if only missing values go right."""
+    cdef double middle = below / 2 + above / 2
+    if above != above:
+        return INFINITY
+    return middle if below <= middle < above else below
+
+
+cdef inline float margin(double down, double up) noexcept nogil:
+    """The lesser distance, never overstated by rounding; 0 beside a missing or infinite value."""
+    cdef double least = min(down, up)
+    if not (down + up < FLT_MAX and least > FLT_MIN):
+        return 0
+    return <float>(least if <float>least == least else least * (1 - FLT_EPSILON))
+
+
+cdef void mark_right_levels(u32* is_right, const Split* split, u32* keys, intp n) noexcept nogil:
+    cdef intp i
+    for i in range(split.n_right):
+        is_right[split.right_ranks[i]] = 1
+    for i in range(n):
+        keys[i] = is_right[keys[i]]
+    for i in range(split.n_right):
+        is_right[split.right_ranks[i]] = 0
+
+
+cdef vectorised find_gap(
+    const u32* keys, const u32* at, intp n, u32 turn, u32 cut, Gap* gap
+) noexcept nogil:
+    # Measured from the cut, left entries wrap round to the top of the range.
+    cdef u64 origin = entry(cut + 1, 0), lowest = <u64>-1, highest = 0, distance
+    cdef u32 n_left = 0
+    cdef intp i
+    for i in range(n):
+        distance = entry(keys[i] - turn, at[i]) - origin
+        lowest = min(lowest, distance)
+        highest = max(highest, distance)
+        n_left += keys[i] - turn <= cut
+    gap[0] = Gap(highest + origin, lowest + origin, n_left)
+
+
+cdef inline void move_rows(
+    const u32* keys, intp n, u32 turn, u32 cut, intp n_left, Rows source, Rows target
+) noexcept nogil:
+    """Stable, so that rows stay ascending and gathers run forwards; and free of branches."""
+    cdef u32 picked[BLOCK + SLACK]
+    cdef intp size, count, start = 0, left = 0
+    while start < n:
+        size = min(<intp>BLOCK, n - start)
+        count = pick(keys + start, size, turn, cut + turn, picked)
+        pick(keys + start, size, cut + turn + 1, turn - 1, picked + count)
+        copy_rows(rows_from(source, start), picked, count, rows_from(target, left))
+        copy_rows(
+            rows_from(source, start), picked + count, size - count,
+            rows_from(target, n_left + start - left),
+        )
+        left += count
+        start += size
+
+
+cdef inline void copy_rows(Rows source, const u32* picked, intp n, Rows target) noexcept nogil:
+    cdef intp i, at
+    for i in range(n):
+        at = picked[i]
+        target.rows[i], target.samples[i] = source.rows[at], source.samples[at]

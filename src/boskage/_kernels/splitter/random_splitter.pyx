@@ -1,0 +1,180 @@
+"""Random thresholds for several features at once: one to each lane of a vector."""
+
+from libc.math cimport INFINITY
+
+from ..common.types cimport LANES, Number, intp, own_doubles, own_u32s, prefetch, u32, vectorised
+from ..criteria.criterion cimport Cuts, Item, NodeView, Response
+from ..data.columns cimport FLOAT32, FLOAT64, gather_values
+from .cuts cimport MISSING_GO_RIGHT, Split, apply_limits, cut_key, gain_of, merge_output
+from .scan cimport Scanner
+
+cdef enum:
+    BLOCK = 64
+    AHEAD = 16  # rows
+    CACHED = 1024  # rows, which stay in cache from a node to its children
+
+ctypedef struct Extremes:
+    double low[LANES]
+    double high[LANES]
+    double n_missing[LANES]
+
+
+cdef void try_random_cuts(
+    Scanner* scanner, const NodeView* view, double* values, RandomCuts* draws
+) noexcept nogil:
+    """`values` has room for LANES numbers a row."""
+    try_lanes(scanner, view, values, draws)
+
+
+cdef vectorised try_lanes(
+    Scanner* scanner, const NodeView* view, double* values, RandomCuts* draws
+) noexcept nogil:
+    cdef Extremes found
+    cdef double thresholds[LANES]
+    cdef double blanks[LANES]  # 1 if missing values go left
+    cdef double n_left[LANES]
+    cdef bint any_varies = False
+    cdef Cuts* cuts
+    cdef intp k, lane
+    find_extremes(view, draws, values, &found)
+    for lane in range(LANES):
+        thresholds[lane] = blanks[lane] = 0
+    for lane in range(draws.n_lanes):
+        draws.cuts[lane] = draw_cut(
+            found.low[lane], found.high[lane], found.n_missing[lane] > 0, draws.seeds[lane]
+        )
+        any_varies |= draws.cuts[lane].varies
+        thresholds[lane] = draws.cuts[lane].threshold
+        blanks[lane] = draws.cuts[lane].missing != MISSING_GO_RIGHT
+    if not any_varies:
+        return
+    for k in range(view.n_responses):
+        cuts = &scanner.more_cuts if k else &scanner.cuts
+        sum_left(
+            &view.responses[k], values, view.n, thresholds, blanks, cuts.left_weight, cuts.left_sum,
+            scanner.lane_cells, n_left,
+        )
+        view.responses[k].scorer.score_totals(&view.responses[k], scanner.lane_cells, LANES, cuts)
+        merge_output(scanner.cuts.gains, cuts.gains, view, k, LANES)
+    apply_limits(view, &scanner.cuts, LANES, 0)
+    for lane in range(LANES):
+        draws.gains[lane] = gain_of(cut_key(scanner.cuts.gains[lane], 0))
+        if min(n_left[lane], view.n - n_left[lane]) < view.min_rows:
+            draws.gains[lane] = -1
+
+
+cdef inline void find_extremes(
+    const NodeView* view, const RandomCuts* draws, double* values, Extremes* result
+) noexcept nogil:
+    """Gather the values, as [row, lane], a few rows at a time."""
+    cdef Extremes found
+    cdef bint alike = draws.n_lanes > 2
+    cdef intp lane, size, start = 0
+    for lane in range(LANES):
+        found.low[lane], found.high[lane], found.n_missing[lane] = INFINITY, -INFINITY, 0
+    for lane in range(1, draws.n_lanes):
+        alike &= draws.columns[lane].storage == draws.columns[0].storage
+        alike &= draws.columns[lane].stride == draws.columns[0].stride
+    while start < view.n:
+        size = min(<intp>BLOCK, view.n - start)
+        if alike and draws.columns[0].storage == FLOAT32:
+            gather_rows(<float>0, draws, view.rows + start, size, view.n > CACHED, values)
+        elif alike and draws.columns[0].storage == FLOAT64:
+            gather_rows(<double>0, draws, view.rows + start, size, view.n > CACHED, values)
+        else:
+            for lane in range(draws.n_lanes):
+                gather_values(draws.columns[lane], view.rows + start, size, values + lane, LANES)
+        widen_lanes(values, size, &found)
+        values += size * LANES
+        start += size
+    result[0] = found
+
+
+cdef inline void gather_rows(
+    Number kind, const RandomCuts* draws, const u32* rows, intp n, bint far, own_doubles values
+) noexcept nogil:
+    cdef const char* starts[LANES]
+    cdef intp i, k, half, lane, offset, later, stride = draws.columns[0].stride
+    for lane in range(LANES):
+        starts[lane] = draws.columns[min(lane, draws.n_lanes - 1)].data
+    for i in range(n):
+        offset, later = rows[i] * stride, rows[i + AHEAD] * stride
+        for half in range(2):  # the compiler is told to unroll no longer loops than these
+            for k in range(LANES // 2):
+                lane = half * LANES // 2 + k
+                if far:
+                    prefetch(starts[lane] + later)
+                values[i * LANES + lane] = (<const Number*>(starts[lane] + offset))[0]
+
+
+cdef inline void widen_lanes(own_doubles values, intp n, Extremes* found) noexcept nogil:
+    """The compiler makes a vector of the outer loop, here and below."""
+    cdef double low, high, n_missing, value
+    cdef intp i, lane
+    if n < 1:
+        return
+    for lane in range(LANES):
+        low, high, n_missing = found.low[lane], found.high[lane], found.n_missing[lane]
+        for i in range(n):
+            value = values[i * LANES + lane]
+            low, high = value if value < low else low, value if value > high else high
+            n_missing += 1.0 if value != value else 0.0
+        found.low[lane], found.high[lane], found.n_missing[lane] = low, high, n_missing
+
+
+cdef inline double goes_left(double value, double threshold, double blank) noexcept nogil:
+    return (1.0 if value <= threshold else 0.0) + (blank if value != value else 0.0)
+
+
+cdef inline void sum_left(
+    const Response* response, own_doubles values, intp n, own_doubles thresholds,
+    own_doubles blanks, own_doubles weights, own_doubles sums, own_doubles cells,
+    own_doubles n_left,
+) noexcept nogil:
+    """Total the rows that go left, in each lane."""
+    cdef const Item* items = response.items
+    cdef Item l2_term = response.l2_term
+    cdef double weight, total, count, left
+    cdef intp i, lane, size = response.n_sides * LANES
+    if n < 1:
+        return
+    for lane in range(LANES):
+        weight, total, count = l2_term.weight, l2_term.value, 0
+        for i in range(n):
+            left = goes_left(values[i * LANES + lane], thresholds[lane], blanks[lane])
+            weight += left * items[i].weight
+            total += left * items[i].value
+            count += left
+        weights[lane], sums[lane], n_left[lane] = weight, total, count
+    if response.scorer.by_class:  # in two tables, so that fewer additions wait for the last
+        for lane in range(2 * size):
+            cells[lane] = 0
+        for i in range(n):
+            add_left(
+                values + i * LANES, thresholds, blanks, items[i].weight,
+                cells + response.sides[i] * LANES + (i & 1) * size,
+            )
+        for lane in range(size):
+            cells[lane] += cells[size + lane]
+
+
+cdef inline void add_left(
+    own_doubles values, own_doubles thresholds, own_doubles blanks, double weight,
+    own_doubles cells,
+) noexcept nogil:
+    cdef intp lane
+    for lane in range(LANES):
+        cells[lane] += weight * goes_left(values[lane], thresholds[lane], blanks[lane])
+
+
+cdef void mark_right(const double* values, intp n, const Split* split, u32* keys) noexcept nogil:
+    """Key 1 for the values that a random split sends right, and 0 for the others."""
+    mark_vectors(values, n, split.threshold, split.missing == MISSING_GO_RIGHT, keys)
+
+
+cdef vectorised mark_vectors(
+    const double* values, intp n, double threshold, bint missing_right, own_u32s keys
+) noexcept nogil:
+    cdef intp i
+    for i in range(n):
+        keys[i] = not values[i] <= threshold if missing_right else values[i] > threshold

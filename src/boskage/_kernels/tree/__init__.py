@@ -1,0 +1,1 @@
+"""A tree's node arrays, and passes over them."""
