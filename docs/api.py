@@ -7,7 +7,7 @@ from collections import defaultdict
 from pathlib import Path
 
 import boskage
-from boskage._parameters import glossary_of
+from boskage._estimator.parameters import glossary_of
 
 ESTIMATORS = [kind for name in boskage.__all__ if inspect.isclass(kind := getattr(boskage, name))]
 FUNCTIONS = {

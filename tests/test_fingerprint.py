@@ -12,7 +12,7 @@ from sklearn.base import clone
 from sklearn.dummy import DummyRegressor
 
 from boskage import BaggingRegressor, QuantileForestRegressor, RandomForestRegressor
-from boskage._fingerprint import fingerprint
+from boskage._bagging.fingerprint import fingerprint
 
 rng = np.random.default_rng(0)
 X = rng.normal(size=(200, 3)) * (rng.random((200, 3)) < 0.7)  # with zeros of both signs

@@ -106,7 +106,7 @@ def test_same_for_any_threads_container_chunks_and_after_pickling(monkeypatch):
     X *= X > 0.4
     forest = QuantileForestRegressor(11, n_jobs=1, random_state=0)
     wanted = forest.fit(X, y).predict(X, [0.2, 0.7]), forest.predict_interval(X)
-    monkeypatch.setattr("boskage._model.residents._CHUNK_CELLS", 1)
+    monkeypatch.setattr("boskage._model.leaf_rows._CHUNK_CELLS", 1)
     X = sparse.csr_array(X)
     forest = pickle.loads(pickle.dumps(forest.set_params(n_jobs=3).fit(X, y)))
     assert_array_equal(forest.predict(X, [0.2, 0.7]), wanted[0])

@@ -53,15 +53,15 @@ __all__ = [
 
 
 # These load on first use, so that importing is quick and needs no extra.
-_HOMES = {
+_LAZY = {
     "load": "._loading",
-    "to_onnx": ".export.onnx",
+    "to_onnx": ".onnx",
 }
 
 
 def __getattr__(name: str) -> Any:
-    if name in _HOMES:
-        return getattr(import_module(_HOMES[name], __name__), name)
+    if name in _LAZY:
+        return getattr(import_module(_LAZY[name], __name__), name)
     if name in ("dask", "ensemble", "plot"):
         return import_module(f".{name}", __name__)
     if name == "__version__":

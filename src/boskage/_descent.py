@@ -5,13 +5,13 @@ from functools import cached_property
 
 import numpy as np
 
-from ._growth import Nursery
 from ._kernels.common.threads import ThreadPool
 from ._kernels.objective.gradients import advance
 from ._kernels.tree.passes import sum_from_leaves
 from ._losses import Loss, Poisson, Quantile
 from ._model import Ensemble, Tree
 from ._table import Table
+from ._training.tree_learner import TreeLearner
 
 
 class Scores:
@@ -49,7 +49,7 @@ class Scores:
 
 
 def descend(
-    nursery: Nursery,
+    nursery: TreeLearner,
     scores: Scores,
     seeds: np.ndarray,
     rate: float,
@@ -63,7 +63,7 @@ def descend(
     loss = scores.loss
 
     def grow(column: int, index: int) -> Tree:
-        team, homes = nursery.teams[index], room[index]
+        team, homes = nursery.pools[index], room[index]
         weights = loss.hessians[column] if drawn is None else loss.hessians[column] * drawn
         targets = loss.targets[column, :, None]
         tree = nursery.grow_tree(seeds[column], weights, targets, homes, index)
@@ -77,7 +77,7 @@ def descend(
         scores.step(column, tree, rate, team, homes)
         return tree
 
-    if len(nursery.teams) > 1:
+    if len(nursery.pools) > 1:
         return loss.team.map(grow, len(seeds))
     return [grow(column, 0) for column in range(len(seeds))]
 

@@ -3,8 +3,8 @@
 from typing import Any
 
 from . import adaboost, bagging, forest, gradient_boosting, quantile_forest, tree, tree_cv
-from .export import files
-from .export.archive import PathOrFile
+from ._io import files
+from ._io.archive import PathOrFile
 
 ESTIMATORS = {
     name: getattr(module, name)

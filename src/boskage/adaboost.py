@@ -7,16 +7,17 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ._base import Data
-from ._boosted import Boosted, BoostedClassifier, BoostedRegressor
-from ._growth import Nursery
-from ._members import Wrapper, class_codes, fit_member, member_values
+from ._bagging.members import Wrapper, class_codes, fit_member, member_values
+from ._bagging.routing import takes_weights
+from ._estimator.boosted import Boosted, BoostedClassifier, BoostedRegressor
+from ._estimator.parameters import draw_entropy, member_seeds, parameter, parameters
 from ._model import Ensemble, Tree
 from ._model.links import apply_link
-from ._parameters import draw_entropy, member_seeds, one_of, parameter, parameters
-from ._routing import takes_weights
 from ._table import Table
-from ._threads import count_threads, progress_bar
+from ._training.data import Data
+from ._training.tree_learner import TreeLearner
+from ._utils.threads import count_threads, progress_bar
+from ._utils.validation import one_of
 from .tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 __all__ = ["AdaBoostClassifier", "AdaBoostRegressor"]
@@ -86,14 +87,14 @@ class AdaBoost(Boosted, Wrapper):
             weights /= weights.sum()
 
     def _tree_learner(self, data: Data) -> Learner:
-        nursery = Nursery(self.estimator_, data, count_threads(self.n_jobs))
+        shape = self.estimator_._tree_parameters()
+        learner = TreeLearner(shape, data, count_threads(self.n_jobs))
         table = Table([data.table.rows()])
 
         def learn(seed: np.uint64, weights: np.ndarray) -> tuple[Tree, np.ndarray]:
             if self._classes_ is None:
                 weights = _resample(seed, weights).astype(float)
-            class_weight = getattr(self.estimator_, "class_weight", None)
-            tree = nursery.grow_tree(seed, data.target.class_weights(class_weight, weights))
+            tree = learner.grow_tree(seed, data.target.class_weights(shape.class_weight, weights))
             leaves = Ensemble.mean_of([tree]).apply(table, self.n_jobs)[:, 0]
             by_node = tree.values[:, 0] if tree.values.size else tree.leaf_shares().argmax(axis=1)
             return tree, by_node[leaves]

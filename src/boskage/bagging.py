@@ -8,13 +8,15 @@ import numpy as np
 from sklearn.utils.metaestimators import available_if
 from sklearn.utils.validation import _check_method_params
 
-from ._bagged import Bagged
-from ._base import Classifier, Data, Regressor
-from ._members import RawTable, Wrapper, fit_member, member_values
-from ._parameters import BOOL, SHARE, at_least, count_of, parameter, parameters, positional
-from ._processes import run_jobs
-from ._routing import add_member_requests, route, takes_weights
-from ._threads import progress_bar
+from ._bagging.base import Bagged
+from ._bagging.members import RawTable, Wrapper, fit_member, member_values
+from ._bagging.processes import run_jobs
+from ._bagging.routing import add_member_requests, route, takes_weights
+from ._estimator.base import Classifier, Regressor
+from ._estimator.parameters import parameter, parameters, positional
+from ._training.data import Data
+from ._utils.threads import progress_bar
+from ._utils.validation import BOOL, SHARE, at_least, count_of
 from .tree import DecisionTreeClassifier, DecisionTreeRegressor
 
 __all__ = ["BaggingClassifier", "BaggingRegressor"]
@@ -76,7 +78,7 @@ class Bagging(Bagged, Wrapper):
             raise ValueError(f"max_features is {n_features}, but X has fewer columns.")
         draw_features = partial(self._draw_features, n_features)
         if self._is_native:
-            rebalance = getattr(self.estimator_, "class_weight", None) == "balanced"
+            rebalance = self.estimator_._tree_parameters().class_weight == "balanced"
             self._add_trees(data, groups, rebalance, n_features, draw_features)
         else:
             self._add_foreign(data, groups, draw_features, params)
@@ -99,15 +101,15 @@ class Bagging(Bagged, Wrapper):
         params: dict[str, Any],
     ) -> None:
         weighted = takes_weights(self.estimator_)
-        plan = self._draws().plan(data, data.weights, groups)
+        sampler = self._sampling_parameters().sampler(data, data.weights, groups)
         if not weighted and len(np.unique(data.weights[data.weights > 0])) > 1:
-            plan = plan.in_proportion_to(data.weights)
-        seeds, sampler = self._enlist(plan, data), plan.sampler()
+            sampler = sampler.in_proportion_to(data.weights)
+        seeds, kernel = self._add_batch(sampler, data), sampler.kernel()
         features = draw_features(seeds)
 
         def jobs() -> Iterator[Callable[[], Any]]:
             for seed, columns in zip(seeds, features, strict=True):
-                counts = sampler.counts(seed)
+                counts = kernel.counts(seed)
                 rows = np.flatnonzero(counts * data.weights)
                 # Weights cost less than repeated rows, and cannot leak across an inner split.
                 weights = (counts * data.weights)[rows] if weighted else None

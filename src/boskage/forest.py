@@ -6,9 +6,10 @@ from typing import Any, ClassVar
 import numpy as np
 from scipy import sparse
 
-from ._bagged import Bagged
-from ._growth import ClassRules, NumberRules, TreeRules
-from ._parameters import GLOSSARY, one_of, parameter, parameters, positional
+from ._bagging.base import Bagged
+from ._estimator.parameters import GLOSSARY, parameter, parameters, positional
+from ._estimator.tree_based import TreeBased, TreeBasedClassifier, TreeBasedRegressor
+from ._utils.validation import one_of
 from .tree import (
     DecisionTree,
     DecisionTreeClassifier,
@@ -26,7 +27,7 @@ __all__ = [
 
 
 @parameters
-class Forest(Bagged, TreeRules):
+class Forest(Bagged, TreeBased):
     n_estimators: int = positional(100)
     ccp_alpha: float = 0.0
 
@@ -35,7 +36,7 @@ class Forest(Bagged, TreeRules):
     def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> None:
         data = self._learn_data(X, y, sample_weight, self.categorical_features)
         self.estimator_ = self._member._like(self)
-        self._add_trees(data, groups, getattr(self, "class_weight", None) == "balanced_subsample")
+        self._add_trees(data, groups, self._tree_parameters().class_weight == "balanced_subsample")
         self._record_oob(data)
 
     @property
@@ -72,7 +73,7 @@ class Forest(Bagged, TreeRules):
 
 
 @parameters
-class ClassForest(ClassRules, Forest):
+class ClassForest(TreeBasedClassifier, Forest):
     max_features: float | str | None = "sqrt"
     sampling: str = "uniform"
 
@@ -112,7 +113,7 @@ class RandomForestClassifier(ClassForest):
 
 
 @parameters
-class RandomForestRegressor(NumberRules, Forest):
+class RandomForestRegressor(TreeBasedRegressor, Forest):
     """The mean of exact regression trees, each grown on a bootstrap sample.
 
     By default every feature is a candidate at every split, which makes this bagging. Set
@@ -148,7 +149,7 @@ class ExtraTreesClassifier(ClassForest):
 
 
 @parameters
-class ExtraTreesRegressor(NumberRules, Forest):
+class ExtraTreesRegressor(TreeBasedRegressor, Forest):
     """A forest whose thresholds are drawn uniformly in value, by default on all rows.
 
     Its attributes are those of `RandomForestRegressor`.

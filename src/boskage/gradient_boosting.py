@@ -7,32 +7,26 @@ from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ._base import Data
-from ._boosted import Boosted, BoostedClassifier, BoostedRegressor
 from ._descent import Scores, descend
-from ._growth import Nursery, TreeRules, check_counts
+from ._estimator.boosted import Boosted, BoostedClassifier, BoostedRegressor
+from ._estimator.parameters import member_seeds, parameter, parameters
+from ._estimator.tree_based import TreeBased
 from ._kernels.common.threads import ThreadPool
 from ._losses import LOSSES
 from ._model import Ensemble, Tree
 from ._model.links import apply_link
-from ._parameters import (
-    NONE,
-    at_least,
-    member_seeds,
-    one_of,
-    parameter,
-    parameters,
-    real,
-)
-from ._sampling import Plan
-from ._threads import count_threads, progress_bar
+from ._training.data import Data, check_counts
+from ._training.row_sampler import RowSampler
+from ._training.tree_learner import TreeLearner
+from ._utils.threads import count_threads, progress_bar
+from ._utils.validation import NONE, at_least, one_of, real
 from .tree import DecisionTreeRegressor
 
 __all__ = ["GradientBoostingClassifier", "GradientBoostingRegressor"]
 
 
 @parameters
-class GradientBoosting(Boosted, TreeRules):
+class GradientBoosting(Boosted, TreeBased):
     loss: str = "squared_error"
     n_estimators: int = 100
     learning_rate: float = 0.1
@@ -112,16 +106,16 @@ class GradientBoosting(Boosted, TreeRules):
         if self.loss == "poisson":
             check_counts(data)
         train = self._start(data)
-        nursery = Nursery(
-            self,
-            data,
-            count_threads(self.n_jobs),
-            n_newton=len(train.raw),
-            l2=self.l2_regularization,
-            min_weight=self.min_child_weight,
+        shape = replace(
+            self._tree_parameters(),
+            class_weight=getattr(self, "class_weight", None),
+            ccp_alpha=self.ccp_alpha,
+            l2_regularization=self.l2_regularization,
+            min_child_weight=self.min_child_weight,
         )
+        nursery = TreeLearner(shape, data, count_threads(self.n_jobs), n_newton=len(train.raw))
         self._boost(nursery, train, None if held_out is None else self._start(held_out))
-        self.max_features_ = self._count_candidates(self.n_features_in_)
+        self.max_features_ = shape.count_candidates(self.n_features_in_)
         self.__dict__.pop("estimators_", None)
 
     def _read_held_out(self, X: Any, y: Any, sample_weight: Any) -> Data:
@@ -136,8 +130,8 @@ class GradientBoosting(Boosted, TreeRules):
     def _hold_out(self, data: Data) -> tuple[Data, Data]:
         sampling = "uniform" if self._classes_ is None else "stratified"
         share = 1.0 - self.validation_fraction
-        plan = Plan.make(data.weights, share, False, sampling, data.target.values)
-        kept = plan.sampler().counts(member_seeds(self._entropy_ + 1, 1)[0]) > 0
+        plan = RowSampler.make(data.weights, share, False, sampling, data.target.values)
+        kept = plan.kernel().counts(member_seeds(self._entropy_ + 1, 1)[0]) > 0
         if not data.weights[~kept].any():
             raise ValueError(f"validation_fraction leaves no rows out of {len(kept)} sample(s).")
         return data.take(np.flatnonzero(kept)), data.take(np.flatnonzero(~kept))
@@ -158,7 +152,7 @@ class GradientBoosting(Boosted, TreeRules):
             data.table, loss, self._ensemble_.predict(data.table, self.n_jobs, np.asarray)
         )
 
-    def _boost(self, nursery: Nursery, train: Scores, held_out: Scores | None) -> None:
+    def _boost(self, nursery: TreeLearner, train: Scores, held_out: Scores | None) -> None:
         n_fitted = len(self.train_score_)
         self._check_growth(self.n_estimators, n_fitted, "rounds")
         rounds, losses = [], []
@@ -182,11 +176,13 @@ class GradientBoosting(Boosted, TreeRules):
         n_kept = int(np.argmin([start, *curves[:, 1]])) if held_out else len(rounds)
         self._keep(rounds[:n_kept], curves[:n_kept])
 
-    def _rounds(self, nursery: Nursery, train: Scores, held_out: Scores | None) -> Iterator[Any]:
+    def _rounds(
+        self, nursery: TreeLearner, train: Scores, held_out: Scores | None
+    ) -> Iterator[Any]:
         width = len(train.raw)
         seeds = member_seeds(self._entropy_, int(self.n_estimators) * width).reshape(-1, width)
-        sampler = Plan.make(train.loss.weights, float(self.subsample), False).sampler()
-        homes = np.zeros((len(nursery.teams), train.table.n_rows), np.uint32)
+        sampler = RowSampler.make(train.loss.weights, float(self.subsample), False).kernel()
+        homes = np.zeros((len(nursery.pools), train.table.n_rows), np.uint32)
         for own in seeds[len(self.train_score_) :]:
             drawn = sampler.counts(own[0]) if self.subsample < 1 else None
             trees = descend(nursery, train, own, self.learning_rate, drawn, homes)

@@ -5,14 +5,15 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ._base import Data
-from ._calibration import LEVELS, score_rows, tail_and_stretch
+from ._bagging.calibration import LEVELS, score_rows, tail_and_stretch
+from ._estimator.parameters import GLOSSARY, parameter, parameters
 from ._kernels.analysis.quantile import Quantiles
 from ._kernels.common.threads import ThreadPool
-from ._model.residents import leaves_in_chunks, list_residents
-from ._parameters import GLOSSARY, check, parameter, parameters, real
+from ._model.leaf_rows import leaves_in_chunks, list_leaf_rows
 from ._table import Table
-from ._threads import count_threads
+from ._training.data import Data
+from ._utils.threads import count_threads
+from ._utils.validation import check, real
 from .forest import RandomForestRegressor
 
 __all__ = ["QuantileForestRegressor"]
@@ -74,7 +75,7 @@ class QuantileForestRegressor(RandomForestRegressor):
         self._list_rows(data, n_earlier, self._keep_targets(data, n_earlier > 0))
         for name in ("_scores_", "_coverages_", "_floors_", "_typical_widths_"):
             self.__dict__.pop(name, None)
-        exhausted = any(plan.exhausts_a_stratum for plan, _ in self._batches_)
+        exhausted = any(sampler.exhausts_a_stratum for sampler, _ in self._batches_)
         same_rows = len(self._weights_) == data.table.n_rows and len(self._fingerprints_) == 1
         if same_rows and not exhausted:
             self._calibrate(data)
@@ -98,11 +99,11 @@ class QuantileForestRegressor(RandomForestRegressor):
 
     def _list_rows(self, data: Data, n_earlier: int, first_row: int) -> None:
         """Note which rows the new trees drew into each leaf."""
-        plan, seeds = self._batches_[-1]
+        sampler, seeds = self._batches_[-1]
         present = data.weights > 0  # a row without weight may be drawn with its group
-        counts = (drawn * present for drawn in map(plan.sampler().counts, seeds))
-        team = ThreadPool(count_threads(self.n_jobs))
-        starts, rows = list_residents(self._ensemble_.trees[n_earlier:], data.table, counts, team)
+        counts = (drawn * present for drawn in map(sampler.kernel().counts, seeds))
+        pool = ThreadPool(count_threads(self.n_jobs))
+        starts, rows = list_leaf_rows(self._ensemble_.trees[n_earlier:], data.table, counts, pool)
         rows += first_row
         if n_earlier:
             starts = np.append(self._leaf_starts_[:-1], starts + len(self._leaf_rows_))
@@ -134,9 +135,9 @@ class QuantileForestRegressor(RandomForestRegressor):
         )
 
     def _quantiles_in(self, leaves: np.ndarray, output: int, levels: np.ndarray) -> np.ndarray:
-        team = ThreadPool(min(count_threads(self.n_jobs), len(leaves)))
+        pool = ThreadPool(min(count_threads(self.n_jobs), len(leaves)))
         training = self._weights_, self._targets_[output], self._ranks_[output]
-        return Quantiles(self._leaf_starts_, self._leaf_rows_, *training, team).at(leaves, levels)
+        return Quantiles(self._leaf_starts_, self._leaf_rows_, *training, pool).at(leaves, levels)
 
     def _quantiles(self, table: Table, levels: list[np.ndarray]) -> np.ndarray:
         """[row, output, level], given each output's levels, ascending."""

@@ -9,12 +9,15 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import Bunch
 
-from ._growth import ClassRules, NumberRules, Nursery, TreeRules
+from ._estimator.parameters import GLOSSARY, draw_entropy, member_seeds, parameters
+from ._estimator.tree_based import TreeBased, TreeBasedClassifier, TreeBasedRegressor
 from ._model import Ensemble, Tree
 from ._model.pruning import Pruning
-from ._parameters import GLOSSARY, at_least, check, draw_entropy, member_seeds, parameters
 from ._table import Schema
-from ._threads import count_threads
+from ._training.parameters import TreeParameters
+from ._training.tree_learner import TreeLearner
+from ._utils.threads import count_threads
+from ._utils.validation import at_least, check
 from .explain.graphviz import export_graphviz
 from .explain.plot_tree import plot_tree
 from .explain.text import export_text
@@ -31,17 +34,20 @@ __all__ = [
 
 
 @parameters
-class SingleTree(TreeRules):
+class SingleTree(TreeBased):
     """What a fitted tree can do, however it was chosen."""
 
     splitter: str = "best"
+
+    def _tree_parameters(self) -> TreeParameters:
+        return dataclasses.replace(super()._tree_parameters(), splitter=self.splitter)
 
     def _seed(self) -> np.uint64:
         return member_seeds(draw_entropy(self.random_state), 1)[0]
 
     def _set_tree(self, tree: Tree) -> None:
         self._ensemble_ = Ensemble.mean_of([tree])
-        self.max_features_ = self._count_candidates(tree.n_features)
+        self.max_features_ = self._tree_parameters().count_candidates(tree.n_features)
 
     @property
     def tree_(self) -> Tree:
@@ -111,9 +117,13 @@ class SingleTree(TreeRules):
 class DecisionTree(SingleTree):
     ccp_alpha: float = 0.0
 
+    def _tree_parameters(self) -> TreeParameters:
+        return dataclasses.replace(super()._tree_parameters(), ccp_alpha=self.ccp_alpha)
+
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> None:
         data = self._learn_data(X, y, sample_weight, self.categorical_features)
-        self._set_tree(Nursery(self, data, count_threads(self.n_jobs)).grow_tree(self._seed()))
+        learner = TreeLearner(self._tree_parameters(), data, count_threads(self.n_jobs))
+        self._set_tree(learner.grow_tree(self._seed()))
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
         """Grow an unpruned copy, and list its pruned forms.
@@ -144,7 +154,7 @@ class DecisionTree(SingleTree):
 
 
 @parameters
-class DecisionTreeClassifier(ClassRules, DecisionTree):
+class DecisionTreeClassifier(TreeBasedClassifier, DecisionTree):
     """A classification tree with exact splits. A leaf predicts its class shares.
 
     {parameters}
@@ -163,7 +173,7 @@ class DecisionTreeClassifier(ClassRules, DecisionTree):
 
 
 @parameters
-class DecisionTreeRegressor(NumberRules, DecisionTree):
+class DecisionTreeRegressor(TreeBasedRegressor, DecisionTree):
     """A regression tree with exact splits.
 
     {parameters}

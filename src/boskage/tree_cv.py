@@ -6,12 +6,14 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from sklearn.base import is_classifier
 
-from ._base import Data
-from ._growth import ClassRules, NumberRules, Nursery
+from ._estimator.parameters import draw_entropy, parameter, parameters
+from ._estimator.tree_based import TreeBasedClassifier, TreeBasedRegressor
 from ._model import Ensemble, Tree
 from ._model.pruning import Pruning
-from ._parameters import ANYTHING, draw_entropy, one_of, parameter, parameters
-from ._threads import count_threads
+from ._training.data import Data
+from ._training.tree_learner import TreeLearner
+from ._utils.threads import count_threads
+from ._utils.validation import ANYTHING, one_of
 from .tree import SingleTree
 
 __all__ = ["DecisionTreeClassifierCV", "DecisionTreeRegressorCV"]
@@ -52,12 +54,13 @@ class DecisionTreeCV(SingleTree):
 
     def _fit(self, X: Any, y: Any, sample_weight: Any, groups: Any = None) -> None:
         data = self._learn_data(X, y, sample_weight, self.categorical_features)
-        nursery, seed = Nursery(self, data, count_threads(self.n_jobs)), self._seed()
-        whole = Pruning.of(nursery.grow_tree(seed))
+        learner = TreeLearner(self._tree_parameters(), data, count_threads(self.n_jobs))
+        seed = self._seed()
+        whole = Pruning.of(learner.grow_tree(seed))
         # Each subtree is the best over a range of alpha; its geometric middle stands for it.
         ends = np.unique(whole.path_alphas)
         alphas = np.append(np.sqrt(ends[:-1]) * np.sqrt(ends[1:]), 2 * ends[-1])
-        scores = self._cross_validate(nursery, seed, groups, alphas)
+        scores = self._cross_validate(learner, seed, groups, alphas)
 
         mean, spread = np.mean(scores, axis=0), np.std(scores, axis=0)
         best = np.flatnonzero(mean >= mean.max() - 1e-12)[-1]
@@ -75,17 +78,17 @@ class DecisionTreeCV(SingleTree):
         self._set_tree(whole.at_alpha(self.ccp_alpha_))
 
     def _cross_validate(
-        self, nursery: Nursery, seed: np.uint64, groups: Any, alphas: np.ndarray
+        self, learner: TreeLearner, seed: np.uint64, groups: Any, alphas: np.ndarray
     ) -> list[np.ndarray]:
         """For each fold, its score at each alpha."""
-        data, class_weight = nursery.data, getattr(self, "class_weight", None)
-        scores, weighed = [], replace(data, weights=nursery.weights)
+        data, class_weight = learner.data, self._tree_parameters().class_weight
+        scores, weighed = [], replace(data, weights=learner.weights)
         for train, test in self._folds(data, groups):
             counts = np.bincount(train, minlength=len(data.weights))
             weights = data.target.class_weights(class_weight, data.weights * counts)
             if not weights.any() or not weighed.weights[test].any():
                 raise ValueError("cv gives a fold whose train or test rows have no weight.")
-            scores.append(self._score_path(nursery.grow_tree(seed, weights), weighed, test, alphas))
+            scores.append(self._score_path(learner.grow_tree(seed, weights), weighed, test, alphas))
         if not scores:
             raise ValueError("cv gives no folds.")
         return scores
@@ -130,7 +133,7 @@ class DecisionTreeCV(SingleTree):
 
 
 @parameters
-class DecisionTreeClassifierCV(ClassRules, DecisionTreeCV):
+class DecisionTreeClassifierCV(TreeBasedClassifier, DecisionTreeCV):
     """A classification tree, pruned to the size with the best cross-validated accuracy.
 
     {parameters}
@@ -145,7 +148,7 @@ class DecisionTreeClassifierCV(ClassRules, DecisionTreeCV):
 
 
 @parameters
-class DecisionTreeRegressorCV(NumberRules, DecisionTreeCV):
+class DecisionTreeRegressorCV(TreeBasedRegressor, DecisionTreeCV):
     """A regression tree, pruned to the size with the best cross-validated R².
 
     {parameters}

@@ -36,7 +36,7 @@ def test_same_for_any_threads_container_and_chunks(monkeypatch):
     X = rng.normal(size=(700, 4)) * (rng.random((700, 4)) < 0.6)
     forest = RandomForestRegressor(7, n_jobs=1, random_state=0).fit(X, X.sum(axis=1))
     wanted = plain_proximity(forest, X, X, 10)
-    monkeypatch.setattr("boskage._model.residents._CHUNK_CELLS", 1)
+    monkeypatch.setattr("boskage._model.leaf_rows._CHUNK_CELLS", 1)
     for n_jobs, same in (1, X), (3, sparse.csc_array(X)):
         assert_array_equal(forest.set_params(n_jobs=n_jobs).proximity(same).toarray(), wanted)
 

@@ -25,8 +25,8 @@ from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import KFold, RepeatedKFold
 
 import boskage as b
+from boskage._io import trees
 from boskage._loading import ESTIMATORS
-from boskage.export import trees
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="uses rlimits, modes and links")
 

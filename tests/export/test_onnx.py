@@ -11,7 +11,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
 
 import boskage as b
-from boskage.export import onnx_trees
+from boskage.onnx import _trees as onnx_trees
 
 
 def as_input(column, kind):

@@ -12,7 +12,7 @@ import boskage as b
 
 class PublicOnly(pickle.Unpickler):
     def find_class(self, module, name):
-        assert not module.startswith(("boskage._", "boskage.export")), name
+        assert not module.startswith("boskage._"), name
         return super().find_class(module, name)
 
 

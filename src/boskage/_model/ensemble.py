@@ -10,10 +10,10 @@ import numpy as np
 from .._kernels.common.threads import ThreadPool
 from .._kernels.predict.predictor import Predictor
 from .._table import Table
-from .._threads import count_threads
+from .._utils.threads import count_threads
 from .tree import Tree
 
-_PAIRS_FOR_THREADS = 2000  # fewer pairs of row and tree do not repay waking a team
+_PAIRS_FOR_THREADS = 2000  # fewer pairs of row and tree do not repay waking a pool
 _CHUNK_CELLS = 1 << 23
 
 
@@ -42,7 +42,7 @@ class Ensemble:
         weights = np.ones(len(self.trees)) if self.link == "median" else self.weights
         return Predictor(self.trees, weights, self.columns)
 
-    def _team(self, n_rows: int, n_jobs: int | None) -> ThreadPool | None:
+    def _pool(self, n_rows: int, n_jobs: int | None) -> ThreadPool | None:
         small = n_rows * len(self.trees) < _PAIRS_FOR_THREADS
         return None if small else ThreadPool(count_threads(n_jobs))
 
@@ -50,19 +50,19 @@ class Ensemble:
         self, table: Table, n_jobs: int | None, finish: Callable[[np.ndarray], np.ndarray]
     ) -> np.ndarray:
         """`finish` of the raw predictions, a chunk at a time, as they may be far the larger."""
-        team = self._team(table.n_rows, n_jobs)
+        pool = self._pool(table.n_rows, n_jobs)
         results = []
         for rows in table.chunks(_CHUNK_CELLS, len(self.offset)):
-            results.append(finish(self.predictor.predict(rows, self.offset, self.divisor, team)))
+            results.append(finish(self.predictor.predict(rows, self.offset, self.divisor, pool)))
         return results[0] if len(results) == 1 else np.concatenate(results)
 
     def apply(self, table: Table, n_jobs: int | None) -> np.ndarray:
         """The leaf that each row reaches in each tree."""
-        team = self._team(table.n_rows, n_jobs)
+        pool = self._pool(table.n_rows, n_jobs)
         leaves = np.empty((table.n_rows, len(self.trees)), np.int64)
         start = 0
         for rows in table.chunks(_CHUNK_CELLS):
-            self.predictor.apply(rows, leaves[start : start + rows.shape[0]], team)
+            self.predictor.apply(rows, leaves[start : start + rows.shape[0]], pool)
             start += rows.shape[0]
         return leaves
 
@@ -70,11 +70,11 @@ class Ensemble:
         self, table: Table, n_jobs: int | None, stages: Iterable[tuple[int, np.ndarray | None]]
     ) -> Iterator[np.ndarray]:
         """Update one array of sums in stages: so many more trees, for these rows or else all."""
-        team, rows, first = self._team(table.n_rows, n_jobs), table.rows(), 0
+        pool, rows, first = self._pool(table.n_rows, n_jobs), table.rows(), 0
         sums = np.tile(self.offset, (table.n_rows, 1))
         for n_trees, picks in stages:
             if picks is None or len(picks):
-                self.predictor.add(rows, sums, team, first, first + n_trees, picks)
+                self.predictor.add(rows, sums, pool, first, first + n_trees, picks)
             first += n_trees
             yield sums
 

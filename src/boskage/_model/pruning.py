@@ -58,9 +58,11 @@ def _keep_splits(tree: Tree, is_split: np.ndarray) -> Tree:
     shares, starts = tree.shares, np.zeros(len(old), np.intp)
     if len(shares):
         # A path passes exactly one new leaf, so summing their numbers down it names that leaf.
-        home = sum_from_root(parents, np.where(survives & ~is_split, number, 0))
+        merged_into = sum_from_root(parents, np.where(survives & ~is_split, number, 0))
         weights = tree.weighted_n_node_samples
-        merge = sparse.csr_array((weights / weights[old][home], (home, np.arange(len(home)))))
+        merge = sparse.csr_array(
+            (weights / weights[old][merged_into], (merged_into, np.arange(len(merged_into))))
+        )
         merged = merge @ tree.leaf_shares()
         shares, starts = np.zeros(merged.nnz, shares.dtype), merged.indptr[:-1]
         shares["value"], shares["column"] = merged.data, merged.indices

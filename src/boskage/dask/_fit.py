@@ -6,10 +6,11 @@ from typing import Any, TypeVar
 import dask
 from distributed import Client, get_client
 
-from .._bagged import Bagged
-from .._growth import TreeRules
-from .._members import OUR_TREES
-from .._parameters import NONE, at_least, check, check_parameters
+from .._bagging.base import Bagged
+from .._bagging.members import OUR_TREES
+from .._estimator.parameters import check_parameters
+from .._estimator.tree_based import TreeBased
+from .._utils.validation import NONE, at_least, check
 from ..bagging import Bagging
 from ..forest import Forest
 from ._growing import grow_on_copies
@@ -58,7 +59,7 @@ def fit(
     model : estimator
         An ordinary fitted model, which needs the cluster no longer.
     """
-    rules = _tree_rules(model)
+    tree = _tree_estimator(model)
     check(at_least(1), NONE, n_shares=n_shares)
     if not dask.is_dask_collection(X):
         if n_shares is not None:
@@ -68,18 +69,18 @@ def fit(
             client.compute(column).result() if dask.is_dask_collection(column) else column
             for column in (y, sample_weight, groups)
         )
-        return model._fit_at(partial(grow_on_copies, client), X, y, sample_weight, groups)
+        return model._fit_with(partial(grow_on_copies, client), X, y, sample_weight, groups)
 
     _check_fit_on_shares(model, groups)
     client = client or get_client()
     partitions = split_into_partitions(X, y, sample_weight)
     # The ordinary fit learns columns and classes from a few rows that show them all.
-    X_shown, y_shown, sizes = survey(client, partitions, rules.categorical_features, model)
-    site = partial(grow_on_shares, client, partitions, sizes, n_shares or len(partitions))
-    return model._fit_at(site, X_shown, y_shown, None, None)
+    X_shown, y_shown, sizes = survey(client, partitions, tree.categorical_features, model)
+    backend = partial(grow_on_shares, client, partitions, sizes, n_shares or len(partitions))
+    return model._fit_with(backend, X_shown, y_shown, None, None)
 
 
-def _tree_rules(model: Any) -> TreeRules:
+def _tree_estimator(model: Any) -> TreeBased:
     name = type(model).__name__
     if not isinstance(model, Forest | Bagging):
         raise TypeError(

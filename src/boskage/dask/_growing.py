@@ -12,11 +12,11 @@ from dask.delayed import Delayed, delayed
 from dask.sizeof import sizeof
 from distributed import Client, as_completed
 
-from .._base import Data
 from .._model import Tree
-from .._recipe import Grow, Progress, Recipe
-from .._sampling import Plan
 from .._table.table import RankedTable
+from .._training.data import Data
+from .._training.forest import ForestParameters, Grow, Progress
+from .._training.row_sampler import RowSampler
 
 # Enough tasks that workers finish together, that one which joins late finds work, and that little
 # is lost with one that dies.
@@ -25,22 +25,24 @@ _FEWEST_TASKS = 32
 
 
 @dataclass(frozen=True)
-class Bed:
+class RankedData:
     """A ranked training set, and how trees are grown on it."""
 
-    recipe: Recipe
+    forest: ForestParameters
     data: Data
-    plan: Plan
+    sampler: RowSampler
 
     @classmethod
-    def prepare(cls, recipe: Recipe, data: Data, groups: Any = None, n_threads: int = 1) -> "Bed":
+    def prepare(
+        cls, forest: ForestParameters, data: Data, groups: Any = None, n_threads: int = 1
+    ) -> "RankedData":
         data = replace(data, table=RankedTable(data.table.blocks, data.schema.n_levels))
-        weights = recipe.nursery(data, n_threads).weights  # which ranks the table
-        return cls(recipe, data, recipe.draws.plan(data, weights, groups))
+        weights = forest.learner(data, n_threads).weights  # which ranks the table
+        return cls(forest, data, forest.rows.sampler(data, weights, groups))
 
     def grow(self, seeds: np.ndarray, features: np.ndarray | None) -> list[Tree]:
         """With one thread, as Dask runs a task on each of a worker's cores."""
-        return self.recipe.nursery(self.data, 1).grow_forest(seeds, self.plan.sampler(), features)
+        return self.forest.learner(self.data, 1).grow_forest(seeds, self.sampler.kernel(), features)
 
 
 # Dask places tasks, and spills their results to disk, by these sizes.
@@ -49,9 +51,9 @@ def _size_of_data(data: Data) -> int:
     return sum(map(sizeof, [*data.table.blocks, data.target.values, data.weights]))
 
 
-@sizeof.register(Bed)
-def _size_of_bed(bed: Bed) -> int:
-    return sizeof(bed.data) + sizeof(bed.data.table.ranks()[0])
+@sizeof.register(RankedData)
+def _size_of_ranked(ranked: RankedData) -> int:
+    return sizeof(ranked.data) + sizeof(ranked.data.table.ranks()[0])
 
 
 @sizeof.register(Tree)
@@ -68,26 +70,33 @@ def sent_once(value: Any) -> Delayed:
 
 
 def grow_on_copies(
-    client: Client, recipe: Recipe, data: Data, groups: Any, n_threads: int, progress: Progress
-) -> tuple[Plan, Grow]:
-    """The site for a table in memory, all of which each worker gets."""
-    bed = Bed.prepare(recipe, data, groups, n_threads)
-    return bed.plan, partial(grow_in_beds, client, [sent_once(bed)], progress)
-
-
-def grow_in_beds(
     client: Client,
-    beds: Sequence[Delayed],
+    forest: ForestParameters,
+    data: Data,
+    groups: Any,
+    n_threads: int,
+    progress: Progress,
+) -> tuple[RowSampler, Grow]:
+    """The backend for a table in memory, all of which each worker gets."""
+    ranked = RankedData.prepare(forest, data, groups, n_threads)
+    return ranked.sampler, partial(grow_as_tasks, client, [sent_once(ranked)], progress)
+
+
+def grow_as_tasks(
+    client: Client,
+    ranked_sets: Sequence[Delayed],
     progress: Progress,
     seeds: np.ndarray,
     features: np.ndarray | None,
 ) -> list[Tree]:
-    """Divide the seeds evenly among the beds, and return the trees in the order of their seeds."""
+    """Divide the seeds evenly among the training sets, and return the trees in seed order."""
     n_tasks = max(_TASKS_PER_THREAD * sum(client.nthreads().values()), _FEWEST_TASKS)
     tasks = [
-        delayed(Bed.grow)(bed, seeds[some], None if features is None else features[some])
-        for bed, members in zip(beds, np.array_split(np.arange(len(seeds)), len(beds)), strict=True)
-        for some in np.array_split(members, -(-n_tasks // len(beds)))
+        delayed(RankedData.grow)(ranked, seeds[some], None if features is None else features[some])
+        for ranked, members in zip(
+            ranked_sets, np.array_split(np.arange(len(seeds)), len(ranked_sets)), strict=True
+        )
+        for some in np.array_split(members, -(-n_tasks // len(ranked_sets)))
         if len(some)
     ]
     # Dask's advice against large graphs is to scatter, which would not outlive the workers.

@@ -8,7 +8,7 @@ import dask.array as da
 import numpy as np
 import pandas as pd
 
-from .._base import Classifier, Model
+from .._estimator.base import Classifier, Model
 from ._growing import sent_once
 from ._partitions import with_whole_rows
 

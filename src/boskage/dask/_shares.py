@@ -7,13 +7,13 @@ import numpy as np
 from dask.delayed import delayed
 from distributed import Client
 
-from .._base import Data
 from .._model import Tree
-from .._recipe import Grow, Progress, Recipe
-from .._sampling import Plan
 from .._table import Schema, Table, Target
 from .._table.table import MAX_ROWS
-from ._growing import Bed, grow_in_beds, sent_once
+from .._training.data import Data
+from .._training.forest import ForestParameters, Grow, Progress
+from .._training.row_sampler import RowSampler
+from ._growing import RankedData, grow_as_tasks, sent_once
 from ._partitions import Partition, naming_partition, partition_weights
 from ._survey import stack
 
@@ -25,42 +25,42 @@ def grow_on_shares(
     partitions: list[Partition],
     sizes: list[int],
     most_shares: int,
-    recipe: Recipe,
+    forest: ForestParameters,
     shown: Data,
     groups: None,
     n_threads: int,
     progress: Progress,
-) -> tuple[Plan, Grow]:
-    """The site for a Dask collection. `shown` gives only the schema and the classes."""
+) -> tuple[RowSampler, Grow]:
+    """The backend for a Dask collection. `shown` gives only the schema and the classes."""
 
     def grow(seeds: np.ndarray, features: np.ndarray | None) -> list[Tree]:
         if not len(seeds):
             return []
         n_shares = int(min(most_shares, len(seeds), sum(sizes)))
-        dealer = sent_once(Dealer(recipe, shown, sizes, n_shares, int(seeds[0])))
+        distributor = sent_once(RowDistributor(forest, shown, sizes, n_shares, int(seeds[0])))
         deals = [
-            delayed(Dealer.deal)(dealer, number, *partition)
+            delayed(RowDistributor.deal)(distributor, number, *partition)
             for number, partition in enumerate(partitions)
             if sizes[number]
         ]
-        beds = [
-            delayed(Dealer.collect)(dealer, *(deal[share] for deal in deals))
+        ranked_sets = [
+            delayed(RowDistributor.collect)(distributor, *(deal[share] for deal in deals))
             for share in range(n_shares)
         ]
-        return grow_in_beds(client, beds, progress, seeds, features)
+        return grow_as_tasks(client, ranked_sets, progress, seeds, features)
 
-    # No table of the user's holds a share's rows in their order, so the plan records no draws.
+    # No table of the user's holds a share's rows in their order, so the sampler records no draws.
     n_rows = min(sum(sizes), MAX_ROWS)
-    return Plan(n_rows, None, np.array([0, n_rows]), np.array([0]), True, None), grow
+    return RowSampler(n_rows, None, np.array([0, n_rows]), np.array([0]), True, None), grow
 
 
-class Dealer:
+class RowDistributor:
     """Where a row goes depends on the seed and its place alone, so any task can be run again."""
 
     def __init__(
-        self, recipe: Recipe, shown: Data, sizes: list[int], n_shares: int, seed: int
+        self, forest: ForestParameters, shown: Data, sizes: list[int], n_shares: int, seed: int
     ) -> None:
-        self.recipe, self.n_shares, self.seed = recipe, n_shares, seed
+        self.forest, self.n_shares, self.seed = forest, n_shares, seed
         self.schema: Schema = shown.schema
         self.classes = shown.target.classes
         self.starts = [0, *itertools.accumulate(sizes)]
@@ -94,7 +94,7 @@ class Dealer:
         ends = np.bincount(share_of, minlength=self.n_shares).cumsum()
         return np.split(np.argsort(share_of, kind="stable"), ends[:-1])
 
-    def collect(self, *pieces: Piece) -> Bed:
+    def collect(self, *pieces: Piece) -> RankedData:
         block, targets, weights = (stack(list(parts)) for parts in zip(*pieces, strict=True))
         data = Data(self.schema, Table([block]), Target(targets, self.classes), weights)
-        return Bed.prepare(self.recipe, data)
+        return RankedData.prepare(self.forest, data)

@@ -17,7 +17,7 @@ from scipy import sparse
 from sklearn.base import is_classifier
 from sklearn.utils import _safe_indexing
 
-from .._base import Model
+from .._estimator.base import Model
 from .._table import Schema, Target
 from .._table.fields import exceeds_float
 from .._table.sources import Source, open_table

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 from typing import Any
 
-from .._parameters import NONE, at_least, check
+from .._utils.validation import NONE, at_least, check
 from .labels import TRUNCATED, NodeLabels
 from .reader import TreeReader
 

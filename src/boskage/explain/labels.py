@@ -6,7 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
-from .._parameters import check, one_of
+from .._utils.validation import check, one_of
 from .colours import BLUE, class_colours, tint
 from .reader import TreeReader
 

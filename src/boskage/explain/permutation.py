@@ -7,7 +7,7 @@ from sklearn.utils import Bunch
 
 from .._kernels.analysis.permutation import Shuffler
 from .._kernels.common.threads import ThreadPool
-from .._threads import count_threads
+from .._utils.threads import count_threads
 
 
 def oob_importances(forest: Any, data: Any) -> Bunch:
@@ -21,9 +21,11 @@ def oob_importances(forest: Any, data: Any) -> Bunch:
         ThreadPool(count_threads(forest.n_jobs)),
     )
     batches: list[np.ndarray] = []
-    for plan, seeds in forest._batches_:
+    for sampler, seeds in forest._batches_:
         first = sum(map(len, batches))
-        batches.append(shuffler.measure(forest._ensemble_.predictor, first, plan.sampler(), seeds))
+        batches.append(
+            shuffler.measure(forest._ensemble_.predictor, first, sampler.kernel(), seeds)
+        )
     rises = np.concatenate(batches)
 
     known = rises[~np.isnan(rises[:, 0])]

@@ -4,7 +4,7 @@ from typing import Any
 
 import numpy as np
 
-from .._parameters import NONE, at_least, check, real
+from .._utils.validation import NONE, at_least, check, real
 from .labels import TRUNCATED, NodeLabels
 from .layout import tidy_places
 from .reader import TreeReader

@@ -6,10 +6,10 @@ from scipy import sparse
 from .._kernels.analysis.proximity import Matcher
 from .._kernels.common.threads import ThreadPool
 from .._model import Ensemble
-from .._model.residents import leaves_in_chunks, list_residents
-from .._parameters import NONE, at_least, check
+from .._model.leaf_rows import leaves_in_chunks, list_leaf_rows
 from .._table import Table
-from .._threads import count_threads
+from .._utils.threads import count_threads
+from .._utils.validation import NONE, at_least, check
 
 _FEW = 128  # up to so many matches a row, reserving room for all costs less than counting them
 
@@ -22,10 +22,10 @@ def proximity(
     others = table if others is None else others
     n_trees, n_others = len(ensemble.trees), others.n_rows
     top_k = min(int(top_k or n_others), n_others)
-    team = ThreadPool(count_threads(n_jobs))
+    pool = ThreadPool(count_threads(n_jobs))
     once = [np.ones(n_others, np.uint32)] * n_trees
-    residents = list_residents(ensemble.trees, others, once, team)
-    matcher = Matcher(*residents, n_others, n_trees, top_k, team)
+    leaf_rows = list_leaf_rows(ensemble.trees, others, once, pool)
+    matcher = Matcher(*leaf_rows, n_others, n_trees, top_k, pool)
 
     parts = []
     for leaves in leaves_in_chunks(ensemble, table, n_jobs):

@@ -10,7 +10,7 @@ from .._kernels.analysis.shap import BLOCK_ROWS, Explainer
 from .._kernels.common.threads import ThreadPool
 from .._model import Ensemble, Tree
 from .._table import Table
-from .._threads import count_threads
+from .._utils.threads import count_threads
 
 _CHUNK_CELLS = 1 << 22
 _TASKS = 64  # not the number of threads, on which the order of the sums must not depend
@@ -21,13 +21,13 @@ def shap_values(ensemble: Ensemble, table: Table, n_jobs: int | None) -> np.ndar
     trees, n_columns = ensemble.trees, len(ensemble.offset)
     # The shares of two classes add up to one, so one's values are the other's, negated.
     first = int(trees[0].n_classes.tolist() == [2])
-    team = ThreadPool(count_threads(n_jobs))
-    explainer = Explainer(ensemble.predictor, trees, first, n_columns - first, _rule, team)
+    pool = ThreadPool(count_threads(n_jobs))
+    explainer = Explainer(ensemble.predictor, trees, first, n_columns - first, _rule, pool)
     used = explainer.features
 
     values = np.zeros((table.n_rows, trees[0].n_features, n_columns))
     room = max(_CHUNK_CELLS // (max(len(used), 1) * n_columns * BLOCK_ROWS), 1)  # in blocks
-    size = max(room, team.size) * BLOCK_ROWS
+    size = max(room, pool.size) * BLOCK_ROWS
     # With few rows, threads share out the trees as well.
     n_parts = max(min(min(_TASKS, room) // _count_blocks(table.n_rows), len(trees)), 1)
     for start in range(0, table.n_rows if len(used) else 0, size):

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from .._parameters import BOOL, NONE, at_least, check
+from .._utils.validation import BOOL, NONE, at_least, check
 from .reader import TreeReader
 from .wording import Text
 

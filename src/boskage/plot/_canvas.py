@@ -7,7 +7,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 from matplotlib.axes import Axes
 
-from .._parameters import is_int
+from .._utils.validation import is_int
 from ..explain.colours import GREY
 
 INK = "#222222"

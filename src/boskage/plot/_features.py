@@ -9,7 +9,7 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
 from scipy.stats import rankdata
 
-from .._parameters import NONE, at_least, check
+from .._utils.validation import NONE, at_least, check
 from ..explain.colours import BLUE, GREY, ORANGE
 from ..explain.measures import impurity_importances
 from ..explain.reader import fitted

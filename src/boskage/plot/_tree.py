@@ -11,7 +11,7 @@ from matplotlib.patches import FancyBboxPatch, Rectangle
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
-from .._parameters import NONE, at_least, check
+from .._utils.validation import NONE, at_least, check
 from ..explain.colours import BLUE, GREY, class_colours, tint
 from ..explain.layout import tidy_places
 from ..explain.reader import TreeReader

@@ -13,15 +13,17 @@ from scipy import sparse
 from sklearn.base import clone, is_regressor
 from sklearn.utils import Tags, _safe_indexing, get_tags
 
-from ._base import Data, Model
-from ._parameters import ANYTHING, check_parameters, parameter, parameters, positional
-from ._table import Schema, Target
-from ._table.diagnostics import check_classes, check_row_order
-from ._table.schema import locate_columns
-from ._table.sources import open_table
-from ._table.target import positions_in, read_weights
-from ._table.values import Labels, Times, Values
-from .tree import (
+from .._estimator.base import Model
+from .._estimator.parameters import check_parameters, parameter, parameters, positional
+from .._table import Schema, Target
+from .._table.diagnostics import check_classes, check_row_order
+from .._table.schema import locate_columns
+from .._table.sources import open_table
+from .._table.target import positions_in, read_weights
+from .._table.values import Labels, Times, Values
+from .._training.data import Data
+from .._utils.validation import ANYTHING
+from ..tree import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,
     ExtraTreeClassifier,

@@ -5,12 +5,12 @@ import dataclasses
 import numpy as np
 from scipy import sparse
 
-from ._kernels.data.row_sampler import Sampler
-from ._parameters import count_of, is_int
+from .._kernels.data.row_sampler import Sampler
+from .._utils.validation import count_of, is_int
 
 
 @dataclasses.dataclass(frozen=True)
-class Plan:
+class RowSampler:
     """So many draws from each stratum. With a seed, that is enough to redraw a member's rows."""
 
     n_rows: int
@@ -30,7 +30,7 @@ class Plan:
         sampling: str = "uniform",
         labels: np.ndarray | None = None,
         groups: np.ndarray | None = None,
-    ) -> "Plan":
+    ) -> "RowSampler":
         """Rows of zero weight are never drawn. `labels` are class codes, [row, output]."""
         units = np.flatnonzero(weights if groups is None else np.bincount(groups, weights))
         sizes = np.array([len(units)])
@@ -58,7 +58,7 @@ class Plan:
             None if groups is None else groups.astype(np.uint32),
         )
 
-    def in_proportion_to(self, weights: np.ndarray) -> "Plan":
+    def in_proportion_to(self, weights: np.ndarray) -> "RowSampler":
         """Draw rows by weight, for members that cannot be given weights."""
         if not self.replace or self.groups is not None:
             raise ValueError(
@@ -72,7 +72,7 @@ class Plan:
         """Whether some class, or the whole table, can never be out of bag."""
         return not self.replace and bool((self.draws == np.diff(self.starts)).any())
 
-    def sampler(self) -> Sampler:
+    def kernel(self) -> Sampler:
         return Sampler(
             self.n_rows, self.members, self.starts, self.draws, self.replace, self.groups, self.odds
         )

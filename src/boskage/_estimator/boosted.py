@@ -5,11 +5,12 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from ._base import Classifier, Committee, Regressor
-from ._parameters import at_least, parameter, real
+from .._utils.validation import at_least, real
+from .base import Classifier, EnsembleModel, Regressor
+from .parameters import parameter
 
 
-class Boosted(Committee):
+class Boosted(EnsembleModel):
     _multi_output = False
 
     _glossary: ClassVar = {

@@ -1,4 +1,4 @@
-"""Which rows live in each leaf. Nodes are numbered through all trees, one tree after another."""
+"""Which rows are in each leaf. Nodes are numbered through all trees, one tree after another."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
@@ -27,21 +27,21 @@ def leaves_in_chunks(ensemble: Ensemble, table: Table, n_jobs: int | None) -> It
         yield leaves
 
 
-def list_residents(
-    trees: Sequence[Tree], table: Table, counts: Iterable[np.ndarray], team: ThreadPool
+def list_leaf_rows(
+    trees: Sequence[Tree], table: Table, counts: Iterable[np.ndarray], pool: ThreadPool
 ) -> tuple[np.ndarray, np.ndarray]:
     """`starts` and `rows`, such that node i holds `rows[starts[i]:starts[i + 1]]`.
 
     `counts` says for each tree how often each row is listed.
     """
     table, counts = Table([table.rows()]), iter(counts)
-    size = max(_CHUNK_CELLS // table.n_rows, team.size)
+    size = max(_CHUNK_CELLS // table.n_rows, pool.size)
     all_starts, all_rows, n_listed = [], [], 0
     for first in range(0, len(trees), size):
         batch = trees[first : first + size]
-        leaves, roots = Ensemble.mean_of(batch).apply(table, team.size), _roots(batch)
+        leaves, roots = Ensemble.mean_of(batch).apply(table, pool.size), _roots(batch)
         leaves += roots[:-1]
-        starts, rows = sort_into_leaves(leaves, np.stack(list(islice(counts, size))), roots, team)
+        starts, rows = sort_into_leaves(leaves, np.stack(list(islice(counts, size))), roots, pool)
         all_starts.append(starts + n_listed)
         all_rows.append(rows)
         n_listed += len(rows)

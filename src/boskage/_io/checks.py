@@ -10,13 +10,13 @@ from sklearn.base import is_classifier
 
 from .._kernels.tree.builder import NO_FLAGS
 from .._model import Ensemble, Tree
-from .._sampling import Plan
 from .._table import Schema
 from .._table.number_formats import NUMBER_FORMATS
 from .._table.table import MAX_ROWS
 from .._table.target import MAX_CLASSES
 from .._table.time_formats import TIME_FORMATS
 from .._table.values import MAX_INTEGER
+from .._training.row_sampler import RowSampler
 from .require import is_vector, is_within, require
 
 _PLAIN_KINDS = "number", "empty", "datetime", "instant", "duration", "time"
@@ -41,7 +41,7 @@ def check_model(model: Any) -> None:
         for tree, columns in zip(trees, model.estimators_features_, strict=True):
             _check_subspace(tree, columns)
     if hasattr(model, "predict_interval"):
-        _check_residents(model)
+        _check_leaf_rows(model)
     if hasattr(model, "subsample"):
         width = len(model._ensemble_.offset)
         require(_is_count(model.n_trees_per_iteration_, width), "n_trees_per_iteration_")
@@ -105,18 +105,18 @@ def _check_ensemble(ensemble: Ensemble, n_features: int, widths: list[int]) -> N
         require(0 <= column <= width - tree.n_classes.sum(), "A tree's column")
 
 
-def _check_batches(batches: list[tuple[Plan, np.ndarray]], ensemble: Ensemble) -> None:
+def _check_batches(batches: list[tuple[RowSampler, np.ndarray]], ensemble: Ensemble) -> None:
     require(ensemble.link == "identity", "The link")
     require(all(is_vector(seeds, "u8") for _, seeds in batches), "A seed")
     require(sum(len(seeds) for _, seeds in batches) == len(ensemble.trees), "The number of seeds")
-    for plan, _ in batches:
-        _check_plan(plan)
+    for sampler, _ in batches:
+        _check_sampler(sampler)
 
 
-def _check_plan(plan: Plan) -> None:
-    n_rows, members, starts, draws = plan.n_rows, plan.members, plan.starts, plan.draws
+def _check_sampler(sampler: RowSampler) -> None:
+    n_rows, members, starts, draws = sampler.n_rows, sampler.members, sampler.starts, sampler.draws
     require(type(n_rows) is int and 0 <= n_rows <= MAX_ROWS, "The sampling's n_rows")
-    for rows, length in (members, None), (plan.groups, n_rows):
+    for rows, length in (members, None), (sampler.groups, n_rows):
         valid = rows is None or (is_vector(rows, "u4", length) and is_within(rows, 0, n_rows))
         require(valid, "A sampled row")
     n_members = n_rows if members is None else len(members)
@@ -124,7 +124,7 @@ def _check_plan(plan: Plan) -> None:
     require(is_vector(draws, "i8", len(starts) - 1), "The number of draws")
     require(is_within(draws, 0, MAX_ROWS + 1) and draws.sum() <= MAX_ROWS, "The number of draws")
     require((np.diff(starts) >= np.sign(draws)).all(), "A stratum")
-    require(type(plan.replace) is bool and plan.odds is None, "The sampling")
+    require(type(sampler.replace) is bool and sampler.odds is None, "The sampling")
 
 
 def _check_subspace(tree: Tree, columns: Any) -> None:
@@ -135,7 +135,7 @@ def _check_subspace(tree: Tree, columns: Any) -> None:
     require(np.isin(used, columns).all(), "estimators_features_")
 
 
-def _check_residents(forest: Any) -> None:
+def _check_leaf_rows(forest: Any) -> None:
     """A quantile forest's training rows, and which of them each leaf holds."""
     weights, rows, starts = forest._weights_, forest._leaf_rows_, forest._leaf_starts_
     require(is_vector(weights, "f8") and (weights > 0).all(), "A row's weight")

@@ -10,8 +10,8 @@ from typing import Any
 import numpy as np
 
 from .._model import Ensemble
-from .._sampling import Plan
 from .._table import Field, Schema
+from .._training.row_sampler import RowSampler
 from .require import is_vector, is_within, require
 from .trees import narrowed, pack_trees, unpack_trees
 
@@ -75,13 +75,13 @@ def _unpack_ensemble(record: Record) -> Ensemble:
     return Ensemble(unpack_trees(record["trees"]), **terms)
 
 
-def _pack_batches(batches: list[tuple[Plan, np.ndarray]]) -> list[Record]:
+def _pack_batches(batches: list[tuple[RowSampler, np.ndarray]]) -> list[Record]:
     names = "n_rows", "members", "starts", "draws", "replace", "groups", "odds"
-    return [{"plan": _record(plan, *names), "seeds": seeds} for plan, seeds in batches]
+    return [{"plan": _record(sampler, *names), "seeds": seeds} for sampler, seeds in batches]
 
 
-def _unpack_batches(records: list[Record]) -> list[tuple[Plan, np.ndarray]]:
-    return [(Plan(**record["plan"]), record["seeds"]) for record in records]
+def _unpack_batches(records: list[Record]) -> list[tuple[RowSampler, np.ndarray]]:
+    return [(RowSampler(**record["plan"]), record["seeds"]) for record in records]
 
 
 def _pack_starts(starts: np.ndarray) -> Record:

@@ -11,12 +11,12 @@ class Stored(BaseEstimator):
     """A pickle holds the state that a model file does, and names none of our private classes."""
 
     def __getstate__(self) -> dict[str, Any]:
-        from .export.state import FORMAT, pack
+        from .._io.state import FORMAT, pack
 
         return {_FORMAT_KEY: FORMAT, **pack(super().__getstate__())}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        from .export.state import check_format, unpack
+        from .._io.state import check_format, unpack
 
         state = dict(state)
         if _FORMAT_KEY in state:  # a subclass may have its own __getstate__

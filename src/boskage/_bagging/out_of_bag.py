@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from ._base import Data
+from .._training.data import Data
 
 
 def score_out_of_bag(model: Any, data: Data, sums: np.ndarray, counts: np.ndarray) -> float:

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import joblib
 from joblib.parallel import get_active_backend
 
-from ._kernels.common.threads import default_threads, release_threads
+from .._kernels.common.threads import default_threads, release_threads
 
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=release_threads)

@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from .._table import Field, Schema
-from .onnx_graph import ML, Graph
+from ._graph import ML, Graph
 
 _MICROS = 10**6
 _TIMES = {

@@ -8,7 +8,7 @@ from typing import Any
 from joblib.parallel import get_active_backend
 from sklearn.utils.parallel import Parallel, delayed
 
-from ._threads import count_threads
+from .._utils.threads import count_threads
 
 _SECONDS_TO_JUDGE = 0.5  # the first jobs may be slow only because they import and warm up
 _SECONDS_FOR_PROCESSES = 4  # starting workers takes seconds, which less work cannot repay

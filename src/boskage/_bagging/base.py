@@ -8,18 +8,19 @@ from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
 
-from ._base import Committee, Data
-from ._fingerprint import fingerprint
-from ._model import Ensemble
-from ._out_of_bag import score_out_of_bag, shares_by_output
-from ._parameters import member_seeds, parameters
-from ._recipe import Draws, Recipe, Site, grow_here
-from ._sampling import Plan
-from ._threads import count_threads, progress_bar
+from .._estimator.base import EnsembleModel
+from .._estimator.parameters import member_seeds, parameters
+from .._model import Ensemble
+from .._training.data import Data
+from .._training.forest import Backend, ForestParameters, SamplingParameters, grow_locally
+from .._training.row_sampler import RowSampler
+from .._utils.threads import count_threads, progress_bar
+from .fingerprint import fingerprint
+from .out_of_bag import score_out_of_bag, shares_by_output
 
 
 @parameters
-class Bagged(Committee):
+class Bagged(EnsembleModel):
     n_estimators: int = 100
     bootstrap: bool = True
     max_samples: float | None = None
@@ -50,16 +51,18 @@ class Bagged(Committee):
         """Without making an estimator of each tree."""
         return sum(len(seeds) for _, seeds in self._fitted()._batches_)
 
-    def _fit_at(self, site: Site, X: Any, y: Any, sample_weight: Any, groups: Any) -> Self:
+    def _fit_with(self, backend: Backend, X: Any, y: Any, sample_weight: Any, groups: Any) -> Self:
         """`fit`, with the trees grown somewhere else."""
-        self.__dict__["_site"] = site
+        self.__dict__["_backend"] = backend
         try:
             return self.fit(X, y, sample_weight, groups=groups)
         finally:
-            del self.__dict__["_site"]
+            del self.__dict__["_backend"]
 
-    def _draws(self) -> Draws:
-        return Draws(self.max_samples, self.bootstrap, getattr(self, "sampling", "uniform"))
+    def _sampling_parameters(self) -> SamplingParameters:
+        return SamplingParameters(
+            self.max_samples, self.bootstrap, getattr(self, "sampling", "uniform")
+        )
 
     def _add_trees(
         self,
@@ -73,10 +76,15 @@ class Bagged(Committee):
         earlier = self._ensemble_.trees if self._has_trees else ()
         n_new = max(int(self.n_estimators) - len(earlier), 1)
         with progress_bar(n_new, "tree", self.verbose) as progress:
-            recipe = Recipe(self.estimator_, self._draws(), n_features, rebalance)
-            site = vars(self).get("_site", grow_here)
-            plan, grow = site(recipe, data, groups, count_threads(self.n_jobs), progress)
-            seeds = self._enlist(plan, data)
+            forest = ForestParameters(
+                self.estimator_._tree_parameters(),
+                self._sampling_parameters(),
+                n_features,
+                rebalance,
+            )
+            backend = vars(self).get("_backend", grow_locally)
+            sampler, grow = backend(forest, data, groups, count_threads(self.n_jobs), progress)
+            seeds = self._add_batch(sampler, data)
             features = None if draw_features is None else draw_features(seeds).astype(np.uint32)
             trees = grow(seeds, features)
             if progress:
@@ -84,19 +92,19 @@ class Bagged(Committee):
         self._ensemble_ = Ensemble.mean_of([*earlier, *trees])
         self.__dict__.pop("estimators_", None)
 
-    def _enlist(self, plan: Plan, data: Data) -> np.ndarray:
+    def _add_batch(self, sampler: RowSampler, data: Data) -> np.ndarray:
         """Note how the members yet to be fitted are drawn, and return their seeds."""
-        if self.oob_score and plan.exhausts_a_stratum:
+        if self.oob_score and sampler.exhausts_a_stratum:
             raise ValueError(
                 "Out of bag estimation needs rows left out, of each class if they are drawn by "
                 "class: set bootstrap=True, or a smaller max_samples."
             )
         self._settle_entropy()
-        earlier: list[tuple[Plan, np.ndarray]] = vars(self).get("_batches_", [])
+        earlier: list[tuple[RowSampler, np.ndarray]] = vars(self).get("_batches_", [])
         n_fitted = sum(len(seeds) for _, seeds in earlier)
         self._check_growth(self.n_estimators, n_fitted, "members")
         digest = self._fingerprint(data)
-        if self.oob_score and earlier and not self._was_fitted_on(plan.n_rows, digest):
+        if self.oob_score and earlier and not self._was_fitted_on(sampler.n_rows, digest):
             raise ValueError(
                 "oob_score needs the rows that every member was fitted on, in that order, but this "
                 "warm start has others. Give it the same X and y, or set oob_score=False."
@@ -105,7 +113,7 @@ class Bagged(Committee):
             warnings.warn("A warm start adds nothing unless n_estimators grows.", stacklevel=6)
         seeds = member_seeds(self._entropy_, self.n_estimators)[n_fitted:]
         if len(seeds):
-            self._batches_ = [*earlier, (plan, seeds)]
+            self._batches_ = [*earlier, (sampler, seeds)]
             self._fingerprints_ = sorted({*vars(self).get("_fingerprints_", ()), digest})
         return seeds
 
@@ -114,11 +122,11 @@ class Bagged(Committee):
 
     def _was_fitted_on(self, n_rows: int, digest: str) -> bool:
         """Whether every member had these rows. Of those stored by 0.1.0 only the count is known."""
-        same_count = all(plan.n_rows == n_rows for plan, _ in self._plans_and_seeds())
+        same_count = all(sampler.n_rows == n_rows for sampler, _ in self._samplers_and_seeds())
         return same_count and set(vars(self).get("_fingerprints_", ())) <= {digest}
 
-    def _plans_and_seeds(self) -> list[tuple[Plan, np.ndarray]]:
-        if not all(plan.draws.any() for plan, _ in self._fitted()._batches_):
+    def _samplers_and_seeds(self) -> list[tuple[RowSampler, np.ndarray]]:
+        if not all(sampler.draws.any() for sampler, _ in self._fitted()._batches_):
             raise ValueError(
                 "A fit on the partitions of a Dask collection keeps no record of the rows that "
                 "each tree drew, so it has no out-of-bag results."
@@ -127,8 +135,8 @@ class Bagged(Committee):
 
     def _row_counts(self) -> Iterator[np.ndarray]:
         """For each member, how often it drew each row."""
-        for plan, seeds in self._plans_and_seeds():
-            yield from map(plan.sampler().counts, seeds)
+        for sampler, seeds in self._samplers_and_seeds():
+            yield from map(sampler.kernel().counts, seeds)
 
     @property
     def estimators_samples_(self) -> list[np.ndarray]:
@@ -183,7 +191,7 @@ class Bagged(Committee):
             `importances_mean`, `importances_se` (its standard error over the trees), and
             `importances` of shape (n_features, n_estimators).
         """
-        from .explain.permutation import oob_importances
+        from ..explain.permutation import oob_importances
 
         self._sum_of_trees("oob_importances")
         return oob_importances(self, self._read_training_data(X, y, sample_weight))
@@ -196,14 +204,14 @@ class Bagged(Committee):
         shares : sparse array of shape (len(X), len(Y))
             The `top_k` largest of each row, or with None all that are not zero.
         """
-        from .explain.proximity import proximity
+        from ..explain.proximity import proximity
 
         ensemble = self._sum_of_trees("proximity")
         others = None if Y is None else self._read(Y)
         return proximity(ensemble, self._read(X), others, top_k, self.n_jobs)
 
     def _read_training_data(self, X: Any, y: Any, sample_weight: Any) -> Data:
-        if any(plan.exhausts_a_stratum for plan, _ in self._plans_and_seeds()):
+        if any(sampler.exhausts_a_stratum for sampler, _ in self._samplers_and_seeds()):
             raise ValueError("Out of bag results need a fit with bootstrap=True or max_samples.")
         data = self._read_data(X, y, sample_weight)
         n_rows = len(data.weights)
@@ -211,7 +219,7 @@ class Bagged(Committee):
             return data
         if len(vars(self).get("_fingerprints_", ())) > 1:
             cause = "a warm start gave some members other rows"
-        elif any(plan.n_rows != n_rows for plan, _ in self._batches_):
+        elif any(sampler.n_rows != n_rows for sampler, _ in self._batches_):
             cause = f"X has {n_rows} rows"
         else:
             cause = "X and y hold other values, or are in another order"

@@ -1,6 +1,6 @@
 """What all estimators share: a fit that is all or nothing, and classifying or regressing."""
 
-from dataclasses import dataclass, field
+from dataclasses import field
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
@@ -8,26 +8,14 @@ from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
 from sklearn.utils import Tags
 
-from ._model import Ensemble
-from ._parameters import check_parameters, draw_entropy, is_int, parameters
-from ._stored import Stored
-from ._table import Schema, Table, Target
-from ._table.diagnostics import check_classes, check_row_order
-from ._table.target import read_weights
-
-
-@dataclass(frozen=True)
-class Data:
-    """A training set, checked and encoded."""
-
-    schema: Schema
-    table: Any  # a Table, or a RawTable for foreign members
-    target: Target
-    weights: np.ndarray
-
-    def take(self, rows: np.ndarray) -> "Data":
-        target = Target(self.target.values[rows], self.target.classes)
-        return Data(self.schema, self.table.take(rows), target, self.weights[rows])
+from .._model import Ensemble
+from .._table import Schema, Table, Target
+from .._table.diagnostics import check_classes, check_row_order
+from .._table.target import read_weights
+from .._training.data import Data
+from .._utils.validation import is_int
+from .parameters import check_parameters, draw_entropy, parameters
+from .pickling import Stored
 
 
 def _is_fitted_attribute(name: str) -> bool:
@@ -162,7 +150,7 @@ class Model(Stored):
 
     def describe(self) -> str:
         """A summary: how each column was read, the model's size, its score and top features."""
-        from .explain.summary import describe
+        from ..explain.summary import describe
 
         return describe(self._fitted())
 
@@ -177,7 +165,7 @@ class Model(Stored):
         values : ndarray of shape (n_samples, n_features) or (n_samples, n_features, n_columns)
             The last axis, of classes or outputs, is there if there are several.
         """
-        from .explain.shap import shap_values
+        from ..explain.shap import shap_values
 
         return shap_values(self._sum_of_trees("SHAP"), self._read(X), self.n_jobs)
 
@@ -187,7 +175,7 @@ class Model(Stored):
 
         Rows count by their training weight; in gradient boosting, times their hessian.
         """
-        from .explain.shap import expected_value
+        from ..explain.shap import expected_value
 
         return expected_value(self._sum_of_trees("SHAP", AttributeError))
 
@@ -206,7 +194,7 @@ class Model(Stored):
         A file at `path` is replaced in one step, so a failure leaves an earlier one whole. `path`
         may also be a binary file object, which is left open.
         """
-        from .export.files import save
+        from .._io.files import save
 
         save(self._fitted(), path)
 
@@ -217,7 +205,7 @@ class Model(Stored):
         return tags
 
 
-class Committee(Model):
+class EnsembleModel(Model):
     """A model that is also the sequence of its members."""
 
     if TYPE_CHECKING:

@@ -5,11 +5,11 @@ from typing import Any
 import numpy as np
 import onnx
 
-from .onnx_graph import Graph
-from .onnx_inputs import add_inputs, all_text, input_names
-from .onnx_trees import add_ensemble
+from ._graph import Graph
+from ._inputs import add_inputs, all_text, input_names
+from ._trees import add_ensemble
 
-_PLAIN_PREDICTORS = "boskage._base", "boskage.bagging"
+_PLAIN_PREDICTORS = "boskage._estimator.base", "boskage.bagging"
 
 
 def to_onnx(model: Any) -> onnx.ModelProto:

@@ -2,21 +2,29 @@
 
 import dataclasses
 import functools
-import math
-import numbers
 import textwrap
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from typing import Any, NamedTuple, TypeVar, dataclass_transform
 
 import numpy as np
 
+from .._utils.validation import (
+    BOOL,
+    NONE,
+    SEQUENCE,
+    SHARE,
+    Choice,
+    at_least,
+    check,
+    either,
+    instance,
+    is_int,
+    one_of,
+    real,
+)
+
 T = TypeVar("T")
 _wrap = functools.cache(textwrap.wrap)
-
-
-class Choice(NamedTuple):
-    wording: str
-    accepts: Callable[[Any], bool]
 
 
 class Parameter(NamedTuple):
@@ -25,60 +33,12 @@ class Parameter(NamedTuple):
 
     @property
     def wording(self) -> str:
-        return _either(self.choices)
-
-
-def _either(choices: tuple[Choice, ...]) -> str:
-    return " or ".join(choice.wording for choice in choices)
-
-
-def check(*choices: Choice, **arguments: Any) -> None:
-    """Raise unless each argument is one of the choices."""
-    for name, value in arguments.items():
-        if not any(choice.accepts(value) for choice in choices):
-            wording = _either(choices)
-            raise ValueError(f"The {name!r} parameter must be {wording}. Got {value!r}.")
-
-
-def is_int(value: Any) -> bool:
-    return isinstance(value, numbers.Integral) and not isinstance(value, bool)
-
-
-def at_least(low: int) -> Choice:
-    return Choice(f"an int >= {low}", lambda value: is_int(value) and value >= low)
-
-
-def real(interval: str, ints: bool = True) -> Choice:
-    """A number in an interval written as "(0, 1]"."""
-    low, high = map(float, interval[1:-1].split(","))
-
-    def accepts(value: Any) -> bool:
-        if not isinstance(value, numbers.Real) or isinstance(value, bool):
-            return False
-        ends = [end for end, mark in ((low, interval[0]), (high, interval[-1])) if mark in "[]"]
-        return (ints or not is_int(value)) and (low < float(value) < high or value in ends)
-
-    return Choice(f"a {'number' if ints else 'float'} in {interval}", accepts)
-
-
-def one_of(*names: str) -> Choice:
-    wording = " or ".join(map(repr, names))
-    return Choice(wording, lambda value: isinstance(value, str) and value in names)
-
-
-def instance(wording: str, kind: Any) -> Choice:
-    return Choice(wording, lambda value: isinstance(value, kind))
+        return either(self.choices)
 
 
 def parameter(*choices: Choice, means: str) -> Parameter:
     return Parameter(choices, means)
 
-
-NONE = instance("None", type(None))
-BOOL = Choice("a bool", lambda value: isinstance(value, int | np.bool_) and value in (0, 1))
-SEQUENCE = Choice("a list", lambda value: np.iterable(value) and not isinstance(value, str))
-ANYTHING = Choice("an object", lambda value: True)
-SHARE = real("(0, 1]", ints=False)
 
 GLOSSARY = {
     "n_estimators": parameter(at_least(1), means="The number of members."),
@@ -211,11 +171,6 @@ def check_parameters(estimator: Any) -> None:
     for field in dataclasses.fields(estimator):
         if field.name in glossary:  # a user's subclass may add its own
             check(*glossary[field.name].choices, **{field.name: getattr(estimator, field.name)})
-
-
-def count_of(amount: float, total: int, rounding: Callable[[float], int] = math.floor) -> int:
-    """An int as it is, and a float as a share of `total`."""
-    return int(amount) if is_int(amount) else max(rounding(amount * total), 1)
 
 
 def draw_entropy(random_state: Any) -> int:

@@ -12,8 +12,8 @@ from scipy import sparse
 
 from .._kernels.tree.passes import sum_from_root
 from .._model import Ensemble, Tree
-from .onnx_graph import ML, Graph
-from .onnx_levels import END, LEFT, RIGHT, search_levels
+from ._graph import ML, Graph
+from ._levels import END, LEFT, RIGHT, search_levels
 
 _MODES = np.array([b"BRANCH_LEQ", b"LEAF"], object)
 _BYTES_IN_A_NODE = 64  # at most. This also keeps a tree's leaves countable in float32.

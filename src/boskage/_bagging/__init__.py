@@ -1,0 +1,1 @@
+"""Ensembles of members: their draws, out-of-bag results and calibration."""

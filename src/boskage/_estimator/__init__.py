@@ -1,0 +1,1 @@
+"""The base classes of all estimators, and the glossary of their parameters."""

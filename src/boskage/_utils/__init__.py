@@ -1,0 +1,1 @@
+"""Argument checks and thread counts, which every layer may use."""

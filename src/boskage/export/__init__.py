@@ -1,1 +1,0 @@
-"""Models as files, and as ONNX graphs."""
