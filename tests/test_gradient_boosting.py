@@ -169,7 +169,7 @@ def test_a_held_out_share_leaves_every_class_in_training():
     y[0] = 3
     model = GradientBoostingClassifier(n_estimators=2000, n_iter_no_change=3, tol=0.01)
     assert model.set_params(random_state=0).fit(X, y).n_estimators_ < 500
-    assert model.predict_proba(X)[0, 3] > 0.05
+    assert model.predict_proba(X)[0, 3] > 3 / len(y)
 
 
 def test_frames_and_sparse_input(capsys):

@@ -1,28 +1,41 @@
 """Regularised Newton boosting (Friedman, 2001; Chen and Guestrin, 2016), with exact splits."""
 
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar, Self
 
 import numpy as np
 
-from ._descent import Scores, descend
+from ._boosting.hold_out import split_rows
+from ._boosting.loop import BoostingSettings, boost, count_rounds, start_ensemble
+from ._boosting.objective import Objective
+from ._boosting.registry import REGRESSION_LOSSES, Loss
+from ._boosting.scores import Scores
+from ._boosting.stopping import History, KeepBest, Stopping
 from ._estimator.boosted import Boosted, BoostedClassifier, BoostedRegressor
-from ._estimator.parameters import member_seeds, parameter, parameters
+from ._estimator.parameters import parameter, parameters
 from ._estimator.tree_based import TreeBased
 from ._kernels.common.threads import ThreadPool
-from ._losses import LOSSES
-from ._model import Ensemble, Tree
+from ._model import Ensemble
 from ._model.links import apply_link
-from ._training.data import Data, check_counts
-from ._training.row_sampler import RowSampler
+from ._training.data import Data
+from ._training.parameters import TreeParameters
 from ._training.tree_learner import TreeLearner
-from ._utils.threads import count_threads, progress_bar
+from ._utils.threads import count_threads
 from ._utils.validation import NONE, at_least, one_of, real
 from .tree import DecisionTreeRegressor
 
 __all__ = ["GradientBoostingClassifier", "GradientBoostingRegressor"]
+
+
+@contextmanager
+def _blaming_held_out_rows() -> Iterator[None]:
+    try:
+        yield
+    except ValueError as error:
+        raise ValueError(f"In X_val, y_val or sample_weight_val: {error}") from None
 
 
 @parameters
@@ -100,114 +113,64 @@ class GradientBoosting(Boosted, TreeBased):
             raise ValueError("y has 1 class, and boosting needs at least 2.")
         self._settle_entropy()
         if held_out is not None:
-            held_out = self._read_held_out(*held_out)
+            with _blaming_held_out_rows():
+                held_out = self._read_data(*held_out)
         elif self.n_iter_no_change is not None:
-            data, held_out = self._hold_out(data)
-        if self.loss == "poisson":
-            check_counts(data)
-        train = self._start(data)
-        shape = replace(
-            self._tree_parameters(),
-            class_weight=getattr(self, "class_weight", None),
+            labels = None if self._classes_ is None else data.target.values[:, 0]
+            parts = split_rows(data.weights, self.validation_fraction, self._entropy_, labels)
+            data, held_out = map(data.take, parts)
+        self._boost(data, held_out)
+        self.max_features_ = self._tree_parameters().count_candidates(self.n_features_in_)
+        self.__dict__.pop("estimators_", None)
+
+    def _tree_parameters(self) -> TreeParameters:
+        return replace(
+            super()._tree_parameters(),
             ccp_alpha=self.ccp_alpha,
             l2_regularization=self.l2_regularization,
             min_child_weight=self.min_child_weight,
         )
-        nursery = TreeLearner(shape, data, count_threads(self.n_jobs), n_newton=len(train.raw))
-        self._boost(nursery, train, None if held_out is None else self._start(held_out))
-        self.max_features_ = shape.count_candidates(self.n_features_in_)
-        self.__dict__.pop("estimators_", None)
 
-    def _read_held_out(self, X: Any, y: Any, sample_weight: Any) -> Data:
-        try:
-            data = self._read_data(X, y, sample_weight)
-            if self.loss == "poisson" and data.target.values.min() < 0:
-                check_counts(data)
-        except ValueError as error:
-            raise ValueError(f"In X_val, y_val or sample_weight_val: {error}") from None
-        return data
+    def _objective(self, data: Data, threads: ThreadPool) -> Objective:
+        """The loss on these rows."""
+        raise NotImplementedError
 
-    def _hold_out(self, data: Data) -> tuple[Data, Data]:
-        sampling = "uniform" if self._classes_ is None else "stratified"
-        share = 1.0 - self.validation_fraction
-        plan = RowSampler.make(data.weights, share, False, sampling, data.target.values)
-        kept = plan.kernel().counts(member_seeds(self._entropy_ + 1, 1)[0]) > 0
-        if not data.weights[~kept].any():
-            raise ValueError(f"validation_fraction leaves no rows out of {len(kept)} sample(s).")
-        return data.take(np.flatnonzero(kept)), data.take(np.flatnonzero(~kept))
-
-    def _start(self, data: Data) -> Scores:
-        """The scores so far. The first rows given set the baseline of a new model."""
-        weights = data.target.class_weights(getattr(self, "class_weight", None), data.weights)
-        weights = weights / (weights.sum() / np.count_nonzero(weights))
-        team = ThreadPool(count_threads(self.n_jobs))
-        loss = LOSSES[self.loss](data.target, weights, getattr(self, "alpha", 0.5), team)
+    def _boost(self, data: Data, held_out: Data | None) -> None:
+        threads = ThreadPool(count_threads(self.n_jobs))
+        objective = self._objective(data, threads)
+        objective.check_targets(training=True)
         if not self._has_trees:
-            offset = loss.baseline() * (self.init != "zero")
-            self._ensemble_ = Ensemble((), np.empty(0), np.empty(0, np.intp), offset, 1, loss.link)
+            self._ensemble_ = start_ensemble(objective, from_zero=self.init == "zero")
             self.train_score_ = np.empty(0)
-        if loss.link != self._ensemble_.link:
-            raise ValueError(f"A warm start cannot change to loss={self.loss!r}.")
-        return Scores(
-            data.table, loss, self._ensemble_.predict(data.table, self.n_jobs, np.asarray)
-        )
-
-    def _boost(self, nursery: TreeLearner, train: Scores, held_out: Scores | None) -> None:
-        n_fitted = len(self.train_score_)
-        self._check_growth(self.n_estimators, n_fitted, "rounds")
-        rounds, losses = [], []
-        # A new model keeps at least one round.
-        mark = start = held_out.mean_loss if held_out and n_fitted else np.inf
-        last_gain = 0
-        with progress_bar(self.n_estimators - n_fitted, "round", self.verbose) as progress:
-            for done, trees in enumerate(self._rounds(nursery, train, held_out), 1):
-                figures = {"loss": train.evaluate()}
-                if held_out:
-                    figures["held_out"] = held_out.evaluate()
-                    if held_out.mean_loss < mark * (1 - self.tol):
-                        mark, last_gain = held_out.mean_loss, done
-                rounds.append(trees)
-                losses.append(list(figures.values()))
-                if progress:
-                    progress(done, **figures)
-                if done - last_gain == self.n_iter_no_change:
-                    break
-        curves = np.reshape(losses, (len(rounds), 2 if held_out else 1))
-        n_kept = int(np.argmin([start, *curves[:, 1]])) if held_out else len(rounds)
-        self._keep(rounds[:n_kept], curves[:n_kept])
-
-    def _rounds(
-        self, nursery: TreeLearner, train: Scores, held_out: Scores | None
-    ) -> Iterator[Any]:
-        width = len(train.raw)
-        seeds = member_seeds(self._entropy_, int(self.n_estimators) * width).reshape(-1, width)
-        sampler = RowSampler.make(train.loss.weights, float(self.subsample), False).kernel()
-        homes = np.zeros((len(nursery.pools), train.table.n_rows), np.uint32)
-        for own in seeds[len(self.train_score_) :]:
-            drawn = sampler.counts(own[0]) if self.subsample < 1 else None
-            trees = descend(nursery, train, own, self.learning_rate, drawn, homes)
-            if held_out:
-                for column, tree in enumerate(trees):
-                    held_out.step(column, tree, self.learning_rate, held_out.loss.team)
-            yield trees
-
-    def _keep(self, rounds: list[list[Tree]], curves: np.ndarray) -> None:
         earlier = self._ensemble_
-        trees = tuple(tree for trees in rounds for tree in trees)
-        self._ensemble_ = replace(
-            earlier,
-            trees=earlier.trees + trees,
-            weights=np.append(earlier.weights, np.full(len(trees), float(self.learning_rate))),
-            columns=np.arange(len(earlier.trees) + len(trees)) % len(earlier.offset),
+        if objective.link != earlier.link:
+            raise ValueError(f"A warm start cannot change to loss={self.loss!r}.")
+        self._check_growth(self.n_estimators, count_rounds(earlier), "rounds")
+        train, validation, stopping = Scores(data.table, objective, earlier), None, Stopping()
+        if held_out is not None:
+            validation = Scores(held_out.table, self._objective(held_out, threads), earlier)
+            with _blaming_held_out_rows():
+                validation.objective.check_targets(training=False)
+            stopping = KeepBest(self.n_iter_no_change, self.tol, new=not earlier.trees)
+        learner = TreeLearner(self._tree_parameters(), data, threads.size, n_newton=len(train.raw))
+        settings = BoostingSettings(
+            int(self.n_estimators),
+            float(self.learning_rate),
+            self._entropy_,
+            float(self.subsample),
+            verbose=self.verbose,
         )
-        known = self.__dict__.pop("validation_score_", np.full(len(self.train_score_), np.nan))
-        if curves.shape[1] > 1:
-            self.validation_score_ = np.append(known, curves[:, 1])
-        self.train_score_ = np.append(self.train_score_, curves[:, 0])
-        self.n_estimators_, self.n_trees_per_iteration_ = (
-            len(self.train_score_),
-            len(earlier.offset),
-        )
+        self._keep(*boost(earlier, learner, train, validation, settings, stopping))
+
+    def _keep(self, ensemble: Ensemble, history: History) -> None:
+        n_earlier = count_rounds(self._ensemble_)
+        self._ensemble_, self.n_estimators_ = ensemble, count_rounds(ensemble)
+        self.n_trees_per_iteration_ = len(ensemble.offset)
+        kept = slice(1, self.n_estimators_ - n_earlier + 1)
+        known = self.__dict__.pop("validation_score_", np.full(n_earlier, np.nan))
+        if history.validation_loss:
+            self.validation_score_ = np.append(known, history.validation_loss[kept])
+        self.train_score_ = np.append(self.train_score_, history.train_loss[kept])
 
     def _linked(self, raw: np.ndarray) -> np.ndarray:
         return apply_link(self._ensemble_.link, raw, self._ensemble_.weights)
@@ -260,6 +223,13 @@ class GradientBoostingClassifier(BoostedClassifier, GradientBoosting):
 
     _glossary: ClassVar = {"loss": parameter(one_of("log_loss"), means="The loss to reduce.")}
 
+    def _tree_parameters(self) -> TreeParameters:
+        return replace(super()._tree_parameters(), class_weight=self.class_weight)
+
+    def _objective(self, data: Data, threads: ThreadPool) -> Objective:
+        weights = data.target.class_weights(self.class_weight, data.weights)
+        return Loss(self.loss).objective(data.target, weights, threads)
+
 
 @parameters
 class GradientBoostingRegressor(BoostedRegressor, GradientBoosting):
@@ -277,10 +247,11 @@ class GradientBoostingRegressor(BoostedRegressor, GradientBoosting):
     """
 
     alpha: float = 0.9
+    power: float = 1.5
 
     _glossary: ClassVar = {
         "loss": parameter(
-            one_of("squared_error", "absolute_error", "huber", "quantile", "poisson"),
+            one_of(*REGRESSION_LOSSES),
             means="The loss to reduce. For 'absolute_error', 'huber' and 'quantile', splits follow "
             "the gradient, and each leaf then takes its best value, which is not regularised.",
         ),
@@ -289,4 +260,11 @@ class GradientBoostingRegressor(BoostedRegressor, GradientBoosting):
             means="For 'quantile', the quantile to predict. For 'huber', the share of the errors "
             "that are squared.",
         ),
+        "power": parameter(
+            real("(1, 2)"),
+            means="For 'tweedie', the power of the mean to which the variance is proportional.",
+        ),
     }
+
+    def _objective(self, data: Data, threads: ThreadPool) -> Objective:
+        return Loss(self.loss, self.alpha, self.power).objective(data.target, data.weights, threads)

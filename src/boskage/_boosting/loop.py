@@ -1,0 +1,116 @@
+"""The loop of rounds."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._estimator.parameters import member_seeds
+from .._model import Ensemble, Tree
+from .._training.row_sampler import RowSampler
+from .._training.tree_learner import TreeLearner
+from .._utils.threads import progress_bar
+from .callbacks import Callback, Round
+from .objective import Objective
+from .scores import Scores
+from .step import descend
+from .stopping import History, Stopping
+
+
+@dataclass(frozen=True)
+class BoostingSettings:
+    n_rounds: int  # at most, counting those that the ensemble already has
+    learning_rate: float
+    entropy: int  # the root of the trees' seeds
+    subsample: float = 1.0
+    callbacks: tuple[Callback, ...] = ()
+    verbose: int = 0
+
+
+def start_ensemble(
+    objective: Objective, offset: np.ndarray | None = None, from_zero: bool = False
+) -> Ensemble:
+    """A model of no trees, which predicts the best constant."""
+    if from_zero:
+        start = np.zeros(len(objective.targets))
+    else:
+        offset = np.broadcast_to(0.0 if offset is None else offset, objective.targets.shape)
+        start = objective.start(offset)
+    return Ensemble((), np.empty(0), np.empty(0, np.intp), start, 1, objective.link)
+
+
+def count_rounds(ensemble: Ensemble) -> int:
+    return len(ensemble.trees) // len(ensemble.offset)
+
+
+def boost(
+    ensemble: Ensemble,
+    learner: TreeLearner,
+    train: Scores,
+    held_out: Scores | None,
+    settings: BoostingSettings,
+    stopping: Stopping,
+    scorer: Callable[[Ensemble], float] | None = None,
+) -> tuple[Ensemble, History]:
+    """Add rounds to the ensemble, and return it with the figures of all the rounds that were run.
+
+    `scorer` is given the model so far, and may read the raw scores in `train` and `held_out`.
+    """
+    width, n_fitted, rate = len(train.raw), count_rounds(ensemble), settings.learning_rate
+    seeds = member_seeds(settings.entropy, settings.n_rounds * width).reshape(-1, width)
+    sampler = None
+    if settings.subsample < 1:
+        sampler = RowSampler.make(train.objective.weights, settings.subsample, False).kernel()
+    leaf_buffers = np.zeros((len(learner.pools), train.table.n_rows), np.uint32)
+    trees: list[Tree] = []
+    history = History()
+
+    def record() -> None:
+        history.train_loss.append(train.evaluate())
+        if held_out:
+            history.validation_loss.append(held_out.evaluate(gradients=False))
+        if scorer:
+            history.score.append(scorer(_extended(ensemble, trees, rate)))
+
+    record()
+    with progress_bar(settings.n_rounds - n_fitted, "round", settings.verbose) as progress:
+        for own_seeds in seeds[n_fitted:]:
+            drawn = sampler.counts(own_seeds[0]) if sampler else None
+            trees += descend(learner, train, own_seeds, rate, drawn, leaf_buffers)
+            if held_out:
+                for column, tree in enumerate(trees[-width:]):
+                    held_out.add(column, tree, rate, held_out.objective.threads)
+            record()
+            stops = stopping.stops(history)
+            if progress or settings.callbacks:
+                last = _last_round(history, n_fitted)
+                if progress:
+                    progress(history.n_rounds, **_shown(last))
+                for callback in settings.callbacks:
+                    stops |= bool(callback(last))
+            if stops:
+                break
+    return _extended(ensemble, trees[: stopping.n_kept(history) * width], rate), history
+
+
+def _extended(ensemble: Ensemble, trees: list[Tree], rate: float) -> Ensemble:
+    return replace(
+        ensemble,
+        trees=(*ensemble.trees, *trees),
+        weights=np.append(ensemble.weights, np.full(len(trees), rate)),
+        columns=np.arange(len(ensemble.trees) + len(trees)) % len(ensemble.offset),
+    )
+
+
+def _last_round(history: History, n_fitted: int) -> Round:
+    return Round(
+        n_fitted + history.n_rounds,
+        history.train_loss[-1],
+        history.validation_loss[-1] if history.validation_loss else None,
+        history.score[-1] if history.score else None,
+    )
+
+
+def _shown(last: Round) -> dict[str, float]:
+    figures = {"loss": last.train_loss, "held_out": last.validation_loss, "score": last.score}
+    return {name: figure for name, figure in figures.items() if figure is not None}

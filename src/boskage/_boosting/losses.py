@@ -1,0 +1,158 @@
+"""The objectives with curvature, whose leaves take Newton steps."""
+
+import numpy as np
+
+from .._kernels.common.threads import ThreadPool
+from .._kernels.objective.gradients import score_rows
+from .objective import GrownTree, Objective
+
+_LEAST_PROBABILITY = 1e-15  # keeps the start finite for a class that has no weight
+_LEAST_RELATIVE_MEAN = 1e-12  # keeps the hessians of rows that are all zero above zero
+_START_STEPS = 50  # damped Newton steps cross any offset's range in far fewer
+_START_TOLERANCE = 1e-12  # of a raw score
+
+
+def damp(steps: np.ndarray) -> np.ndarray:
+    """Beyond 1, let steps grow only with their logarithm. Their order is kept.
+
+    Newton's step explodes where the hessian vanishes, while the best step grows with its log.
+    """
+    sizes = np.abs(steps)
+    return np.copysign(np.minimum(sizes, 1 + np.log(np.maximum(sizes, 1))), steps)
+
+
+class SquaredError(Objective):
+    def start(self, offset: np.ndarray) -> np.ndarray:
+        residuals = self.y - offset[0]
+        pivot = residuals[self.weights.argmax()]
+        return np.array([pivot + self.mean(residuals - pivot)])
+
+    def evaluate(self, raw: np.ndarray) -> float:
+        arrays = self.y, self.weights, self.hessians, self.targets
+        return score_rows(True, raw, *arrays, self.threads) / self.total_weight
+
+
+class LogLoss(Objective):
+    """Two classes have one column of scores, and more have one each."""
+
+    def __init__(
+        self, y: np.ndarray, weights: np.ndarray, threads: ThreadPool, n_classes: int = 2
+    ) -> None:
+        super().__init__(y, weights, threads, n_classes if n_classes > 2 else 1)
+        self.link = "softmax" if n_classes > 2 else "logistic"
+
+    def _class_weights(self) -> np.ndarray:
+        return np.bincount(self.y.astype(np.intp), self.weights, max(len(self.targets), 2))
+
+    def start(self, offset: np.ndarray) -> np.ndarray:
+        logs = np.log(np.maximum(self._class_weights() / self.total_weight, _LEAST_PROBABILITY))
+        start = np.diff(logs) if len(self.targets) == 1 else logs - logs.mean()
+        return self._start_beside(offset, start) if offset.any() else start
+
+    def _start_beside(self, offset: np.ndarray, start: np.ndarray) -> np.ndarray:
+        """With an offset there is no formula, so take Newton steps that lower the loss."""
+        start = start - np.average(offset, axis=1, weights=self.weights)
+        loss = self.evaluate(offset + start[:, None])
+        for _ in range(_START_STEPS):
+            step = damp(np.average(self.targets, axis=1, weights=self.hessians))
+            while np.abs(step).max() > _START_TOLERANCE:
+                if (lower := self.evaluate(offset + (start + step)[:, None])) < loss:
+                    break
+                step /= 2
+            else:
+                break
+            start, loss = start + step, lower
+        return start
+
+    def evaluate(self, raw: np.ndarray) -> float:
+        arrays = self.y, self.weights, self.hessians, self.targets
+        return score_rows(False, raw, *arrays, self.threads) / self.total_weight
+
+    def leaf_values(self, grown: GrownTree) -> np.ndarray:
+        steps, rate = grown.tree.values, grown.learning_rate
+        if np.abs(steps).max() * rate <= 1:
+            return steps
+        return np.where(np.abs(steps) * rate > 1, damp(rate * steps) / rate, steps)
+
+
+class LogLink(Objective):
+    """Half the deviance of a distribution whose variance is its mean to a `power`."""
+
+    link = "exp"
+    name: str
+    power: float
+
+    def __init__(self, y: np.ndarray, weights: np.ndarray, threads: ThreadPool) -> None:
+        super().__init__(y, weights, threads)
+        self.mean_y = self.mean(self.y)
+        # The penalty is in counts. Rates far below 1 would be swamped, so they set their own unit.
+        self.unit = min(self.mean_y / (self.mean(self.y > 0) or 1), 1) or 1
+
+    def check_targets(self, training: bool) -> None:
+        if self.y.min() < 0:
+            raise ValueError(
+                f"y is negative at row {self.y.argmin()}, which {self.name} regression cannot fit."
+            )
+        if training and not self.mean_y:
+            raise ValueError(f"Sum of y is not positive, which {self.name} regression needs.")
+
+    def start(self, offset: np.ndarray) -> np.ndarray:
+        if not offset.any():
+            return np.log([self.mean_y])
+        centre = self.mean(offset[0])
+        means = np.exp(offset[0] - centre)
+        factors = means ** (1 - self.power)
+        return np.log([self.mean(self.y * factors) / self.mean(means * factors)]) - centre
+
+    def leaf_values(self, grown: GrownTree) -> np.ndarray:
+        return damp(grown.tree.values)
+
+    def _means(self, raw: np.ndarray) -> np.ndarray:
+        return np.maximum(np.exp(raw[0]), _LEAST_RELATIVE_MEAN * self.mean_y or 1e-100)
+
+
+class Poisson(LogLink):
+    name, power = "Poisson", 1.0
+
+    def evaluate(self, raw: np.ndarray) -> float:
+        means = self._means(raw)
+        ratios = self.y / means
+        self.targets[0], self.hessians[0] = ratios - 1, self.weights * means / self.unit
+        return self.mean(self.y * (np.log(np.where(self.y, ratios, 1)) - 1) + means)
+
+
+class Gamma(LogLink):
+    name, power = "gamma", 2.0
+
+    def check_targets(self, training: bool) -> None:
+        if self.y.min() <= 0:
+            raise ValueError(
+                f"y is zero or negative at row {self.y.argmin()}, which gamma regression cannot "
+                "fit. loss='tweedie' allows zeros."
+            )
+
+    def evaluate(self, raw: np.ndarray) -> float:
+        ratios = self.y * np.exp(-raw[0])
+        self.targets[0], self.hessians[0] = 1 - 1 / ratios, self.weights * ratios
+        return self.mean(ratios - 1 - np.log(ratios))
+
+
+class Tweedie(LogLink):
+    """For a power between 1 and 2: zeros, and positive amounts."""
+
+    name = "Tweedie"
+
+    def __init__(
+        self, y: np.ndarray, weights: np.ndarray, threads: ThreadPool, power: float
+    ) -> None:
+        super().__init__(y, weights, threads)
+        self.power = power
+        self._constant = self.mean(np.abs(self.y) ** (2 - power)) / ((1 - power) * (2 - power))
+
+    def evaluate(self, raw: np.ndarray) -> float:
+        means, below, above = self._means(raw), self.power - 1, 2 - self.power
+        ratios, scales = self.y / means, means**above
+        curvatures = below * ratios + above
+        self.targets[0] = (ratios - 1) / curvatures
+        self.hessians[0] = self.weights * scales * curvatures / self.unit**above
+        return self._constant + self.mean(scales * curvatures) / (below * above)

@@ -1,0 +1,78 @@
+"""What the loop of rounds needs to know of a loss."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from .._kernels.common.threads import ThreadPool
+from .._model import Tree
+
+# A weight more than this many times the median is left out of the typical weight.
+_OUTLYING_WEIGHT = 100
+# Lighter rows vanish in a sum with the heaviest, and scaling them up could overflow.
+_LEAST_RELATIVE_WEIGHT = 1e-15
+
+
+class Objective:
+    """A loss on one set of rows. A subclass needs only `evaluate`.
+
+    `y` is [row, output]. Raw scores, offsets, `targets` and `hessians` are [column, row]. A round
+    fits a tree to each column of `targets`, by least squares weighted by `hessians`.
+    """
+
+    link = "identity"  # from raw scores to predictions; see `apply_link`
+
+    def __init__(
+        self, y: np.ndarray, weights: np.ndarray, threads: ThreadPool, n_columns: int = 1
+    ) -> None:
+        self.y, self.threads = np.ascontiguousarray(y[:, 0]), threads
+        self.weights = weights / _typical_weight(weights)
+        self.total_weight = self.weights.sum()
+        self.targets = np.empty((n_columns, len(weights)))
+        self.hessians = np.tile(self.weights, (n_columns, 1))
+
+    def check_targets(self, training: bool) -> None:
+        """Raise a ValueError if y does not suit the loss. Held-out rows need only be scored."""
+
+    def start(self, offset: np.ndarray) -> np.ndarray:
+        """The best constant to add to each column of `offset`."""
+        return np.zeros(len(self.targets))
+
+    def evaluate(self, raw: np.ndarray) -> float:
+        """The mean loss. Also fills `targets` with the Newton steps, -gradient / hessian, and
+        `hessians` with the hessians times the rows' weights."""
+        raise NotImplementedError
+
+    def metric(self, raw: np.ndarray) -> float:
+        """The mean loss of held-out rows, which need no gradients. Lower is better."""
+        return self.evaluate(raw)
+
+    def leaf_values(self, grown: "GrownTree") -> np.ndarray:
+        """Each node's step, as [node, 1], before the learning rate. By default, Newton's."""
+        return grown.tree.values
+
+    def mean(self, values: np.ndarray) -> float:
+        # Not a dot product, whose threads would compete with ours and could change the rounding.
+        return float(np.einsum("i,i", self.weights, values) / self.total_weight)
+
+
+class GrownTree(NamedTuple):
+    """A new tree, and all that its final leaf values may depend on."""
+
+    tree: Tree
+    column: int
+    raw: np.ndarray  # the column's scores before this tree
+    weights: np.ndarray  # that the tree was grown with; zero for the rows that were not drawn
+    leaf_of_row: np.ndarray
+    learning_rate: float
+    directions: np.ndarray | None  # the monotonic constraint on each feature
+    threads: ThreadPool
+
+
+def _typical_weight(weights: np.ndarray) -> float:
+    """The unit of the penalties: the mean weight, but for a few that would swamp the others."""
+    heaviest = weights.max()
+    if weights.min() * _OUTLYING_WEIGHT < heaviest:
+        usual = weights <= _OUTLYING_WEIGHT * np.median(weights[weights > 0])
+        weights = np.where(usual, weights, 0)
+    return max(weights.sum() / np.count_nonzero(weights), heaviest * _LEAST_RELATIVE_WEIGHT)
