@@ -11,6 +11,7 @@ from ._bagging.members import Wrapper, class_codes, fit_member, member_values
 from ._bagging.routing import takes_weights
 from ._estimator.boosted import Boosted, BoostedClassifier, BoostedRegressor
 from ._estimator.parameters import draw_entropy, member_seeds, parameter, parameters
+from ._io.families import ADABOOST
 from ._model import Ensemble, Tree
 from ._model.links import apply_link
 from ._table import Table
@@ -34,6 +35,7 @@ class AdaBoost(Boosted, Wrapper):
     learning_rate: float = 1.0
     verbose: int = 0
 
+    _family = ADABOOST
     _link: ClassVar[str]
 
     def _losses(self, predicted: np.ndarray, truth: np.ndarray) -> np.ndarray:
@@ -145,6 +147,12 @@ class AdaBoost(Boosted, Wrapper):
         shares = [member.feature_importances_ for member in self.estimators_]
         says = self.estimator_weights_[: len(shares)]
         return says @ shares / (says.sum() or 1)
+
+    def _importances(self) -> np.ndarray | None:
+        try:
+            return self.feature_importances_
+        except AttributeError:  # another library's members need not have any
+            return None
 
 
 def _resample(seed: np.uint64, weights: np.ndarray) -> np.ndarray:

@@ -14,6 +14,7 @@ from ._bagging.processes import run_jobs
 from ._bagging.routing import add_member_requests, route, takes_weights
 from ._estimator.base import Classifier, Regressor
 from ._estimator.parameters import parameter, parameters, positional
+from ._io.families import BAGGING
 from ._training.data import Data
 from ._utils.threads import progress_bar
 from ._utils.validation import BOOL, SHARE, at_least, count_of
@@ -27,6 +28,8 @@ class Bagging(Bagged, Wrapper):
     n_estimators: int = positional(10)
     max_features: float = 1.0
     bootstrap_features: bool = False
+
+    _family = BAGGING
 
     _glossary: ClassVar = {
         "max_features": parameter(
@@ -89,7 +92,7 @@ class Bagging(Bagged, Wrapper):
         features = np.empty((len(seeds), n_features), np.intp)
         for row, rng in zip(features, map(np.random.default_rng, seeds), strict=True):
             row[:] = np.sort(rng.choice(self.n_features_in_, n_features, self.bootstrap_features))
-        earlier = vars(self).get("estimators_features_", [])
+        earlier = self.estimators_features_ if self._holds("estimators_features_") else []
         self.estimators_features_: list[np.ndarray] = [*earlier, *features]
         return features
 
@@ -116,7 +119,7 @@ class Bagging(Bagged, Wrapper):
                 rows = rows if weighted else np.repeat(rows, counts[rows])
                 yield partial(_fit_on, self.estimator_, seed, data, rows, columns, weights, params)
 
-        self.estimators_ = list(vars(self).get("estimators_", []))
+        self.estimators_ = list(self.estimators_) if self._holds("estimators_") else []
         with progress_bar(len(seeds), "member", self.verbose) as progress:
             for done, member in enumerate(run_jobs(jobs(), len(seeds), self.n_jobs), 1):
                 self.estimators_.append(member)

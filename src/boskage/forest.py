@@ -1,5 +1,6 @@
 """Random forests and extremely randomised trees."""
 
+from dataclasses import replace
 from functools import cached_property
 from typing import Any, ClassVar
 
@@ -7,8 +8,9 @@ import numpy as np
 from scipy import sparse
 
 from ._bagging.base import Bagged
-from ._estimator.parameters import GLOSSARY, parameter, parameters, positional
+from ._estimator.parameters import GLOSSARY, declared_parameters, parameter, parameters, positional
 from ._estimator.tree_based import TreeBased, TreeBasedClassifier, TreeBasedRegressor
+from ._training.forest import SamplingParameters
 from ._utils.validation import one_of
 from .tree import (
     DecisionTree,
@@ -40,6 +42,10 @@ class Forest(Bagged, TreeBased):
         self._record_oob(data)
 
     @property
+    def _is_native(self) -> bool:
+        return isinstance(self.estimator_, DecisionTree)
+
+    @property
     def estimator(self) -> Any:
         """An unfitted tree of the members' kind, with default parameters."""
         return self._member()
@@ -47,7 +53,8 @@ class Forest(Bagged, TreeBased):
     @property
     def estimator_params(self) -> tuple[str, ...]:
         """The names of the parameters that the forest shares with its trees."""
-        return tuple(name for name in self._member().get_params() if hasattr(self, name))
+        own = declared_parameters(self)
+        return tuple(name for name in self._member().get_params() if name in own)
 
     @cached_property
     def estimators_(self) -> list[Any]:
@@ -85,6 +92,9 @@ class ClassForest(TreeBasedClassifier, Forest):
             + " 'balanced_subsample' does so within each tree's draw.",
         )
     }
+
+    def _sampling_parameters(self) -> SamplingParameters:
+        return replace(super()._sampling_parameters(), sampling=self.sampling)
 
 
 @parameters

@@ -17,6 +17,7 @@ from ._boosting.stopping import History, KeepBest, Stopping
 from ._estimator.boosted import Boosted, BoostedClassifier, BoostedRegressor
 from ._estimator.parameters import parameter, parameters
 from ._estimator.tree_based import TreeBased
+from ._io.families import GRADIENT_BOOSTING
 from ._kernels.common.threads import ThreadPool
 from ._model import Ensemble
 from ._model.links import apply_link
@@ -25,6 +26,7 @@ from ._training.parameters import TreeParameters
 from ._training.tree_learner import TreeLearner
 from ._utils.threads import count_threads
 from ._utils.validation import NONE, at_least, one_of, real
+from .explain.interface import FitReport
 from .tree import DecisionTreeRegressor
 
 __all__ = ["GradientBoostingClassifier", "GradientBoostingRegressor"]
@@ -54,6 +56,8 @@ class GradientBoosting(Boosted, TreeBased):
     tol: float = 1e-4
     warm_start: bool = False
     verbose: int = 0
+
+    _family = GRADIENT_BOOSTING
 
     _glossary: ClassVar = {
         "l2_regularization": parameter(
@@ -121,7 +125,7 @@ class GradientBoosting(Boosted, TreeBased):
             data, held_out = map(data.take, parts)
         self._boost(data, held_out)
         self.max_features_ = self._tree_parameters().count_candidates(self.n_features_in_)
-        self.__dict__.pop("estimators_", None)
+        self._forget("estimators_")
 
     def _tree_parameters(self) -> TreeParameters:
         return replace(
@@ -167,10 +171,23 @@ class GradientBoosting(Boosted, TreeBased):
         self._ensemble_, self.n_estimators_ = ensemble, count_rounds(ensemble)
         self.n_trees_per_iteration_ = len(ensemble.offset)
         kept = slice(1, self.n_estimators_ - n_earlier + 1)
-        known = self.__dict__.pop("validation_score_", np.full(n_earlier, np.nan))
+        known = self._report().losses.get("validation", np.full(n_earlier, np.nan))
+        self._forget("validation_score_")
         if history.validation_loss:
             self.validation_score_ = np.append(known, history.validation_loss[kept])
         self.train_score_ = np.append(self.train_score_, history.train_loss[kept])
+
+    def _resumes(self) -> bool:
+        return self.warm_start
+
+    def _report(self) -> FitReport:
+        losses = {"training": self.train_score_}
+        if self._holds("validation_score_"):
+            losses["validation"] = self.validation_score_
+        return FitReport(losses=losses)
+
+    def _importances(self) -> np.ndarray:
+        return self.feature_importances_
 
     def _linked(self, raw: np.ndarray) -> np.ndarray:
         return apply_link(self._ensemble_.link, raw, self._ensemble_.weights)

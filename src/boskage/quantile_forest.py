@@ -7,6 +7,7 @@ import numpy as np
 
 from ._bagging.calibration import LEVELS, score_rows, tail_and_stretch
 from ._estimator.parameters import GLOSSARY, parameter, parameters
+from ._io.families import QUANTILE_FOREST
 from ._kernels.analysis.quantile import Quantiles
 from ._kernels.common.threads import ThreadPool
 from ._model.leaf_rows import leaves_in_chunks, list_leaf_rows
@@ -55,6 +56,8 @@ class QuantileForestRegressor(RandomForestRegressor):
     [[1.0, 5.0, 9.0]]
     """
 
+    _family = QUANTILE_FOREST
+
     _glossary: ClassVar = {
         "monotonic_cst": parameter(
             *GLOSSARY["monotonic_cst"].choices,
@@ -73,8 +76,7 @@ class QuantileForestRegressor(RandomForestRegressor):
         if len(self) == n_earlier:
             return
         self._list_rows(data, n_earlier, self._keep_targets(data, n_earlier > 0))
-        for name in ("_scores_", "_coverages_", "_floors_", "_typical_widths_"):
-            self.__dict__.pop(name, None)
+        self._forget("_scores_", "_coverages_", "_floors_", "_typical_widths_")
         exhausted = any(sampler.exhausts_a_stratum for sampler, _ in self._batches_)
         same_rows = len(self._weights_) == data.table.n_rows and len(self._fingerprints_) == 1
         if same_rows and not exhausted:
@@ -192,7 +194,7 @@ class QuantileForestRegressor(RandomForestRegressor):
         lower, upper : ndarray of shape (n_samples,) or (n_samples, n_outputs)
         """
         check(real("(0, 1)"), coverage=coverage)
-        if "_scores_" not in vars(self._fitted()):
+        if not self._fitted()._holds("_scores_"):
             raise ValueError(
                 "predict_interval needs out-of-bag rows: fit with bootstrap=True or max_samples, "
                 "and give a warm start the same data."

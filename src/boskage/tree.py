@@ -9,8 +9,15 @@ from scipy import sparse
 from sklearn.base import clone
 from sklearn.utils import Bunch
 
-from ._estimator.parameters import GLOSSARY, draw_entropy, member_seeds, parameters
+from ._estimator.parameters import (
+    GLOSSARY,
+    declared_parameters,
+    draw_entropy,
+    member_seeds,
+    parameters,
+)
 from ._estimator.tree_based import TreeBased, TreeBasedClassifier, TreeBasedRegressor
+from ._io.families import TREE
 from ._model import Ensemble, Tree
 from ._model.pruning import Pruning
 from ._table import Schema
@@ -19,6 +26,7 @@ from ._training.tree_learner import TreeLearner
 from ._utils.threads import count_threads
 from ._utils.validation import at_least, check
 from .explain.graphviz import export_graphviz
+from .explain.interface import FitReport
 from .explain.plot_tree import plot_tree
 from .explain.text import export_text
 
@@ -38,6 +46,9 @@ class SingleTree(TreeBased):
     """What a fitted tree can do, however it was chosen."""
 
     splitter: str = "best"
+
+    _family = TREE
+    _is_single_tree = True
 
     def _tree_parameters(self) -> TreeParameters:
         return dataclasses.replace(super()._tree_parameters(), splitter=self.splitter)
@@ -108,9 +119,15 @@ class SingleTree(TreeBased):
             check(at_least(1), n_leaves=n_leaves)
             pruned._set_tree(pruning.to_leaves(n_leaves))
             alpha = float(np.append(np.sort(pruning.alphas)[::-1], 0)[:n_leaves][-1])
-        name = "ccp_alpha" if hasattr(self, "ccp_alpha") else "ccp_alpha_"
-        setattr(pruned, name, max(alpha or 0.0, getattr(self, name)))
+        pruned._note_alpha(alpha or 0.0)
         return pruned
+
+    def _note_alpha(self, alpha: float) -> None:
+        """Record that the tree has been pruned at least this far."""
+        raise NotImplementedError
+
+    def _report(self) -> FitReport:
+        return FitReport(n_rows=self.tree_.n_node_samples[0])
 
 
 @parameters
@@ -124,6 +141,9 @@ class DecisionTree(SingleTree):
         data = self._learn_data(X, y, sample_weight, self.categorical_features)
         learner = TreeLearner(self._tree_parameters(), data, count_threads(self.n_jobs))
         self._set_tree(learner.grow_tree(self._seed()))
+
+    def _note_alpha(self, alpha: float) -> None:
+        self.ccp_alpha = max(alpha, self.ccp_alpha)
 
     def cost_complexity_pruning_path(self, X: Any, y: Any, sample_weight: Any = None) -> Bunch:
         """Grow an unpruned copy, and list its pruned forms.
@@ -140,7 +160,9 @@ class DecisionTree(SingleTree):
     def _like(cls, owner: Any) -> Self:
         """An unfitted tree with those of an ensemble's parameters that shape its trees."""
         names = {field.name for field in dataclasses.fields(cls)} - {"random_state"}
-        shared = {name: getattr(owner, name) for name in names if hasattr(owner, name)}
+        shared = {
+            name: value for name, value in declared_parameters(owner).items() if name in names
+        }
         if shared.get("class_weight") == "balanced_subsample":
             shared["class_weight"] = "balanced"
         return cls(**shared)

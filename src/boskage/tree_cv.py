@@ -8,12 +8,14 @@ from sklearn.base import is_classifier
 
 from ._estimator.parameters import draw_entropy, parameter, parameters
 from ._estimator.tree_based import TreeBasedClassifier, TreeBasedRegressor
+from ._io.families import TREE_CV
 from ._model import Ensemble, Tree
 from ._model.pruning import Pruning
 from ._training.data import Data
 from ._training.tree_learner import TreeLearner
 from ._utils.threads import count_threads
 from ._utils.validation import ANYTHING, one_of
+from .explain.interface import FitReport
 from .tree import SingleTree
 
 __all__ = ["DecisionTreeClassifierCV", "DecisionTreeRegressorCV"]
@@ -23,6 +25,8 @@ __all__ = ["DecisionTreeClassifierCV", "DecisionTreeRegressorCV"]
 class DecisionTreeCV(SingleTree):
     cv: Any = 5
     rule: str = "min"
+
+    _family = TREE_CV
 
     _glossary: ClassVar = {
         "cv": parameter(
@@ -76,6 +80,15 @@ class DecisionTreeCV(SingleTree):
             **{f"split{fold}_test_score": score for fold, score in enumerate(scores)},
         }
         self._set_tree(whole.at_alpha(self.ccp_alpha_))
+
+    def _note_alpha(self, alpha: float) -> None:
+        self.ccp_alpha_ = max(alpha, self.ccp_alpha_)
+
+    def _report(self) -> FitReport:
+        results = self.cv_results_
+        # There is no score for a tree that was pruned further after its fit.
+        scores = results["mean_test_score"][results["ccp_alpha"] == self.ccp_alpha_]
+        return replace(super()._report(), cv_score=scores[0] if len(scores) else None)
 
     def _cross_validate(
         self, learner: TreeLearner, seed: np.uint64, groups: Any, alphas: np.ndarray

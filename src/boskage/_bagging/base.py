@@ -2,7 +2,7 @@
 
 import warnings
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import field
 from typing import TYPE_CHECKING, Any, Self
 
@@ -10,11 +10,13 @@ import numpy as np
 
 from .._estimator.base import EnsembleModel
 from .._estimator.parameters import member_seeds, parameters
+from .._io.families import FOREST
 from .._model import Ensemble
 from .._training.data import Data
 from .._training.forest import Backend, ForestParameters, SamplingParameters, grow_locally
 from .._training.row_sampler import RowSampler
 from .._utils.threads import count_threads, progress_bar
+from ..explain.interface import FitReport
 from .fingerprint import fingerprint
 from .out_of_bag import score_out_of_bag, shares_by_output
 
@@ -28,8 +30,16 @@ class Bagged(EnsembleModel):
     warm_start: bool = False
     verbose: int = 0
 
+    _family = FOREST
+
     if TYPE_CHECKING:
         estimator_: Any = field(init=False)
+        _batches_: Sequence[tuple[RowSampler, np.ndarray]] = field(init=False)
+        _fingerprints_: Sequence[str] = field(init=False)
+        _backend: Backend = field(init=False)
+    else:
+        _batches_ = _fingerprints_ = ()
+        _backend = staticmethod(grow_locally)
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, *, groups: Any = None) -> Self:
         """Fit the members. If that fails or is interrupted, an earlier fit is kept.
@@ -51,18 +61,23 @@ class Bagged(EnsembleModel):
         """Without making an estimator of each tree."""
         return sum(len(seeds) for _, seeds in self._fitted()._batches_)
 
+    def _resumes(self) -> bool:
+        return self.warm_start
+
+    def _report(self) -> FitReport:
+        score = self.oob_score_ if self._holds("oob_score_") else None
+        return FitReport(n_rows=self._batches_[-1][0].n_rows, oob_score=score)
+
     def _fit_with(self, backend: Backend, X: Any, y: Any, sample_weight: Any, groups: Any) -> Self:
         """`fit`, with the trees grown somewhere else."""
-        self.__dict__["_backend"] = backend
+        self._backend = backend
         try:
             return self.fit(X, y, sample_weight, groups=groups)
         finally:
-            del self.__dict__["_backend"]
+            del self._backend
 
     def _sampling_parameters(self) -> SamplingParameters:
-        return SamplingParameters(
-            self.max_samples, self.bootstrap, getattr(self, "sampling", "uniform")
-        )
+        return SamplingParameters(self.max_samples, self.bootstrap, "uniform")
 
     def _add_trees(
         self,
@@ -82,15 +97,15 @@ class Bagged(EnsembleModel):
                 n_features,
                 rebalance,
             )
-            backend = vars(self).get("_backend", grow_locally)
-            sampler, grow = backend(forest, data, groups, count_threads(self.n_jobs), progress)
+            n_threads = count_threads(self.n_jobs)
+            sampler, grow = self._backend(forest, data, groups, n_threads, progress)
             seeds = self._add_batch(sampler, data)
             features = None if draw_features is None else draw_features(seeds).astype(np.uint32)
             trees = grow(seeds, features)
             if progress:
                 progress(n_new)
         self._ensemble_ = Ensemble.mean_of([*earlier, *trees])
-        self.__dict__.pop("estimators_", None)
+        self._forget("estimators_")
 
     def _add_batch(self, sampler: RowSampler, data: Data) -> np.ndarray:
         """Note how the members yet to be fitted are drawn, and return their seeds."""
@@ -100,7 +115,7 @@ class Bagged(EnsembleModel):
                 "class: set bootstrap=True, or a smaller max_samples."
             )
         self._settle_entropy()
-        earlier: list[tuple[RowSampler, np.ndarray]] = vars(self).get("_batches_", [])
+        earlier = self._batches_
         n_fitted = sum(len(seeds) for _, seeds in earlier)
         self._check_growth(self.n_estimators, n_fitted, "members")
         digest = self._fingerprint(data)
@@ -114,7 +129,7 @@ class Bagged(EnsembleModel):
         seeds = member_seeds(self._entropy_, self.n_estimators)[n_fitted:]
         if len(seeds):
             self._batches_ = [*earlier, (sampler, seeds)]
-            self._fingerprints_ = sorted({*vars(self).get("_fingerprints_", ()), digest})
+            self._fingerprints_ = sorted({*self._fingerprints_, digest})
         return seeds
 
     def _fingerprint(self, data: Data) -> str:
@@ -123,9 +138,9 @@ class Bagged(EnsembleModel):
     def _was_fitted_on(self, n_rows: int, digest: str) -> bool:
         """Whether every member had these rows. Of those stored by 0.1.0 only the count is known."""
         same_count = all(sampler.n_rows == n_rows for sampler, _ in self._samplers_and_seeds())
-        return same_count and set(vars(self).get("_fingerprints_", ())) <= {digest}
+        return same_count and set(self._fingerprints_) <= {digest}
 
-    def _samplers_and_seeds(self) -> list[tuple[RowSampler, np.ndarray]]:
+    def _samplers_and_seeds(self) -> Sequence[tuple[RowSampler, np.ndarray]]:
         if not all(sampler.draws.any() for sampler, _ in self._fitted()._batches_):
             raise ValueError(
                 "A fit on the partitions of a Dask collection keeps no record of the rows that "
@@ -159,8 +174,7 @@ class Bagged(EnsembleModel):
             yield sums, counts
 
     def _record_oob(self, data: Data) -> None:
-        for name in ("oob_score_", "oob_prediction_", "oob_decision_function_"):
-            self.__dict__.pop(name, None)
+        self._forget("oob_score_", "oob_prediction_", "oob_decision_function_")
         if not self.oob_score:
             return
         sums, counts = deque(self._oob_stages(data), maxlen=1).pop()
@@ -217,7 +231,7 @@ class Bagged(EnsembleModel):
         n_rows = len(data.weights)
         if self._was_fitted_on(n_rows, self._fingerprint(data)):
             return data
-        if len(vars(self).get("_fingerprints_", ())) > 1:
+        if len(self._fingerprints_) > 1:
             cause = "a warm start gave some members other rows"
         elif any(sampler.n_rows != n_rows for sampler, _ in self._batches_):
             cause = f"X has {n_rows} rows"

@@ -1,5 +1,6 @@
 """What all estimators share: a fit that is all or nothing, and classifying or regressing."""
 
+import copy
 from dataclasses import field
 from typing import TYPE_CHECKING, Any, Self
 
@@ -14,18 +15,13 @@ from .._table.diagnostics import check_classes, check_row_order
 from .._table.target import read_weights
 from .._training.data import Data
 from .._utils.validation import is_int
+from ..explain.interface import Explainable
 from .parameters import check_parameters, draw_entropy, parameters
 from .pickling import Stored
 
 
-def _is_fitted_attribute(name: str) -> bool:
-    return name.endswith("_") and not name.endswith("__")
-
-
 @parameters
-class Model(Stored):
-    """Fitted state, private or not, is in attributes whose names end in an underscore."""
-
+class Model(Explainable, Stored):
     n_jobs: int | None = None
     random_state: Any = None
 
@@ -49,16 +45,16 @@ class Model(Stored):
 
     def _fit_whole(self, *data: Any, **options: Any) -> Self:
         check_parameters(self)
-        resumes = getattr(self, "warm_start", False)
-        draft = object.__new__(type(self))
-        draft.__dict__.update(
-            (name, value)
-            for name, value in vars(self).items()
-            if resumes or not _is_fitted_attribute(name)
-        )
+        draft = copy.copy(self)
+        if not self._resumes():
+            draft._forget(*self._fitted_attributes())
         draft._fit(*data, **options)
-        self.__dict__ = draft.__dict__
+        self._become(draft)
         return self
+
+    def _resumes(self) -> bool:
+        """Whether a fit adds to the one before it."""
+        return False
 
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> None:
         raise NotImplementedError
@@ -90,7 +86,7 @@ class Model(Stored):
 
     def _settle_entropy(self) -> None:
         """The root of the members' seeds. A warm start keeps one that it could not draw again."""
-        if is_int(self.random_state) or "_entropy_" not in vars(self):
+        if is_int(self.random_state) or not self._holds("_entropy_"):
             self._entropy_ = draw_entropy(self.random_state)
 
     def _adopt(self, schema: Schema, classes: list[np.ndarray] | None, n_outputs: int) -> None:
@@ -114,15 +110,15 @@ class Model(Stored):
         return [column.levels for column in self._fitted()._schema_.fields]
 
     def __sklearn_is_fitted__(self) -> bool:
-        return "_schema_" in vars(self)
+        return self._holds("_schema_")
 
     @property
     def _has_trees(self) -> bool:
         """False before a fit, and if the members are another library's."""
-        return "_ensemble_" in vars(self)
+        return self._holds("_ensemble_")
 
     def _fitted(self) -> Self:
-        if "_schema_" not in vars(self):
+        if not self._holds("_schema_"):
             raise NotFittedError(
                 f"This {type(self).__name__} instance is not fitted yet. Call 'fit' first."
             )
@@ -178,6 +174,9 @@ class Model(Stored):
         from ..explain.shap import expected_value
 
         return expected_value(self._sum_of_trees("SHAP", AttributeError))
+
+    def _importances(self) -> np.ndarray | None:
+        return self._ensemble_.importances() if self._has_trees else None
 
     def _sum_of_trees(self, purpose: str, error: type[Exception] = TypeError) -> Ensemble:
         if not self._fitted()._has_trees or self._ensemble_.link == "median":
@@ -241,7 +240,8 @@ class Regressor(RegressorMixin, Model):
 
 class Classifier(ClassifierMixin, Model):
     def _read_target(self, y: Any, n_rows: int) -> Target:
-        return Target.of_labels(y, n_rows, self._multi_output, vars(self).get("_classes_"))
+        known = self._classes_ if self._holds("_classes_") else None
+        return Target.of_labels(y, n_rows, self._multi_output, known)
 
     def _by_output(self, shares: np.ndarray) -> list[np.ndarray]:
         return np.split(shares, np.cumsum(self.n_classes_)[:-1], axis=1)

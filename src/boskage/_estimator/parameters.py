@@ -166,11 +166,16 @@ def positional(default: Any) -> Any:
     return dataclasses.field(default=default, kw_only=False)
 
 
+def declared_parameters(estimator: Any) -> dict[str, Any]:
+    """Unlike `get_params`, this has those that a subclass leaves out of its own `__init__`."""
+    return {field.name: getattr(estimator, field.name) for field in dataclasses.fields(estimator)}
+
+
 def check_parameters(estimator: Any) -> None:
     glossary = glossary_of(type(estimator))
-    for field in dataclasses.fields(estimator):
-        if field.name in glossary:  # a user's subclass may add its own
-            check(*glossary[field.name].choices, **{field.name: getattr(estimator, field.name)})
+    for name, value in declared_parameters(estimator).items():
+        if name in glossary:  # a user's subclass may add its own
+            check(*glossary[name].choices, **{name: value})
 
 
 def draw_entropy(random_state: Any) -> int:

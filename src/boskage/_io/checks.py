@@ -23,6 +23,7 @@ _PLAIN_KINDS = "number", "empty", "datetime", "instant", "duration", "time"
 
 
 def check_model(model: Any) -> None:
+    """What holds for every family."""
     _check_schema(model._schema_)
     n_features = len(model._schema_.fields)
     require(_is_count(model.n_features_in_, n_features), "n_features_in_")
@@ -30,25 +31,48 @@ def check_model(model: Any) -> None:
     trees = model._ensemble_.trees
     _check_ensemble(model._ensemble_, n_features, widths)
     require(is_classifier(model) or all(tree.values.size for tree in trees), "A tree's values")
-    # Each family of estimators is known by a parameter or method that only it has.
-    if hasattr(model, "bootstrap") or hasattr(model, "estimator"):
-        require(hasattr(model.estimator_, "_holding"), "estimator_")  # one of our single trees
-    if hasattr(model, "bootstrap"):
-        _check_batches(model._batches_, model._ensemble_)
-        digests = vars(model).get("_fingerprints_", [])
-        require(type(digests) is list and set(map(type, digests)) <= {str}, "A fingerprint")
-    if hasattr(model, "bootstrap_features"):
-        for tree, columns in zip(trees, model.estimators_features_, strict=True):
-            _check_subspace(tree, columns)
-    if hasattr(model, "predict_interval"):
-        _check_leaf_rows(model)
-    if hasattr(model, "subsample"):
-        width = len(model._ensemble_.offset)
-        require(_is_count(model.n_trees_per_iteration_, width), "n_trees_per_iteration_")
-        require(_is_count(model.n_estimators_, len(trees) / width), "n_estimators_")
-    elif hasattr(model, "learning_rate"):
-        shapes = [(tree.n_features, tree.n_classes.tolist()) for tree in model._trees_]
-        require(shapes == [(n_features, widths)] * len(trees), "A member")
+
+
+def check_forest(model: Any) -> None:
+    _check_template(model)
+    _check_batches(model._batches_, model._ensemble_)
+    digests = model._fingerprints_
+    require(type(digests) in (list, tuple) and set(map(type, digests)) <= {str}, "A fingerprint")
+
+
+def check_bagging(model: Any) -> None:
+    for tree, columns in zip(model._ensemble_.trees, model.estimators_features_, strict=True):
+        _check_subspace(tree, columns)
+
+
+def check_adaboost(model: Any) -> None:
+    _check_template(model)
+    shape = model.n_features_in_, _check_outputs(model)
+    shapes = [(tree.n_features, tree.n_classes.tolist()) for tree in model._trees_]
+    require(shapes == [shape] * len(model._ensemble_.trees), "A member")
+
+
+def check_gradient_boosting(model: Any) -> None:
+    n_trees, width = len(model._ensemble_.trees), len(model._ensemble_.offset)
+    require(_is_count(model.n_trees_per_iteration_, width), "n_trees_per_iteration_")
+    require(_is_count(model.n_estimators_, n_trees / width), "n_estimators_")
+
+
+def check_quantile_forest(forest: Any) -> None:
+    """A quantile forest's training rows, and which of them each leaf holds."""
+    weights, rows, starts = forest._weights_, forest._leaf_rows_, forest._leaf_starts_
+    require(is_vector(weights, "f8") and (weights > 0).all(), "A row's weight")
+    shape = forest.n_outputs_, len(weights)
+    for table, kind in (forest._targets_, "f8"), (forest._ranks_, "u4"):
+        require(table.shape == shape and is_vector(table[0], kind), "A row's target")
+    require(is_within(forest._ranks_, 0, len(weights)), "A row's rank")
+    require(is_vector(rows, "u4", starts[-1]) and is_within(rows, 0, len(weights)), "A leaf's row")
+    is_leaf = np.concatenate([tree.is_leaf for tree in forest._ensemble_.trees])
+    require(np.array_equal(np.diff(starts) > 0, is_leaf), "The number of a leaf's rows")
+
+
+def _check_template(model: Any) -> None:
+    require(model._is_native, "estimator_")
 
 
 def _is_count(value: Any, expected: float) -> bool:
@@ -133,16 +157,3 @@ def _check_subspace(tree: Tree, columns: Any) -> None:
     require(valid and (np.diff(columns) >= 0).all(), "estimators_features_")
     used = tree.nodes["feature"][tree.splits[0]] & NO_FLAGS
     require(np.isin(used, columns).all(), "estimators_features_")
-
-
-def _check_leaf_rows(forest: Any) -> None:
-    """A quantile forest's training rows, and which of them each leaf holds."""
-    weights, rows, starts = forest._weights_, forest._leaf_rows_, forest._leaf_starts_
-    require(is_vector(weights, "f8") and (weights > 0).all(), "A row's weight")
-    shape = forest.n_outputs_, len(weights)
-    for table, kind in (forest._targets_, "f8"), (forest._ranks_, "u4"):
-        require(table.shape == shape and is_vector(table[0], kind), "A row's target")
-    require(is_within(forest._ranks_, 0, len(weights)), "A row's rank")
-    require(is_vector(rows, "u4", starts[-1]) and is_within(rows, 0, len(weights)), "A leaf's row")
-    is_leaf = np.concatenate([tree.is_leaf for tree in forest._ensemble_.trees])
-    require(np.array_equal(np.diff(starts) > 0, is_leaf), "The number of a leaf's rows")

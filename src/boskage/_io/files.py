@@ -14,8 +14,8 @@ import numpy as np
 from sklearn.base import BaseEstimator
 
 from .archive import Archive, PathOrFile, is_path, write_archive
-from .checks import check_model
-from .state import FORMAT, Record, check_format, pack, unpack
+from .codecs import Record
+from .state import FORMAT, check_format, pack, unpack
 from .values import Reader, decode, encode
 
 # All that a file can name, besides our estimators.
@@ -92,9 +92,23 @@ def _is_ours(kind: Any) -> bool:
     )
 
 
-def _is_stored(kind: type, name: str) -> bool:
-    """Whether this is the name of a fitted attribute that hides nothing of the class."""
-    return name.endswith("_") and not name.endswith("__") and not hasattr(kind, name)
+def _is_annotation(kind: type, name: str) -> bool:
+    """Whether this is a name that users may give a note of their own, such as `trained_on_`."""
+    return name.endswith("_") and not name.startswith("_") and name not in dir(kind)
+
+
+def _check_fitted(model: Any, state: Record) -> None:
+    """`state` is the model's own, packed."""
+    for entry in model._family.entries:
+        if entry.is_required and entry.key not in state:
+            raise ValueError(f"{entry.key} is missing.")
+    for check in model._family.checks:
+        check(model)
+
+
+def _unlisted(kind: Any, state: Record) -> set[str]:
+    keys = {entry.key for entry in kind._family.entries}
+    return {name for name in state if name not in keys and not _is_annotation(kind, name)}
 
 
 def _names_foreign_code(parameters: Record) -> bool:
@@ -105,17 +119,20 @@ def _names_foreign_code(parameters: Record) -> bool:
 
 def _describe_model(model: Any) -> Record:
     kind, parameters = type(model), model.get_params(deep=False)
-    fitted = {name: value for name, value in vars(model).items() if _is_stored(kind, name)}
     if not _is_ours(kind):
         raise _refusal(model, "it is not one of boskage's own classes. Use pickle.")
-    if (fitted and "_ensemble_" not in fitted) or _names_foreign_code(parameters):
+    attributes = model._fitted_attributes()
+    if (attributes and not model._has_trees) or _names_foreign_code(parameters):
         raise _refusal(model, "its members are not boskage's own trees. Use pickle.")
+    fitted = pack(model._family, attributes)
+    if unlisted := _unlisted(kind, fitted):
+        raise _refusal(model, f"its family's record has no {min(unlisted)!r}. Use pickle.")
     if fitted:
-        check_model(model)
+        _check_fitted(model, fitted)
     return {
         "class": kind.__name__,
         "parameters": {name: _plain(name, value) for name, value in parameters.items()},
-        "fitted": dict(sorted(pack(fitted).items())),
+        "fitted": dict(sorted(fitted.items())),
     }
 
 
@@ -150,15 +167,15 @@ def _build_model(estimators: Mapping[str, type], record: Record) -> Any:
     kind = _find_class(estimators, record["class"])
     parameters, fitted = record["parameters"], record["fitted"]
     unknown = set(parameters) - set(inspect.signature(kind).parameters)
-    unknown |= {name for name in fitted if not _is_stored(kind, name)}
+    unknown |= _unlisted(kind, fitted)
     if unknown:
         raise ValueError(f"{kind.__name__} has no {min(unknown)!r} in this release.")
     if _names_foreign_code(parameters):
         raise ValueError(f"It asks for {parameters['estimator']!r} to be imported.")
     model = kind(**parameters)
     if fitted:
-        vars(model).update(unpack(fitted))
-        check_model(model)
+        model._restore(unpack(model._family, fitted))
+        _check_fitted(model, fitted)
     return model
 
 

@@ -103,9 +103,7 @@ def _tree_estimator(model: Any) -> TreeBased:
 def _check_fit_on_shares(model: Bagged, groups: Any) -> None:
     # A subclass with steps of its own, such as the quantile forest, would see only a few rows.
     kind, base = type(model), Forest if isinstance(model, Forest) else Bagging
-    if any(
-        getattr(kind, step) is not getattr(base, step) for step in ("fit", "_fit", "_add_trees")
-    ):
+    if (kind.fit, kind._fit, kind._add_trees) != (base.fit, base._fit, base._add_trees):
         raise TypeError(f"{kind.__name__} needs the whole of X in memory, not a Dask collection.")
     if model.oob_score:
         raise ValueError(

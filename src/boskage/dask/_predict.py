@@ -63,7 +63,7 @@ class _Predictor:
         purpose, name = f"boskage.dask.{method}", type(model).__name__
         if not isinstance(model, Model) or not model._fitted()._has_trees:
             raise TypeError(f"{purpose} needs a model of boskage's own trees. This {name} is not.")
-        if not hasattr(model, method):
+        if method == "predict_proba" and not isinstance(model, Classifier):
             raise TypeError(f"{purpose} needs a classifier. Got {name}.")
         # A copy, which a later fit leaves alone. Dask runs a task on each core.
         self.model, self.method = copy.copy(model), method

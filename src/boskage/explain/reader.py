@@ -10,17 +10,9 @@ import numpy as np
 from .._kernels.tree.passes import sum_from_leaves
 from .._model import Tree
 from .conditions import Condition
+from .interface import fitted
 from .thresholds import decode_threshold
 from .wording import column_names, show_count, show_name, show_number, show_share
-
-
-def fitted(model: Any, purpose: str) -> Any:
-    if isinstance(model, type) or not hasattr(model, "_fitted"):
-        kind = type(model)
-        raise TypeError(
-            f"{purpose} needs a fitted boskage model, not a {kind.__module__}.{kind.__name__}."
-        )
-    return model._fitted()
 
 
 class TreeReader:
@@ -34,7 +26,7 @@ class TreeReader:
         class_names: Any = None,
         decimals: int | None = None,
     ) -> None:
-        if not hasattr(fitted(model, purpose), "tree_"):
+        if not fitted(model, purpose)._is_single_tree:
             raise TypeError(
                 f"{purpose} needs a single tree, which a {type(model).__name__} is not. Pass one "
                 "of its estimators_."

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from .._table import Field
-from .measures import boosting_losses, impurity_importances, oob_score_name, score_name
+from .measures import oob_score_name, score_name
 from .wording import Text, align, column_names, show_count, show_levels, show_number, show_share
 
 _TOP_FEATURES = 10
@@ -26,7 +26,7 @@ def describe(model: Any) -> str:
     facts = {"Predicts": _target(model), "Size": _size(model), **_scores(model)}
     lines = [" ".join(repr(model).split()), *align(facts.items(), "  ")]
     lines += ["", f"Columns ({model.n_features_in_:,})", *_columns(model)]
-    shares = impurity_importances(model)
+    shares = model._importances()
     if shares is not None and shares.any():
         names, top = column_names(model._schema_), np.argsort(-shares, kind="stable")
         rows = [
@@ -57,20 +57,14 @@ def _size(model: Any) -> str:
 
 
 def _scores(model: Any) -> dict[str, str]:
-    state, facts = vars(model), {}
-    if "_batches_" in state:
-        facts["Training rows"] = f"{model._batches_[-1][0].n_rows:,}"
-    elif hasattr(model, "tree_"):
-        facts["Training rows"] = f"{model.tree_.n_node_samples[0]:,}"
-    if "oob_score_" in state:
-        facts[f"Out-of-bag {oob_score_name(model)}"] = show_number(model.oob_score_)
-    if "cv_results_" in state:
-        results = model.cv_results_
-        chosen = np.searchsorted(results["ccp_alpha"], model.ccp_alpha_)
-        if model.ccp_alpha_ in results["ccp_alpha"]:  # unless it was pruned further
-            score = results["mean_test_score"][chosen]
-            facts[f"Cross-validated {score_name(model)}"] = show_number(score)
-    for name, losses in boosting_losses(model).items():
+    report, facts = model._report(), {}
+    if report.n_rows is not None:
+        facts["Training rows"] = f"{report.n_rows:,}"
+    if report.oob_score is not None:
+        facts[f"Out-of-bag {oob_score_name(model)}"] = show_number(report.oob_score)
+    if report.cv_score is not None:
+        facts[f"Cross-validated {score_name(model)}"] = show_number(report.cv_score)
+    for name, losses in report.losses.items():
         facts[f"{name.capitalize()} loss"] = show_number(losses[model.n_estimators_ - 1])
     return facts
 

@@ -5,11 +5,15 @@ from typing import Any
 import numpy as np
 import onnx
 
+from .._estimator.base import Classifier, Model
+from ..bagging import Bagging, BaggingClassifier
 from ._graph import Graph
 from ._inputs import add_inputs, all_text, input_names
 from ._trees import add_ensemble
 
-_PLAIN_PREDICTORS = "boskage._estimator.base", "boskage.bagging"
+# The methods that only combine the trees, as the graph does.
+_PLAIN_PREDICT = Model.predict, Bagging.predict
+_PLAIN_PREDICT_PROBA = Classifier.predict_proba, BaggingClassifier.predict_proba
 
 
 def to_onnx(model: Any) -> onnx.ModelProto:
@@ -75,13 +79,12 @@ def _add_classes(graph: Graph, raw: str, link: str, labels: dict[str, np.ndarray
 
 def _check_exportable(model: Any) -> None:
     kind = type(model)
-    if not hasattr(model, "_sum_of_trees"):
+    if not isinstance(model, Model):
         reason = "it is not one of boskage's estimators"
     elif not model._fitted()._has_trees:
         reason = "its members are not boskage's own trees"
-    elif any(
-        hasattr(kind, name) and getattr(kind, name).__module__ not in _PLAIN_PREDICTORS
-        for name in ("predict", "predict_proba")
+    elif kind.predict not in _PLAIN_PREDICT or (
+        issubclass(kind, Classifier) and kind.predict_proba not in _PLAIN_PREDICT_PROBA
     ):
         reason = "its predict does more than combine the trees"
     else:

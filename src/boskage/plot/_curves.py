@@ -7,11 +7,15 @@ from matplotlib.axes import Axes
 from matplotlib.ticker import LogLocator, MaxNLocator, NullFormatter, StrMethodFormatter
 from scipy.special import entr
 
+from .._bagging.base import Bagged
+from .._estimator.boosted import Boosted
 from .._model.pruning import Pruning
 from ..explain.colours import BLUE, GREEN, ORANGE, VERMILION
-from ..explain.measures import boosting_losses, oob_score_name, score_name
-from ..explain.reader import TreeReader, fitted
+from ..explain.interface import fitted
+from ..explain.measures import oob_score_name, score_name
+from ..explain.reader import TreeReader
 from ..explain.wording import show_count
+from ..tree_cv import DecisionTreeCV
 from ._canvas import axes, name_axes
 
 
@@ -46,7 +50,7 @@ def pruning(model: Any, *, ax: Axes | None = None) -> Axes:
     ax : Axes, default=None
     """
     reader, ax = TreeReader(model, "plot.pruning"), axes(ax)
-    if hasattr(model, "cv_results_"):
+    if isinstance(model, DecisionTreeCV):
         results = model.cv_results_
         sizes, scores = results["n_leaves"], results["mean_test_score"]
         n_folds = sum(name.startswith("split") for name in results)
@@ -102,11 +106,11 @@ def learning_curve(
     ax : Axes, default=None
     """
     name = type(fitted(model, "plot.learning_curve")).__name__
-    is_bagged = hasattr(model, "oob_curve")
-    if not (is_bagged or hasattr(model, "staged_score")):
+    is_bagged = isinstance(model, Bagged)
+    if not (is_bagged or isinstance(model, Boosted)):
         raise TypeError(f"plot.learning_curve needs an ensemble, which a {name} is not.")
-    if X is None and y is None and sample_weight is None and boosting_losses(model):
-        curves, measure = boosting_losses(model), "loss"
+    if X is None and y is None and sample_weight is None and model._report().losses:
+        curves, measure = model._report().losses, "loss"
     elif X is None or y is None:
         rows = "that it was fitted on" if is_bagged else "to score"
         raise ValueError(f"plot.learning_curve of a {name} needs the X and y {rows}.")

@@ -9,10 +9,10 @@ from matplotlib.cm import ScalarMappable
 from matplotlib.colors import ListedColormap, Normalize
 from scipy.stats import rankdata
 
+from .._bagging.base import Bagged
 from .._utils.validation import NONE, at_least, check
 from ..explain.colours import BLUE, GREY, ORANGE
-from ..explain.measures import impurity_importances
-from ..explain.reader import fitted
+from ..explain.interface import fitted
 from ..explain.rows import first_values
 from ..explain.wording import column_names, show_name, show_number, show_value
 from ._canvas import INK, LITERAL, axes, check_output, name_axes, wrap
@@ -46,10 +46,10 @@ def importances(
     name = type(fitted(model, "plot.importances")).__name__
     check(at_least(1), NONE, top=top)
     if X is None and y is None and sample_weight is None:
-        amounts, errors = impurity_importances(model), None
+        amounts, errors = model._importances(), None
         if amounts is None:
             raise TypeError(f"plot.importances needs trees, which this {name} does not hold.")
-    elif not hasattr(model, "oob_importances"):
+    elif not isinstance(model, Bagged):
         raise TypeError(f"A {name} has no out-of-bag rows. Leave out X and y.")
     elif X is None or y is None:
         raise ValueError("Out-of-bag importances need both the X and y of the fit.")

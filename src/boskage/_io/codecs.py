@@ -1,0 +1,74 @@
+"""Our private classes as plain data, and back. The keys written here are part of the format."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._model import Ensemble
+from .._table import Field, Schema
+from .._training.row_sampler import RowSampler
+from .require import is_vector, is_within, require
+from .trees import narrowed, pack_trees, unpack_trees
+
+Record = dict[str, Any]
+
+_TERMS = "weights", "columns", "offset", "divisor", "link"
+
+
+class Codec(NamedTuple):
+    pack: Callable[[Any], Any]
+    unpack: Callable[[Any], Any]
+
+
+def _record(holder: Any, *names: str) -> Record:
+    return {name: getattr(holder, name) for name in names}
+
+
+def _pack_schema(schema: Schema) -> Record:
+    return {"names": schema.names, "fields": list(map(_pack_field, schema.fields))}
+
+
+def _pack_field(field: Field) -> Record:
+    optional = [name for name in ("boolean", "text_format") if getattr(field, name)]
+    return _record(field, "kind", "levels", "origin", *optional)
+
+
+def _unpack_schema(record: Record) -> Schema:
+    return Schema(record["names"], tuple(Field(**field) for field in record["fields"]))
+
+
+def _pack_ensemble(ensemble: Ensemble) -> Record:
+    return _record(ensemble, *_TERMS) | {"trees": pack_trees(ensemble.trees)}
+
+
+def _unpack_ensemble(record: Record) -> Ensemble:
+    terms = {name: record[name] for name in _TERMS}
+    return Ensemble(unpack_trees(record["trees"]), **terms)
+
+
+def _pack_batches(batches: list[tuple[RowSampler, np.ndarray]]) -> list[Record]:
+    names = "n_rows", "members", "starts", "draws", "replace", "groups", "odds"
+    return [{"plan": _record(sampler, *names), "seeds": seeds} for sampler, seeds in batches]
+
+
+def _unpack_batches(records: list[Record]) -> list[tuple[RowSampler, np.ndarray]]:
+    return [(RowSampler(**record["plan"]), record["seeds"]) for record in records]
+
+
+def _pack_starts(starts: np.ndarray) -> Record:
+    return {"sizes": narrowed(np.diff(starts))}
+
+
+def _unpack_starts(record: Record) -> np.ndarray:
+    sizes = record["sizes"]
+    require(is_vector(sizes, "u") and is_within(sizes, 0, 2**31), "The number of a leaf's rows")
+    return np.append(0, sizes.cumsum(dtype=np.int64))
+
+
+PLAIN = Codec(lambda value: value, lambda value: value)
+SCHEMA = Codec(_pack_schema, _unpack_schema)
+ENSEMBLE = Codec(_pack_ensemble, _unpack_ensemble)
+TREES = Codec(pack_trees, unpack_trees)
+BATCHES = Codec(_pack_batches, _unpack_batches)
+STARTS = Codec(_pack_starts, _unpack_starts)

@@ -1,0 +1,41 @@
+"""What summaries and plots may ask of an estimator."""
+
+from dataclasses import dataclass, field
+from typing import Any, ClassVar, Self
+
+import numpy as np
+
+
+@dataclass(frozen=True)
+class FitReport:
+    """What a fit measured. Each family of model fills in the parts that it has."""
+
+    n_rows: int | None = None
+    oob_score: float | None = None
+    cv_score: float | None = None
+    # After each round, for "training" and "validation" rows.
+    losses: dict[str, np.ndarray] = field(default_factory=dict)
+
+
+class Explainable:
+    _is_single_tree: ClassVar[bool] = False
+
+    def _fitted(self) -> Self:
+        """The model itself, or else NotFittedError."""
+        raise NotImplementedError
+
+    def _report(self) -> FitReport:
+        return FitReport()
+
+    def _importances(self) -> np.ndarray | None:
+        """Each feature's fraction of the decrease in impurity, or None without trees."""
+        raise NotImplementedError
+
+
+def fitted(model: Any, purpose: str) -> Any:
+    if not isinstance(model, Explainable):
+        kind = type(model)
+        raise TypeError(
+            f"{purpose} needs a fitted boskage model, not a {kind.__module__}.{kind.__name__}."
+        )
+    return model._fitted()
