@@ -19,7 +19,7 @@ KERNEL_TESTS = (
     "tests/explain/test_permutation.py",
     "tests/explain/test_proximity.py",
     "tests/explain/test_shap.py",
-    "tests/export/test_damage.py",
+    "tests/io/test_damage.py",
 )
 
 
@@ -75,13 +75,14 @@ def develop():
 
 
 def lint():
-    """Check style, types and the direction of imports."""
+    """Check style, types and the direction of imports and cimports."""
     pip(environment(), "cython-lint", "import-linter", "mypy", "ruff", "narwhals", "numpy")
     run("ruff", "check")
     run("ruff", "format", "--check")
     run("cython-lint", "src")
     run("mypy")
     run("lint-imports", "--no-cache", PYTHONPATH=str(ROOT / "src"))
+    run(sys.executable, "ci/kernel_layers.py")
 
 
 def sanitize():

@@ -17,6 +17,10 @@ rng = np.random.default_rng(0)
 X, y = rng.normal(size=(2000, 5)), rng.normal(size=2000)
 def memory(field):
     return int(open("/proc/self/statm").read().split()[field]) * resource.getpagesize()
+def interrupt_soon():
+    # The timer counts processor time, so on a busy machine too the kernel will have started.
+    signal.signal(signal.SIGVTALRM, lambda *_: signal.raise_signal(signal.SIGINT))
+    signal.setitimer(signal.ITIMER_VIRTUAL, 2)
 """
 
 
@@ -30,52 +34,52 @@ def run(script, **variables):
     return done.stdout.split()
 
 
-# Alternating labels peel off one row a level, so each of these would run for many minutes.
+# Alternating labels peel off one row a level, so one such tree would outlast `run` many times
+# over, as would so many rounds. A fit that ignored the signal until its end fails by that limit.
 @pytest.mark.parametrize(
     ("model", "call"),
     [
-        ("DecisionTreeClassifier()", "model.fit(long, long[:, 0] % 2)"),
-        ("DecisionTreeClassifier(n_jobs=1)", "model.fit(long, long[:, 0] % 2)"),
-        ("RandomForestClassifier(1, bootstrap=False)", "model.fit(long, long[:, 0] % 2)"),
-        ("GradientBoostingClassifier(max_depth=None)", "model.fit(long, long[:, 0] % 2)"),
-        ("AdaBoostClassifier(n_estimators=200)", "model.fit(wide, wide[:, 0] > wide[:, 1])"),
-        ("RandomForestClassifier(3000)", "model.predict(np.tile(X, (1000, 1)))"),
+        ("DecisionTreeClassifier()", "fit(long, long[:, 0] % 2)"),
+        ("DecisionTreeClassifier(n_jobs=1)", "fit(long, long[:, 0] % 2)"),
+        ("RandomForestClassifier(1, bootstrap=False)", "fit(long, long[:, 0] % 2)"),
+        (
+            "GradientBoostingClassifier(n_estimators=2)",
+            "set_params(n_estimators=10**6, max_depth=None).fit(long, long[:, 0] % 2)",
+        ),
+        ("AdaBoostClassifier()", "set_params(n_estimators=10**6).fit(wide, wide.sum(axis=1) > 4)"),
     ],
+    ids=["tree", "serial tree", "forest", "gradient boosting", "adaboost"],
 )
-def test_ctrl_c_stops_the_work_and_keeps_the_model(model, call):
-    (delay,) = run(f"""
+def test_ctrl_c_stops_a_fit_that_would_not_end_and_keeps_the_model(model, call):
+    assert run(f"""
         model = {model}.fit(X, y > 0)
-        before, long = model.predict(X), np.arange(1e6)[:, None]
+        before, long = model.predict(X), np.arange(2e6)[:, None]
         wide = rng.random((1_000_000, 8))
-        threading.Timer(0.5, os.kill, (os.getpid(), signal.SIGINT)).start()
-        start = time.monotonic()
+        interrupt_soon()
         try:
-            {call}
+            model.{call}
         except KeyboardInterrupt:
-            print(time.monotonic() - start - 0.5)
-        assert (model.predict(X) == before).all()
-    """)
-    assert float(delay) < 1
+            print((model.predict(X) == before).all())
+    """) == ["True"]
 
 
-# Each makes a call to a kernel that would take many times as long as `run` waits. Python raises
-# a signal that a kernel ignored once that returns, so a call that could end would prove nothing.
+# Python raises a signal that a kernel ignored once that returns, so the traceback must show that it
+# was raised inside the kernel.
 @pytest.mark.parametrize(
     ("model", "n_rows", "call"),
     [
+        ("RandomForestRegressor(3000)", 1000, "predict(long)"),
         ("RandomForestRegressor(100)", 20_000, "shap_values(long)"),
         ("RandomForestRegressor(4, max_depth=1)", 100, "proximity(long)"),
         ("QuantileForestRegressor(4, max_depth=1, bootstrap=False)", 10**6, "predict(long, 0.5)"),
     ],
-    ids=["shap", "proximity", "quantiles"],
+    ids=["predict", "shap", "proximity", "quantiles"],
 )
-def test_ctrl_c_stops_a_kernel_that_would_not_end(model, n_rows, call):
+def test_ctrl_c_stops_a_kernel_from_within(model, n_rows, call):
     assert run(f"""
         long, noise = rng.normal(size=(10**6, 3)), rng.normal(size={n_rows})
         model = {model}.set_params(n_jobs=2).fit(long[:{n_rows}], noise)
-        # The timer counts processor time, so on a busy machine too the kernel will have started.
-        signal.signal(signal.SIGVTALRM, lambda *_: signal.raise_signal(signal.SIGINT))
-        signal.setitimer(signal.ITIMER_VIRTUAL, 2)
+        interrupt_soon()
         try:
             model.{call}
         except KeyboardInterrupt as error:

@@ -14,7 +14,6 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
-from export.zoo import MODELS, SIGNAL, X, Y, answers, assert_same, fitted
 from samples import public
 from scipy import sparse
 from sklearn import ensemble
@@ -23,6 +22,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import KFold, RepeatedKFold
+from zoo import MODELS, SIGNAL, X, Y, answers, assert_same, fitted
 
 import boskage as b
 from boskage._io import trees

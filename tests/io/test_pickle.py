@@ -4,8 +4,8 @@ import pickle
 
 import joblib
 import pytest
-from export.zoo import MODELS, SIGNAL, X, answers, assert_same, fitted
 from sklearn.linear_model import Ridge
+from zoo import MODELS, SIGNAL, X, answers, assert_same, fitted
 
 import boskage as b
 

@@ -12,7 +12,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from export.zoo import MODELS, X_NEW, X, Y, assert_same, fitted, read_parts, write_parts
+from zoo import MODELS, X_NEW, X, Y, assert_same, fitted, read_parts, write_parts
 
 import boskage as b
 

@@ -5,10 +5,10 @@ import onnx
 import onnxruntime
 import pandas as pd
 import pytest
-from export.zoo import MODELS, X_NEW, X, fitted
 from samples import public
 from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
+from zoo import MODELS, X_NEW, X, fitted
 
 import boskage as b
 from boskage.onnx import _trees as onnx_trees

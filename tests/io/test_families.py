@@ -6,7 +6,7 @@ import pickle
 from dataclasses import replace
 
 import pytest
-from export.zoo import MODELS, assert_same, fitted, read_parts, write_parts
+from zoo import MODELS, assert_same, fitted, read_parts, write_parts
 
 import boskage as b
 

@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
-from export.format1.make import HERE, MODELS, ONLY_FILES, QUESTIONS, TRAIN, target
+from format1.make import HERE, MODELS, ONLY_FILES, QUESTIONS, TRAIN, target
 
 import boskage as b
 from boskage._loading import ESTIMATORS
