@@ -100,13 +100,10 @@ SUITES = {
         *through("QuantileForest", trees(20), ("quantile-forest",), ames="pandas", boston="sparse"),
     ],
     "boosting": [
-        *(
-            Case(data, BOOST, BOOSTERS, "GradientBoosting")
-            for data in ("binary", "friedman", "flights", "covertype")
-        ),
-        Case("plain", trees(20), SKLEARN, "AdaBoost"),
-        Case("friedman", trees(20), SKLEARN, "AdaBoost"),
+        Case(data, BOOST, BOOSTERS, "GradientBoosting")
+        for data in ("binary", "friedman", "flights", "covertype")
     ],
+    "adaboost": [Case(data, trees(20), SKLEARN, "AdaBoost") for data in ("plain", "friedman")],
     "boosting-shapes": [
         *map(boosted, ("200 rows", "5,000 rows", "3 columns", "2% positives", "30% missing")),
         boosted("1 million rows", n_estimators=50),

@@ -83,8 +83,11 @@ def run(suite, options):
         if results := measure_apart(case, ["boskage", *(() if options.alone else case.peers)]):
             rows[case.name] = results
             (report.print_full if options.full else report.print_brief)(case.name, results)
-    if rows:
+    # A mean over different estimators would describe none of them.
+    if len({case.kind for case in cases}) == 1:
         report.print_means(rows)
+    elif cases:
+        print(flush=True)
     return rows
 
 
