@@ -146,7 +146,9 @@ def test_warm_start_equals_one_fit():
     whole = GradientBoostingClassifier(n_estimators=12, **options).fit(X, y)
     parts = GradientBoostingClassifier(n_estimators=5, warm_start=True, **options).fit(X, y)
     assert len(parts) == 5
-    parts.set_params(n_estimators=12).fit(X, y).fit(X, y)
+    parts.set_params(n_estimators=12).fit(X, y)
+    with pytest.warns(UserWarning, match="no new round: the model already has n_estimators=12"):
+        parts.fit(X, y)
     np.testing.assert_array_equal(parts.predict_proba(X), whole.predict_proba(X))
     with pytest.raises(ValueError, match="n_estimators=3 must be at least the 12"):
         parts.set_params(n_estimators=3).fit(X, y)

@@ -10,6 +10,8 @@ from format1.make import HERE, MODELS, ONLY_FILES, QUESTIONS, TRAIN, target
 import boskage as b
 from boskage._loading import ESTIMATORS
 
+CURVED = "boosting_two", "boosting_three", "boosting_counts"
+
 
 @pytest.mark.parametrize(
     "file",
@@ -20,6 +22,8 @@ def test_a_sample_answers_as_it_did(file):
     model = b.load(path) if path.suffix == ".boskage" else pickle.loads(path.read_bytes())
     assert type(model) is type((MODELS | ONLY_FILES)[path.stem][0])
     for question, expected in json.loads(path.with_suffix(".json").read_text()).items():
+        if question == "shap_values" and path.stem in CURVED:
+            continue  # they started from a mean that was weighted by hessians
         found = np.asarray(QUESTIONS[question](model))
         # Sums of leaves are exact. Exponentials and integrals depend on the platform.
         exact = question == "predict" and model._ensemble_.link != "exp"
@@ -36,7 +40,19 @@ def test_a_sample_takes_a_warm_start(name):
     model = b.load(HERE / f"{name}.boskage")
     earlier = model._ensemble_.trees
     model.set_params(warm_start=True, n_estimators=6).fit(TRAIN, target(MODELS[name][1]))
-    assert len(model) > 3 and model._ensemble_.trees[: len(earlier)] == earlier
+    assert len(model) > 3
+    for old, new in zip(earlier, model._ensemble_.trees, strict=False):
+        assert new.nodes is old.nodes and new.values is old.values
+
+
+@pytest.mark.parametrize("name", CURVED)
+def test_stored_boosting_is_explained_from_the_mean_score(name):
+    model = b.load(HERE / f"{name}.boskage")
+    raw = np.log(model.predict(TRAIN)) if "counts" in name else model.decision_function(TRAIN)
+    np.testing.assert_allclose(model.shap_values(TRAIN).sum(axis=1) + model.expected_value_, raw)
+    assert model.max_depth == 3
+    if "counts" in name:  # the only one whose trees each had all the rows
+        assert model.expected_value_ == pytest.approx(raw.mean())
 
 
 def test_every_estimator_has_a_sample():

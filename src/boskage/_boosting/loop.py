@@ -71,8 +71,16 @@ def boost(
             history.validation_loss.append(held_out.evaluate(gradients=False))
         if scorer:
             history.score.append(scorer(_extended(ensemble, trees, rate)))
+            # A constant model may have no score, such as a correlation, and is never kept.
+            if np.isnan(history.score[-1]) and (trees or n_fitted):
+                raise ValueError(f"scoring gave NaN after round {n_fitted + history.n_rounds}.")
 
     record()
+    if held_out and not (scorer or held_out.objective.has_loss):
+        raise ValueError(
+            "Held-out rows need something to be judged by. Set scoring, or let the loss function "
+            "return (gradients, hessians, losses)."
+        )
     with progress_bar(settings.n_rounds - n_fitted, "round", settings.verbose) as progress:
         for own_seeds in seeds[n_fitted:]:
             drawn = sampler.counts(own_seeds[0]) if sampler else None

@@ -6,10 +6,9 @@ from .._kernels.common.threads import ThreadPool
 from .._kernels.objective.gradients import score_rows
 from .objective import GrownTree, Objective
 
+_LEAST_MEAN = 1e-100  # for held-out rows that are all zero
 _LEAST_PROBABILITY = 1e-15  # keeps the start finite for a class that has no weight
 _LEAST_RELATIVE_MEAN = 1e-12  # keeps the hessians of rows that are all zero above zero
-_START_STEPS = 50  # damped Newton steps cross any offset's range in far fewer
-_START_TOLERANCE = 1e-12  # of a raw score
 
 
 def damp(steps: np.ndarray) -> np.ndarray:
@@ -21,7 +20,16 @@ def damp(steps: np.ndarray) -> np.ndarray:
     return np.copysign(np.minimum(sizes, 1 + np.log(np.maximum(sizes, 1))), steps)
 
 
+def damp_log_odds(steps: np.ndarray, rate: float) -> np.ndarray:
+    """Damp only the steps that would move the log-odds by more than 1 at this learning rate."""
+    if np.abs(steps).max() * rate <= 1:
+        return steps
+    return np.where(np.abs(steps) * rate > 1, damp(rate * steps) / rate, steps)
+
+
 class SquaredError(Objective):
+    unit_hessians = True
+
     def start(self, offset: np.ndarray) -> np.ndarray:
         residuals = self.y - offset[0]
         pivot = residuals[self.weights.argmax()]
@@ -47,32 +55,34 @@ class LogLoss(Objective):
     def start(self, offset: np.ndarray) -> np.ndarray:
         logs = np.log(np.maximum(self._class_weights() / self.total_weight, _LEAST_PROBABILITY))
         start = np.diff(logs) if len(self.targets) == 1 else logs - logs.mean()
-        return self._start_beside(offset, start) if offset.any() else start
-
-    def _start_beside(self, offset: np.ndarray, start: np.ndarray) -> np.ndarray:
-        """With an offset there is no formula, so take Newton steps that lower the loss."""
-        start = start - np.average(offset, axis=1, weights=self.weights)
-        loss = self.evaluate(offset + start[:, None])
-        for _ in range(_START_STEPS):
-            step = damp(np.average(self.targets, axis=1, weights=self.hessians))
-            while np.abs(step).max() > _START_TOLERANCE:
-                if (lower := self.evaluate(offset + (start + step)[:, None])) < loss:
-                    break
-                step /= 2
-            else:
-                break
-            start, loss = start + step, lower
-        return start
+        if not offset.any():
+            return start
+        return self._refine_start(offset, start - np.average(offset, axis=1, weights=self.weights))
 
     def evaluate(self, raw: np.ndarray) -> float:
         arrays = self.y, self.weights, self.hessians, self.targets
         return score_rows(False, raw, *arrays, self.threads) / self.total_weight
 
     def leaf_values(self, grown: GrownTree) -> np.ndarray:
-        steps, rate = grown.tree.values, grown.learning_rate
-        if np.abs(steps).max() * rate <= 1:
-            return steps
-        return np.where(np.abs(steps) * rate > 1, damp(rate * steps) / rate, steps)
+        return damp_log_odds(grown.tree.values, grown.learning_rate)
+
+
+class CrossEntropy(LogLoss):
+    """The log loss of targets that are probabilities."""
+
+    def __init__(self, y: np.ndarray, weights: np.ndarray, threads: ThreadPool) -> None:
+        super().__init__(y, weights, threads)
+        self.link = "sigmoid"
+
+    def _class_weights(self) -> np.ndarray:
+        return self.total_weight * np.array([self.mean(1 - self.y), self.mean(self.y)])
+
+    def check_targets(self, training: bool) -> None:
+        for row in np.flatnonzero((self.y < 0) | (self.y > 1)):
+            raise ValueError(
+                f"y is {self.y[row]:g} at row {row}, but loss='cross_entropy' needs probabilities, "
+                "from 0 to 1."
+            )
 
 
 class LogLink(Objective):
@@ -108,7 +118,7 @@ class LogLink(Objective):
         return damp(grown.tree.values)
 
     def _means(self, raw: np.ndarray) -> np.ndarray:
-        return np.maximum(np.exp(raw[0]), _LEAST_RELATIVE_MEAN * self.mean_y or 1e-100)
+        return np.maximum(np.exp(raw[0]), _LEAST_RELATIVE_MEAN * self.mean_y or _LEAST_MEAN)
 
 
 class Poisson(LogLink):

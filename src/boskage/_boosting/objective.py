@@ -11,6 +11,12 @@ from .._model import Tree
 _OUTLYING_WEIGHT = 100
 # Lighter rows vanish in a sum with the heaviest, and scaling them up could overflow.
 _LEAST_RELATIVE_WEIGHT = 1e-15
+_START_TRIALS = 100  # Newton's method needs a few, and each halving of an overshoot takes one
+_START_TOLERANCE = 1e-13  # a relative change in the start that is little more than rounding
+
+
+class NotFiniteError(ValueError):
+    """The gradients or hessians at these scores are not finite."""
 
 
 class Objective:
@@ -21,6 +27,8 @@ class Objective:
     """
 
     link = "identity"  # from raw scores to predictions; see `apply_link`
+    has_loss = True  # or else there are only gradients, and `evaluate` returns NaN
+    unit_hessians = False  # whether `hessians` are always the rows' weights
 
     def __init__(
         self, y: np.ndarray, weights: np.ndarray, threads: ThreadPool, n_columns: int = 1
@@ -28,6 +36,7 @@ class Objective:
         self.y, self.threads = np.ascontiguousarray(y[:, 0]), threads
         self.weights = weights / _typical_weight(weights)
         self.total_weight = self.weights.sum()
+        self.equal_weights = bool(weights.min() == weights.max())
         self.targets = np.empty((n_columns, len(weights)))
         self.hessians = np.tile(self.weights, (n_columns, 1))
 
@@ -36,7 +45,30 @@ class Objective:
 
     def start(self, offset: np.ndarray) -> np.ndarray:
         """The best constant to add to each column of `offset`."""
-        return np.zeros(len(self.targets))
+        return self._refine_start(offset, np.zeros(len(self.targets)))
+
+    def _refine_start(self, offset: np.ndarray, start: np.ndarray) -> np.ndarray:
+        """Take Newton steps, halving any that does not bring the gradient nearer to zero."""
+        slope, step = self._newton_step(offset + start[:, None])
+        for _ in range(_START_TRIALS):
+            if np.abs(step).max() <= _START_TOLERANCE * np.abs(start).max():
+                break
+            try:
+                next_slope, next_step = self._newton_step(offset + (start + step)[:, None])
+            except NotFiniteError:
+                next_slope = np.inf
+            if next_slope < slope:
+                start, slope, step = start + step, next_slope, next_step
+            else:
+                step /= 2
+        return start
+
+    def _newton_step(self, raw: np.ndarray) -> tuple[float, np.ndarray]:
+        """The size of the total gradient, and the step for all rows together."""
+        with np.errstate(all="ignore"):
+            self.evaluate(np.ascontiguousarray(raw))
+            sums = (self.targets * self.hessians).sum(axis=1)
+            return np.abs(sums).sum(), sums / self.hessians.sum(axis=1)
 
     def evaluate(self, raw: np.ndarray) -> float:
         """The mean loss. Also fills `targets` with the Newton steps, -gradient / hessian, and

@@ -1,7 +1,5 @@
 """The objectives without curvature: trees follow the gradient, and leaves are then refitted."""
 
-from typing import Any
-
 import numpy as np
 
 from .._kernels.common.threads import ThreadPool
@@ -13,6 +11,8 @@ from .objective import GrownTree, Objective
 
 class Quantile(Objective):
     """The pinball loss."""
+
+    unit_hessians = True
 
     def __init__(
         self, y: np.ndarray, weights: np.ndarray, threads: ThreadPool, quantile: float = 0.5
@@ -31,11 +31,9 @@ class Quantile(Objective):
 
     def leaf_values(self, grown: GrownTree) -> np.ndarray:
         rows = self.y - grown.raw, grown.weights, grown.leaf_of_row
-        steps = self._best_steps(*rows, grown.tree.node_count, self.quantile, grown.threads)
+        n_nodes = grown.tree.node_count
+        steps = quantiles_by_group(*rows, n_nodes, self.quantile, grown.threads)
         return _node_values(grown.tree, steps, grown.directions)
-
-    def _best_steps(self, *arguments: Any) -> np.ndarray:
-        return quantiles_by_group(*arguments)
 
     def _quantile_of(self, values: np.ndarray, weights: np.ndarray, quantile: float) -> float:
         one_group = np.zeros(len(values), np.uint32)
@@ -65,9 +63,11 @@ class Huber(Quantile):
         residuals -= clipped / 2
         return self.mean(np.multiply(clipped, residuals, out=residuals))
 
-    def _best_steps(self, *arguments: Any) -> np.ndarray:
+    def leaf_values(self, grown: GrownTree) -> np.ndarray:
         """Friedman's one step from the median."""
-        return quantiles_by_group(*(*arguments, self.delta))
+        rows = self.y - grown.raw, grown.weights, grown.leaf_of_row
+        steps = quantiles_by_group(*rows, grown.tree.node_count, 0.5, grown.threads, self.delta)
+        return _node_values(grown.tree, steps, grown.directions)
 
 
 def _node_values(tree: Tree, steps: np.ndarray, directions: np.ndarray | None) -> np.ndarray:

@@ -39,7 +39,7 @@ class Scores:
         """The mean loss. With `gradients`, the objective is made ready for the next round."""
         with np.errstate(all="ignore"):
             loss = (self.objective.evaluate if gradients else self.objective.metric)(self.raw)
-        if not abs(loss) < _GREATEST_LOSS:
+        if self.objective.has_loss and not abs(loss) < _GREATEST_LOSS:
             raise ValueError("Boosting diverged. Lower learning_rate.")
         return loss
 

@@ -1,11 +1,10 @@
 """One round of gradient boosting: grow a tree for each column of scores, and step along it."""
 
-from dataclasses import replace
-
 import numpy as np
 
 from .._model import Tree
 from .._training.tree_learner import TreeLearner
+from .finish import finish_tree
 from .objective import GrownTree
 from .scores import Scores
 
@@ -34,8 +33,7 @@ def descend(
             leaves = scores.find_leaves(tree, threads)
         raw, directions = scores.raw[column], learner.directions
         grown = GrownTree(tree, column, raw, weights, leaves, rate, directions, threads)
-        if (values := objective.leaf_values(grown)) is not tree.values:
-            tree = replace(tree, values=values)
+        tree = finish_tree(grown, objective)
         scores.add(column, tree, rate, threads, leaves)
         return tree
 

@@ -22,6 +22,10 @@ class Stored(BaseEstimator):
     def _fitted_attributes(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if _is_fitted_attribute(name)}
 
+    def _stored_parameters(self) -> dict[str, Any]:
+        """The parameters as a model file holds them."""
+        return self.get_params(deep=False)
+
     def _holds(self, name: str) -> bool:
         return name in vars(self)
 

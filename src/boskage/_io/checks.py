@@ -10,6 +10,7 @@ from sklearn.base import is_classifier
 
 from .._kernels.tree.builder import NO_FLAGS
 from .._model import Ensemble, Tree
+from .._model.links import LINKS
 from .._table import Schema
 from .._table.number_formats import NUMBER_FORMATS
 from .._table.table import MAX_ROWS
@@ -56,6 +57,9 @@ def check_gradient_boosting(model: Any) -> None:
     n_trees, width = len(model._ensemble_.trees), len(model._ensemble_.offset)
     require(_is_count(model.n_trees_per_iteration_, width), "n_trees_per_iteration_")
     require(_is_count(model.n_estimators_, n_trees / width), "n_estimators_")
+    column, columns = model._offset_column_, range(model.n_features_in_)
+    require(column is None or (type(column) is int and column in columns), "The offset column")
+    require(isinstance(model._offset_mean_, float), "The mean offset")
 
 
 def check_quantile_forest(forest: Any) -> None:
@@ -96,7 +100,9 @@ def _check_outputs(model: Any) -> list[int]:
     """Return how many columns of the prediction each output has."""
     classes = model._classes_
     if not is_classifier(model):
-        n_outputs = model._ensemble_.trees[0].values.shape[1]
+        ensemble = model._ensemble_
+        # These links have several columns for one output.
+        n_outputs = 1 if ensemble.link in ("median", "sorted") else len(ensemble.offset)
         require(classes is None and _is_count(model.n_outputs_, n_outputs), "n_outputs_")
         return [1] * n_outputs
     require(type(classes) is list and _is_count(model.n_outputs_, len(classes)), "n_outputs_")
@@ -112,9 +118,10 @@ def _check_outputs(model: Any) -> list[int]:
 
 def _check_ensemble(ensemble: Ensemble, n_features: int, widths: list[int]) -> None:
     n_trees, link = len(ensemble.trees), ensemble.link
-    require(link in ("identity", "exp", "logistic", "softmax", "median"), "The link")
-    require(widths == {"logistic": [2], "median": [1]}.get(link, widths), "The link")
-    width = {"logistic": 1, "median": n_trees}.get(link, sum(widths))
+    require(link in LINKS, "The link")
+    require(widths == {"logistic": [2], "median": [1], "sorted": [1]}.get(link, widths), "The link")
+    special = {"logistic": 1, "median": n_trees, "sorted": len(ensemble.offset)}
+    width = special.get(link, sum(widths))
     require(is_vector(ensemble.offset, "f8", width), "The offset")
     require(
         isinstance(ensemble.divisor, int | float) and 0 < ensemble.divisor < 1e300, "The divisor"
@@ -123,14 +130,17 @@ def _check_ensemble(ensemble: Ensemble, n_features: int, widths: list[int]) -> N
     require(is_vector(ensemble.columns, "i", n_trees), "A tree's column")
     for tree, column in zip(ensemble.trees, ensemble.columns.tolist(), strict=True):
         require(tree.n_features == n_features, "A tree's n_features")
-        # A tree predicts everything or, in gradient boosting, one class's score.
-        shapes = [widths, [1]] if link in ("logistic", "softmax") else [widths]
+        # A tree predicts everything or, in gradient boosting, one class's or output's score.
+        by_column = link in ("logistic", "softmax") or max(widths) == 1
+        shapes = [widths, [1]] if by_column else [widths]
         require(tree.n_classes.tolist() in shapes, "A tree's n_classes")
         require(0 <= column <= width - tree.n_classes.sum(), "A tree's column")
 
 
 def _check_batches(batches: list[tuple[RowSampler, np.ndarray]], ensemble: Ensemble) -> None:
     require(ensemble.link == "identity", "The link")
+    widths = {int(tree.n_classes.sum()) for tree in ensemble.trees}
+    require(widths == {len(ensemble.offset)}, "A tree's n_classes")
     require(all(is_vector(seeds, "u8") for _, seeds in batches), "A seed")
     require(sum(len(seeds) for _, seeds in batches) == len(ensemble.trees), "The number of seeds")
     for sampler, _ in batches:

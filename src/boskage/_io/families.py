@@ -93,5 +93,11 @@ GRADIENT_BOOSTING = MODEL.extend(
     required("n_trees_per_iteration_"),
     required("train_score_"),
     optional("validation_score_"),
+    optional("validation_curve_"),
+    optional("_by_scorer_"),
+    optional("_weighs_rows_"),
+    optional("_needs_offset_"),
+    optional("_offset_column_"),
+    optional("_offset_mean_"),
     check=checks.check_gradient_boosting,
 )

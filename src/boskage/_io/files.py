@@ -118,7 +118,7 @@ def _names_foreign_code(parameters: Record) -> bool:
 
 
 def _describe_model(model: Any) -> Record:
-    kind, parameters = type(model), model.get_params(deep=False)
+    kind, parameters = type(model), model._stored_parameters()
     if not _is_ours(kind):
         raise _refusal(model, "it is not one of boskage's own classes. Use pickle.")
     attributes = model._fitted_attributes()

@@ -24,8 +24,9 @@ class Ensemble:
     columns: np.ndarray  # of the sum, at which each tree's values are added
     offset: np.ndarray
     divisor: float = 1.0
-    # From the raw sums to predictions or probabilities: "identity", "exp", "logistic" or
-    # "softmax". With "median" each tree has a column, and the result is their weighted median.
+    # From the raw sums to predictions or probabilities: "identity", "exp", "sigmoid", "sorted"
+    # (for quantiles), "logistic" (one score for two classes) or "softmax".
+    # With "median" each tree has a column, and the result is their weighted median.
     link: str = "identity"
 
     @classmethod

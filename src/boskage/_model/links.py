@@ -3,6 +3,8 @@
 import numpy as np
 from scipy.special import expit, softmax
 
+LINKS = "identity", "exp", "sigmoid", "sorted", "logistic", "softmax", "median"
+
 
 def apply_link(link: str, raw: np.ndarray, weights: np.ndarray) -> np.ndarray:
     """`raw` is [row, column]. For a median its columns are the first members, of these weights."""
@@ -10,6 +12,10 @@ def apply_link(link: str, raw: np.ndarray, weights: np.ndarray) -> np.ndarray:
         return np.exp(raw)
     if link == "logistic":
         return expit(raw * [-1, 1])
+    if link == "sigmoid":
+        return expit(raw)
+    if link == "sorted":
+        return np.sort(raw, axis=1)
     if link == "softmax":
         return softmax(raw, axis=1)
     if link == "median":

@@ -5,15 +5,21 @@ from typing import Any
 import numpy as np
 import onnx
 
+from .._boosting.model import BoostedTrees, BoostedTreesClassifier
 from .._estimator.base import Classifier, Model
+from .._model import Ensemble
 from ..bagging import Bagging, BaggingClassifier
 from ._graph import Graph
 from ._inputs import add_inputs, all_text, input_names
 from ._trees import add_ensemble
 
 # The methods that only combine the trees, as the graph does.
-_PLAIN_PREDICT = Model.predict, Bagging.predict
-_PLAIN_PREDICT_PROBA = Classifier.predict_proba, BaggingClassifier.predict_proba
+_PLAIN_PREDICT = Model.predict, Bagging.predict, BoostedTrees.predict
+_PLAIN_PREDICT_PROBA = (
+    Classifier.predict_proba,
+    BaggingClassifier.predict_proba,
+    BoostedTreesClassifier.predict_proba,
+)
 
 
 def to_onnx(model: Any) -> onnx.ModelProto:
@@ -22,6 +28,8 @@ def to_onnx(model: Any) -> onnx.ModelProto:
     If every column holds numbers, the graph has one input, "X", a float64 matrix. Otherwise each
     column is a 1-d input of its own name ("x0", "x1" and so on if it had none): float64, text, or
     for times int64 microseconds. NaN, NaT and any unknown level count as missing.
+    A model fitted with `offset=` has one more input, "offset": float64, with a column for each raw
+    score if there are several.
 
     The outputs are "predict" and, for a classifier, "predict_proba". A classifier of several
     outputs has "predict_0", "predict_proba_0" and so on.
@@ -45,21 +53,46 @@ def to_onnx(model: Any) -> onnx.ModelProto:
     ensemble, schema, classes = model._ensemble_, model._schema_, model._classes_
     suffixes = [f"_{k}" for k in range(len(classes))] if len(classes or ()) > 1 else [""]
     outputs = [stem + suffix for stem in ("predict", "predict_proba") for suffix in suffixes]
-    inputs = input_names(schema, outputs)
+    is_boosted = isinstance(model, BoostedTrees)
+    reserved = [*outputs, "offset"] if is_boosted and model._needs_offset_ else outputs
+    inputs = input_names(schema, reserved)
     labels = [_exportable_labels(known) for known in classes or ()]
-    graph = Graph(type(model).__name__, [*inputs, *outputs])
-    raw = add_ensemble(graph, add_inputs(graph, schema, inputs), ensemble)
+    graph = Graph(type(model).__name__, [*inputs, *reserved])
+    table = add_inputs(graph, schema, inputs)
+    raw = add_ensemble(graph, table, ensemble)
+    if is_boosted:
+        raw = _add_offset(graph, table, raw, model)
     if labels:
         _add_classes(graph, raw, ensemble.link, dict(zip(suffixes, labels, strict=True)))
     else:
-        _add_numbers(graph, raw, ensemble.link, model.n_outputs_)
+        _add_numbers(graph, raw, ensemble, model.n_outputs_)
     return graph.model
 
 
-def _add_numbers(graph: Graph, raw: str, link: str, n_outputs: int) -> None:
-    numbers = graph.op("Exp", raw) if link == "exp" else raw
-    if n_outputs > 1:
-        graph.output("predict", numbers, np.dtype(float), n_outputs)
+def _add_offset(graph: Graph, table: str, raw: str, model: BoostedTrees) -> str:
+    width = len(model._ensemble_.offset)
+    if model._offset_column_ is not None:
+        offset = graph.op("Gather", table, [model._offset_column_], axis=1)
+    elif not model._needs_offset_:
+        return raw
+    elif width > 1:
+        offset = graph.input("offset", np.float64, width)
+    else:
+        offset = graph.op("Unsqueeze", graph.input("offset", np.float64), [1])
+    return graph.op("Add", raw, offset)
+
+
+def _add_numbers(graph: Graph, numbers: str, ensemble: Ensemble, n_outputs: int) -> None:
+    link, width = ensemble.link, len(ensemble.offset)
+    if link == "exp":
+        numbers = graph.op("Exp", numbers)
+    elif link == "sigmoid":
+        odds_against = graph.op("Exp", graph.op("Neg", numbers))
+        numbers = graph.op("Div", 1.0, graph.op("Add", 1.0, odds_against))
+    elif link == "sorted":
+        numbers = graph.op("TopK", numbers, [width], largest=0)
+    if n_outputs > 1 or link == "sorted":
+        graph.output("predict", numbers, np.dtype(float), width)
     else:
         graph.output("predict", graph.op("Squeeze", numbers, [1]), np.dtype(float))
 

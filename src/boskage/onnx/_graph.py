@@ -41,7 +41,7 @@ class Graph:
     def op(self, kind: str, *inputs: Any, domain: str = "", keep: int = 0, **options: Any) -> str:
         """Add an operator, and return its output, or output number `keep` if it has two."""
         names = [value if isinstance(value, str) else self._constant(value) for value in inputs]
-        outputs = [self._fresh(kind) for _ in range(keep + 1)]
+        outputs = [self._fresh(kind) for _ in range(2 if kind == "TopK" else 1)]
         node = self.model.graph.node.add(op_type=kind, input=names, output=outputs, domain=domain)
         for name, value in options.items():
             if isinstance(value, np.ndarray):

@@ -50,7 +50,8 @@ def score_rows(
     """The weighted sum of the squared errors, or of the log losses. Fills in each row's Newton step
     and, for the log loss, its weight.
 
-    There, one column of scores stands for the second of two classes, against a score of zero.
+    There, one column of scores stands for the second of two classes, against a score of zero, and
+    a label is the probability of that class.
     """
     cdef double[::1] losses = np.zeros((raw.shape[1] - 1) // PART + 1)
     cdef Scores scores = Scores(
@@ -97,23 +98,22 @@ cdef vectorised score_block(Scores scores, intp start, intp n, double* losses) n
     cdef double tops[BLOCK]
     cdef double totals[BLOCK]
     cdef double own[BLOCK]
-    cdef intp i, k, at, first_class = scores.n_columns == 1
+    cdef intp i, k, at, binary = scores.n_columns == 1
     cdef const double* labels = scores.labels + start
     cdef const double* weights = scores.weights + start
     # Friedman's factor, for stepping all classes at once when only their differences count.
-    cdef double damping = 1 if first_class else scores.n_columns / (scores.n_columns - 1.0)
+    cdef double damping = 1 if binary else scores.n_columns / (scores.n_columns - 1.0)
     for i in range(n):
-        tops[i], totals[i], own[i] = 0 if first_class else scores.raw[start + i], 0, 0
+        tops[i], totals[i], own[i] = 0 if binary else scores.raw[start + i], 0, 0
     for k in range(scores.n_columns):
         for i in range(n):
             tops[i] = max(tops[i], scores.raw[k * scores.n + start + i])
-    for i in range(n * first_class):
+    for i in range(n * binary):
         totals[i] = fast_exp(-tops[i])
     for k in range(scores.n_columns):
         at = k * scores.n + start
         exponentiate(
-            <double*>scores.raw + at, labels, k + first_class, n, tops, scores.targets + at, totals,
-            own,
+            <double*>scores.raw + at, labels, k, binary, n, tops, scores.targets + at, totals, own,
         )
     for i in range(n):
         losses[i] += weights[i] * (fast_log(totals[i]) + (tops[i] - own[i]))
@@ -121,25 +121,29 @@ cdef vectorised score_block(Scores scores, intp start, intp n, double* losses) n
     for k in range(scores.n_columns):
         at = k * scores.n + start
         differentiate(
-            totals, labels, weights, k + first_class, damping, n, scores.targets + at,
+            totals, labels, weights, k, binary, damping, n, scores.targets + at,
             scores.hessians + at,
         )
 
 
+cdef inline double membership(double label, double column, bint binary) noexcept nogil:
+    return label if binary else 1.0 if label == column else 0.0
+
+
 cdef inline void exponentiate(
-    own_doubles raw, const double* labels, double label, intp n, own_doubles tops,
+    own_doubles raw, const double* labels, double label, bint binary, intp n, own_doubles tops,
     own_doubles powers, own_doubles totals, own_doubles own,
 ) noexcept nogil:
     cdef intp i
     for i in range(n):
         powers[i] = fast_exp(raw[i] - tops[i])
         totals[i] += powers[i]
-        own[i] += raw[i] * (1.0 if labels[i] == label else 0.0)
+        own[i] += raw[i] * membership(labels[i], label, binary)
 
 
 cdef inline void differentiate(
     own_doubles per_total, const double* labels, const double* weights, double label,
-    double damping, intp n, own_doubles targets, own_doubles hessians,
+    bint binary, double damping, intp n, own_doubles targets, own_doubles hessians,
 ) noexcept nogil:
     """`targets` start as the powers."""
     cdef double share, hessian
@@ -147,5 +151,5 @@ cdef inline void differentiate(
     for i in range(n):
         share = targets[i] * per_total[i]
         hessian = max(damping * share * (1 - share), LEAST_HESSIAN)
-        targets[i] = ((1.0 if labels[i] == label else 0.0) - share) / hessian
+        targets[i] = (membership(labels[i], label, binary) - share) / hessian
         hessians[i] = weights[i] * hessian

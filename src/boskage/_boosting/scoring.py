@@ -1,0 +1,31 @@
+"""A scikit-learn scorer, applied to held-out rows after each round."""
+
+import inspect
+from typing import Any
+
+import numpy as np
+from sklearn.metrics import get_scorer
+
+from .rows import Rows
+
+
+class RowScorer:
+    """`scoring` is the name of a scorer, or a function of (estimator, X, y)."""
+
+    def __init__(self, scoring: Any, rows: Rows) -> None:
+        self.scorer, self.X, self.y = get_scorer(scoring), rows.given_X(), rows.given_y()
+        weighted = bool(rows.weights.min() < rows.weights.max())
+        self.options = {"sample_weight": rows.weights} if weighted else {}
+        try:
+            inspect.signature(self.scorer).bind(None, self.X, self.y, **self.options)
+        except TypeError:
+            raise ValueError(
+                f"scoring must take (estimator, X, y{', sample_weight' * weighted}). Wrap a "
+                "metric of (y_true, y_pred) in sklearn.metrics.make_scorer."
+            ) from None
+
+    def __call__(self, model: Any) -> float:
+        score = self.scorer(model, self.X, self.y, **self.options)
+        if np.ndim(score) or not isinstance(score, float | int | np.number | np.ndarray):
+            raise ValueError(f"scoring must return one number. Got {score!r}.")
+        return float(score)
