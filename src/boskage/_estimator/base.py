@@ -167,10 +167,7 @@ class Model(Explainable, Stored):
 
     @property
     def expected_value_(self) -> Any:
-        """The mean raw prediction, from which SHAP values start.
-
-        Rows count by their training weight; in gradient boosting, times their hessian.
-        """
+        """The mean raw prediction, from which SHAP values start. Rows count by their weight."""
         from ..explain.shap import expected_value
 
         return expected_value(self._sum_of_trees("SHAP", AttributeError))
