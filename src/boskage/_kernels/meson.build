@@ -33,7 +33,7 @@ kernels = {
     'absolute_error', 'entropy', 'gini', 'poisson', 'squared_error',
   ],
   'data': [
-    'bundles', 'columns', 'packed_ranks', 'rank', 'row_sampler',
+    'bundles', 'columns', 'feature_sampler', 'packed_ranks', 'rank', 'row_sampler',
   ],
   'grower': [
     'grower', 'leaf_of_row', 'node_order',

@@ -31,7 +31,7 @@ cdef void describe_absolute(
         response.value = (response.value + samples[index_of(order[middle + 1])].target) / 2
     response.weight = weight
     response.impurity = response.max_gain = 0
-    response.scorer = NULL
+    response.scorer, response.impurity_at = NULL, impurity_at
     response.unit = samples[index_of(order[n - 1])].target - samples[index_of(order[0])].target
     if response.unit == 0:
         return
@@ -54,6 +54,16 @@ cdef void describe_absolute(
     response.impurity = response.max_gain * response.unit
     response.scale = weight * response.unit
     response.gain_offset = 0
+
+
+cdef double impurity_at(
+    const Response* response, const Sample* samples, intp n, double value
+) noexcept nogil:
+    cdef double loss = 0
+    cdef intp i
+    for i in range(n):
+        loss += samples[i].weight * fabs(samples[i].target - value)
+    return loss / response.weight
 
 
 cdef void sweep(

@@ -6,6 +6,9 @@
 from ..common.sort cimport index_of
 from ..common.types cimport intp, u32, u64
 
+cdef enum:
+    NO_TIE = -1
+
 ctypedef struct Sample:
     double weight
     double target
@@ -59,6 +62,8 @@ ctypedef struct Response:
     double weight
     double value
     double impurity
+    # The impurity if the node predicts another value, as a monotonic constraint may make it.
+    double (*impurity_at)(const Response*, const Sample*, intp n, double value) noexcept nogil
 
     double scale
     double max_gain  # the gain of a split into two pure children
@@ -106,6 +111,9 @@ ctypedef struct NodeView:
     bint monotonic
     double lower
     double upper
+    # Unless this is NO_TIE, the cuts that gain at least so much compete on balance instead.
+    double tied_gain
+    intp tied_feature  # where that gain was found
 
 
 cdef inline Item total_of_rows(const Response* response) noexcept nogil:

@@ -1,6 +1,7 @@
 """Entropy. Gains are in nats until `scale` turns them into bits."""
 
-from libc.math cimport M_LN2
+from libc.float cimport DBL_MIN
+from libc.math cimport M_LN2, log2
 from libc.string cimport memcpy
 
 from ..common.fast_math cimport x_log_x
@@ -17,6 +18,7 @@ cdef void describe_entropy(
 ) noexcept nogil:
     cdef intp side
     tally_classes(response, samples, n)
+    response.impurity_at = impurity_at
     if response.n_present == 1:
         return
     label_items(response, samples, n)
@@ -26,6 +28,16 @@ cdef void describe_entropy(
     response.scorer = &ENTROPY
     response.impurity = response.max_gain / M_LN2
     response.scale = response.weight / M_LN2
+
+
+cdef double impurity_at(
+    const Response* response, const Sample* samples, intp n, double value
+) noexcept nogil:
+    """The cross-entropy of two classes."""
+    return -(
+        response.value * log2(max(value, DBL_MIN))
+        + (1 - response.value) * log2(max(1 - value, DBL_MIN))
+    )
 
 
 cdef inline double remainder(double total, double part) noexcept nogil:

@@ -41,6 +41,14 @@ cdef inline void describe_two(
     describe_squared(response, samples, n, 0)
     response.impurity *= 2 / (gap * gap)
     response.scale = 2 * response.weight
+    response.impurity_at = impurity_at
+
+
+cdef double impurity_at(
+    const Response* response, const Sample* samples, intp n, double value
+) noexcept nogil:
+    """The Brier score of two classes."""
+    return response.impurity + 2 * (value - response.value) * (value - response.value)
 
 
 cdef vectorised sweep(

@@ -14,6 +14,7 @@ cdef void describe_poisson(
     Response* response, const Sample* samples, intp n, double l2
 ) noexcept nogil:
     describe_squared(response, samples, n, 0)
+    response.impurity_at = impurity_at
     if response.scorer == NULL:
         return
     cdef double ratio, deviance = 0
@@ -37,6 +38,13 @@ cdef void describe_poisson(
     response.max_gain = max(deviance, 0.0)
     response.impurity = response.max_gain * response.value
     response.scale = response.weight * response.value
+
+
+cdef double impurity_at(
+    const Response* response, const Sample* samples, intp n, double value
+) noexcept nogil:
+    cdef double ratio = response.value * reciprocal(value)
+    return response.impurity + value * max(x_log_x(ratio) - (ratio - 1), 0.0)
 
 
 cdef inline double gain(double weight, double share) noexcept nogil:

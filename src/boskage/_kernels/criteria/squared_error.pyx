@@ -41,7 +41,7 @@ cdef void describe_squared(
     cdef double weight = spread.weight, moment = spread.moment, low = spread.low, high = spread.high
     response.weight = weight
     response.value = pivot + (moment - pivot * l2) / (weight + l2)
-    response.impurity = 0
+    response.impurity, response.impurity_at = 0, impurity_at
     response.scorer = NULL
     if low == high:
         return
@@ -71,6 +71,12 @@ cdef void describe_squared(
         response.impurity -= (moment * per_weight - shift) * (moment * per_weight - shift)
         response.max_gain += 2 * response.l2_term.value * -response.centre * per_unit
         response.gain_offset = response.value * response.centre * l2
+
+
+cdef double impurity_at(
+    const Response* response, const Sample* samples, intp n, double value
+) noexcept nogil:
+    return response.impurity + (value - response.value) * (value - response.value)
 
 
 cdef inline Spread spread_of(Sample sample, double pivot) noexcept nogil:

@@ -1,10 +1,10 @@
 """The order in which a tree's nodes are split: depth first, best first, or shared by a threads."""
 
 from libc.stdlib cimport calloc, free, realloc
-from libc.string cimport memcpy
 
 from ..common.threads cimport ThreadPool
-from ..common.types cimport OK, OUT_OF_MEMORY, Status, intp, u32
+from ..common.types cimport OK, OUT_OF_MEMORY, Status, intp
+from ..data.feature_sampler cimport fill_pool
 from ..histogram.histograms cimport release_histogram
 from ..splitter.partition cimport read_thresholds
 from ..splitter.row_finder cimport find_branch, make_leaf, plan_children
@@ -63,8 +63,7 @@ cdef inline intp subtree_rows(intp n_rows) noexcept nogil:
 cdef Status start(Worker* worker, Task* root, TreeBuilder* tree) noexcept nogil:
     cdef const Problem* problem = worker.problem
     root.node = 0
-    root.pool_size = worker.partition.n_features
-    memcpy(worker.pool, worker.partition.features, root.pool_size * sizeof(u32))
+    root.pool_size = fill_pool(&worker.features, worker.partition.features, worker.partition.n_features)
     return start_tree(tree, 0 if problem.n_classes else problem.n_outputs, problem.n_classes)
 
 

@@ -9,9 +9,10 @@ from libc.math cimport INFINITY
 from ..common.memory cimport Arena
 from ..common.sort cimport entry, index_of, key_of, sort_entries
 from ..common.threads cimport ThreadPool
-from ..common.types cimport Status, bits_of, from_bits, intp, random_below, u8, u32, u64, vectorised
+from ..common.types cimport Status, bits_of, from_bits, intp, u8, u32, u64, vectorised
 from ..criteria.criterion cimport Item, NodeView, Response, reciprocal
-from ..data.columns cimport KeyRange, widen
+from ..data.columns cimport Column, KeyRange, rank_at, widen
+from ..data.feature_sampler cimport FeatureSampler, draw_until, start_draws
 from ..splitter.categorical cimport effective
 from ..splitter.cuts cimport Split
 from ..splitter.feature_splitter cimport split_feature
@@ -63,7 +64,7 @@ cdef Status screen(Worker* worker, Task* task, bint parallel, const Split** best
     cdef const u64* peaks = worker.screen.peaks
     cdef double floor
     best[0], own.net_gain = own, -1
-    rate_candidates(&worker.screen, task.histogram.highs, worker.pool, n)
+    rate_candidates(&worker.screen, task.histogram.highs, worker.features.drawn, n)
     worker.view.n_effective = task.n
     find_floor(&screening)
     if is_set(worker, own) and own.net_gain < own.gain:  # its bias may be greater still
@@ -104,29 +105,33 @@ cdef double count_effective(const Cell* terms, const NodeView* view) noexcept no
 
 
 cdef intp draw_candidates(Worker* worker, const Task* task) noexcept nogil:
-    """Move features that vary to the front of the pool, and count them."""
-    cdef u32* pool = worker.pool
-    cdef u64 seed = task.seed
-    cdef intp i, other, count = 0
+    """Leave the features to try at the front of those drawn, and count them."""
+    cdef FeatureSampler* features = &worker.features
+    cdef intp wanted = worker.problem.parameters.max_features, i = 0, count = 0
+    start_draws(features, task.pool_size, wanted, worker.problem.parameters.shuffle, task.seed)
     if not worker.problem.parameters.shuffle:
         return task.pool_size
-    for i in range(task.pool_size):
-        other = i + random_below(&seed, task.pool_size - i)
-        pool[i], pool[other] = pool[other], pool[i]
-        if varies(&worker.problem.builder.bins.columns[pool[i]], task):
-            pool[i], pool[count] = pool[count], pool[i]
-            count += 1
-            if count == worker.problem.parameters.max_features:
-                break
+    while count < wanted and i < task.pool_size:
+        draw_until(features, i + 1)
+        features.drawn[count] = features.drawn[i]
+        count += varies(worker, features.drawn[i], task)
+        i += 1
     return count
 
 
-cdef inline bint varies(const Binned* column, const Task* task) noexcept nogil:
-    cdef const Cell* sums = task.histogram.sums + column.first
-    cdef intp b = 0
+cdef inline bint varies(const Worker* worker, intp feature, const Task* task) noexcept nogil:
+    cdef const Binned* binned = &worker.problem.builder.bins.columns[feature]
+    cdef const Column* column = &worker.problem.table.columns[feature]
+    cdef const Cell* sums = task.histogram.sums + binned.first
+    cdef intp i, b = 0
     while sums[b + 1].count == 0:
         b += 1
-    return sums[b + 1].count < task.n or is_wide(&column.binnings[task.histogram.resolution], b)
+    if sums[b + 1].count < task.n:
+        return True
+    for i in range(task.n if is_wide(&binned.binnings[task.histogram.resolution], b) else 0):
+        if rank_at(column, worker.view.rows[i]) != rank_at(column, worker.view.rows[0]):
+            return True
+    return False
 
 
 cdef inline bint is_set(const Worker* worker, const Split* split) noexcept nogil:
@@ -162,7 +167,7 @@ cdef vectorised try_feature(
     cdef NodeView view = worker.view
     cdef Response response = view.responses[0]
     cdef Split split
-    split.feature = worker.pool[candidate]
+    split.feature = worker.features.drawn[candidate]
     split.priority = candidate if worker.problem.parameters.shuffle else split.feature
     split.keys = NULL
     cdef u32 least = grade(floor * screening.scale * (1 - ROUNDING))

@@ -1,7 +1,7 @@
 # Choosing among scored cuts.
 
 from ..common.types cimport bits_of, from_bits, i64, intp, padded, u32
-from ..criteria.criterion cimport Cuts, NodeView, Response, at_least_tiny
+from ..criteria.criterion cimport NO_TIE, Cuts, NodeView, Response, at_least_tiny, balance
 
 cdef enum Missing:
     NONE_MISSING
@@ -55,12 +55,18 @@ cdef inline void take_cut(Split* split, Cut cut, Missing missing) noexcept nogil
 
 
 cdef inline void apply_limits(const NodeView* view, Cuts* cuts, intp n, int direction) noexcept nogil:
-    """Bar the cuts that leave a child too light, or break a monotonic constraint."""
+    """Bar the cuts that leave a child too light, or break a monotonic constraint.
+
+    When ties are being broken, score those that tie by their balance.
+    """
     cdef const Response* response = view.responses
     cdef double* gains = cuts.gains
     cdef const double* weights = cuts.left_weight
     cdef double least, most, left, right
     cdef intp i
+    if view.tied_gain != NO_TIE:
+        for i in range(n):
+            gains[i] = balance(weights[i], response.total.weight) if gains[i] >= view.tied_gain else -1
     if view.min_weight > 0:
         least = response.l2_term.weight + view.min_weight
         most = response.total.weight - least

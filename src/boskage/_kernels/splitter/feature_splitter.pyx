@@ -1,7 +1,7 @@
 """Try one feature by itself, from its keys: numbers, numbers with missing values, or levels."""
 
 from ..common.types cimport intp, u32, u64, vectorised
-from ..criteria.criterion cimport Item, NodeView, Response
+from ..criteria.criterion cimport NO_TIE, Item, NodeView, Response
 from ..data.columns cimport Column, KeyRange
 from .categorical cimport (
     MANY_LEVELS, Levels, best_subset, can_merge, count_effective, list_levels, merge_levels,
@@ -18,6 +18,8 @@ cdef void split_feature(
     cdef const Column* column = &searcher.table.columns[split.feature]
     keys.direction = searcher.directions[split.feature] if view.monotonic else 0
     if column.categorical:
+        if view.tied_gain != NO_TIE and split.feature != view.tied_feature:
+            return  # its gain is not comparable, since it may be reached by chance
         split.keys = NULL
         split_levels(searcher, view, column, keys.keys, seed, split)
     elif searcher.random:
@@ -37,7 +39,10 @@ cdef void split_feature(
 cdef void split_with_missing(
     Searcher* searcher, const NodeView* view, Keys* keys, Split* split
 ) noexcept nogil:
-    """Scan downwards and then upwards, with the missing values just before the first value."""
+    """Scan downwards and then upwards, with the missing values first.
+
+    They can be alone only on the right, so going upwards they have the key of the lowest value.
+    """
     cdef u32 high = keys.range.high, start
     reverse_keys(keys.keys, view.n, high + 1, &start)
     keys.range = KeyRange(0, start)
@@ -45,13 +50,13 @@ cdef void split_with_missing(
     cdef Cut cut = scan(&searcher.scanner, view, keys, searcher.best.net_gain)
     cut.key = high - cut.key
     take_cut(split, cut, MISSING_GO_RIGHT)
-    if start == 1 and keys.direction == 0:
+    if start == 1:
         return
-    reverse_keys(keys.keys, view.n, start + 1, &keys.range.high)
+    reverse_keys(keys.keys, view.n, start, &keys.range.high)
     keys.direction = -keys.direction
     cut = scan(&searcher.scanner, view, keys, max(searcher.best.net_gain, split.net_gain))
     if cut.gain > split.gain:
-        take_cut(split, Cut(cut.gain, cut.key and cut.key + high - start), MISSING_GO_LEFT)
+        take_cut(split, Cut(cut.gain, cut.key + high + 1 - start), MISSING_GO_LEFT)
 
 
 cdef vectorised reverse_keys(u32* keys, intp n, u32 end, u32* highest) noexcept nogil:
@@ -87,7 +92,7 @@ cdef void split_levels(
         split.gain = random_subset(levels, &searcher.scanner, view, keys, seed)
     else:
         bias = chance_gain(view, column, levels.count, whole.n_effective or whole.n)
-        if searcher.best.net_gain > 0 and view.max_gain - bias < searcher.best.net_gain:
+        if bias and searcher.best.net_gain > 0 and view.max_gain - bias < searcher.best.net_gain:
             split.net_gain = -1
             return
         split.gain = best_subset(
@@ -104,6 +109,6 @@ cdef inline double chance_gain(
     const NodeView* view, const Column* column, intp n_levels, double n_rows
 ) noexcept nogil:
     """With enough levels any noise can be fitted. This leaves identifiers no net_gain at all."""
-    if column.n_ranks - 1 <= MANY_LEVELS or n_levels == 2:
+    if column.n_ranks - 1 <= MANY_LEVELS or n_levels == 2 or view.tied_gain != NO_TIE:
         return 0
     return view.max_gain * (n_levels - 2) / (max(n_rows, n_levels) - 2)

@@ -14,7 +14,6 @@ ctypedef struct Rows:
 ctypedef struct Outcome:
     Node node
     intp n_left
-    bint missing_only  # whether it parts the missing values from all others
 
 
 cdef Status partition_rows(

@@ -61,7 +61,6 @@ cdef Status partition_rows(
         encode_gap(gap.below, gap.above, outcome)
     elif not column.categorical:
         outcome.node.threshold = split.threshold
-        outcome.missing_only = split.threshold == INFINITY
     outcome.n_left = gap.n_left
     return encode_split(searcher, split, tree, outcome)
 
@@ -88,7 +87,6 @@ cdef Status encode_split(
 cdef void encode_gap(u64 below, u64 above, Outcome* outcome) noexcept nogil:
     """Keep the rows on either side of the cut, for `read_thresholds`."""
     outcome.node.threshold = from_bits(entry(index_of(above), index_of(below)))
-    outcome.missing_only = key_of(above) == 0xFFFFFFFFU
 
 
 cdef void read_thresholds(TreeBuilder* tree, const Table* table) noexcept nogil:

@@ -1,5 +1,4 @@
-from libc.float cimport DBL_MAX
-from libc.math cimport INFINITY
+from libc.math cimport INFINITY, fabs
 
 from ..common.types cimport LANES, intp, random_fraction, u32, u64
 from ..criteria.criterion cimport NodeView
@@ -34,15 +33,33 @@ cdef inline bint fits_random_lanes(const NodeView* view) noexcept nogil:
     )
 
 
-cdef inline RandomCut draw_cut(double low, double high, bint any_missing, u64 seed) noexcept nogil:
-    """A threshold drawn uniformly, and a side for missing values."""
-    cdef double share = random_fraction(&seed)
+cdef inline RandomCut draw_cut(
+    const double* values, intp n, intp stride, double low, double high, bint any_missing, u64 seed
+) noexcept nogil:
+    """A threshold drawn uniformly between the values' extremes, and a child for missing values."""
+    cdef double fraction = random_fraction(&seed)
     cdef RandomCut cut = RandomCut(low < high or (low == high and any_missing), 0, NONE_MISSING)
-    cut.threshold = max(low, -DBL_MAX) * (1 - share) + min(high, DBL_MAX) * share
-    if not low <= cut.threshold < high:
-        cut.threshold = low
     if any_missing:
         cut.missing = MISSING_GO_RIGHT if random_fraction(&seed) < 0.5 else MISSING_GO_LEFT
         if low == high:
-            cut.threshold, cut.missing = INFINITY, MISSING_GO_RIGHT
+            return RandomCut(True, INFINITY, MISSING_GO_RIGHT)
+    if low == -INFINITY or high == INFINITY:
+        narrow_to_finite(values, n, stride, &low, &high)
+    cut.threshold = low * (1 - fraction) + high * fraction
+    if not low <= cut.threshold < high:
+        cut.threshold = low
     return cut
+
+
+cdef inline void narrow_to_finite(
+    const double* values, intp n, intp stride, double* low, double* high
+) noexcept nogil:
+    """Use the finite extremes if they differ. Otherwise a cut at `low` splits off the infinities."""
+    cdef double value, least = INFINITY, most = -INFINITY
+    cdef intp i
+    for i in range(n):
+        value = values[i * stride]
+        if fabs(value) < INFINITY:
+            least, most = min(least, value), max(most, value)
+    if least < most:
+        low[0], high[0] = least, most

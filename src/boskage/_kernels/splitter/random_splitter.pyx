@@ -41,7 +41,8 @@ cdef vectorised try_lanes(
         thresholds[lane] = blanks[lane] = 0
     for lane in range(draws.n_lanes):
         draws.cuts[lane] = draw_cut(
-            found.low[lane], found.high[lane], found.n_missing[lane] > 0, draws.seeds[lane]
+            values + lane, view.n, LANES, found.low[lane], found.high[lane],
+            found.n_missing[lane] > 0, draws.seeds[lane],
         )
         any_varies |= draws.cuts[lane].varies
         thresholds[lane] = draws.cuts[lane].threshold

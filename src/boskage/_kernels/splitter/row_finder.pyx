@@ -1,11 +1,14 @@
 """One node: describe it, draw its candidate features, and split it or make it a leaf."""
 
+from libc.float cimport DBL_EPSILON
 from libc.math cimport sqrt
 
 from ..common.memory cimport Arena
+from ..common.tolerances cimport WEIGHT_TOLERANCE
 from ..common.types cimport OK, OUT_OF_MEMORY, SLACK, Status, intp, next_random, u8, u32, u64
 from ..criteria.classes cimport TALLIES, tally_classes
-from ..criteria.criterion cimport Item, NodeView, Response, Sample, reciprocal
+from ..criteria.criterion cimport NO_TIE, Item, NodeView, Response, Sample, reciprocal
+from ..data.feature_sampler cimport init_feature_sampler
 from ..histogram.histogram_finder cimport review_sums, sum_children
 from ..histogram.histograms cimport release_histogram
 from ..histogram.partition_by_bin cimport divide
@@ -25,7 +28,7 @@ cdef int init_worker(Worker* worker, Arena arena, const Problem* problem, int th
     cdef Response* response
     worker.problem = problem
     worker.thread = thread
-    worker.pool = <u32*>arena.take(n_columns, sizeof(u32))
+    init_feature_sampler(&worker.features, arena, n_columns)
     worker.varies = <u8*>arena.take(n_columns, sizeof(u8))
     worker.samples = <Sample*>arena.take(n_rows, sizeof(Sample))
     worker.responses = <Response*>arena.take(2 * problem.n_outputs, sizeof(Response))
@@ -87,14 +90,18 @@ cdef inline void describe_output(Worker* worker, const Task* task, intp k) noexc
 cdef inline void describe_node(Worker* worker, const Task* task, TreeBuilder* tree) noexcept nogil:
     cdef const Problem* problem = worker.problem
     cdef Response* response
-    cdef double impurity = 0
+    cdef double value, impurity = 0
     cdef intp k
     for k in range(problem.n_outputs):
         response = &worker.responses[k]
         describe_output(worker, task, k)
-        impurity += response.impurity
+        value = clip(response.value, task)
+        if value == response.value:
+            impurity += response.impurity
+        else:
+            impurity += response.impurity_at(response, samples_of(worker, task, k), task.n, value)
         if tree.n_values:
-            tree.values[task.node * tree.n_values + k] = clip(response.value, task)
+            tree.values[task.node * tree.n_values + k] = value
     tree.weights[task.node] = worker.responses.weight
     tree.impurities[task.node] = impurity / problem.n_outputs
     tree.n_samples[task.node] = task.n
@@ -125,7 +132,10 @@ cdef inline bint open_view(Worker* worker, const Task* task) noexcept nogil:
         response.share = 1 if response.scale == view.scale else response.scale / view.scale
         view.max_gain += response.share * response.max_gain
     if min_weight:
-        view.min_weight = min_weight * (1 - 1e-12) * reciprocal(worker.responses.weight)
+        min_weight *= (1 - WEIGHT_TOLERANCE) * reciprocal(worker.responses.weight)
+        # Each row that is added to a child's weight may round it.
+        view.min_weight = max(min_weight - task.n * DBL_EPSILON, min_weight / 2)
+    view.tied_gain = NO_TIE
     view.n, view.n_effective, view.start = task.n, 0, task.start
     view.rows = rows_of(worker, task.depth, task.start).rows
     view.min_rows = parameters.min_leaf
@@ -151,9 +161,7 @@ cdef Status find_branch(
     if not open_view(worker, task):
         return OK
     if partition.positions != NULL:
-        task.pool_size = drop_unstored(
-            &worker.searcher.selector, problem.table, view, worker.pool, task.pool_size
-        )
+        task.pool_size = drop_unstored(problem.table, view, &worker.features, task.pool_size)
     cdef Status status = (screen if task.total.weight else search)(worker, task, parallel, &best)
     if status != OK or best.net_gain < 0:
         return status
@@ -191,7 +199,7 @@ cdef Status plan_children(
     children[1].start += branch.split.n_left
     if branch.task.total.weight:
         status = sum_children(worker, branch, parallel, children)
-    if worker.problem.directions != NULL and not branch.split.missing_only:
+    if worker.problem.directions != NULL:
         raise_wall(worker, branch, children)
     return status
 

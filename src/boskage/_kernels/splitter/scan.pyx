@@ -8,7 +8,7 @@ from ..common.filter cimport pick
 from ..common.memory cimport Arena
 from ..common.sort cimport entry, key_of, sort_entries
 from ..common.types cimport LANES, bit_length, i64, intp, padded, u32, u64, vectorised
-from ..criteria.criterion cimport Buckets, Cuts, Item, NodeView, Response
+from ..criteria.criterion cimport NO_TIE, Buckets, Cuts, Item, NodeView, Response
 from .buckets cimport (
     MAX_BUCKETS, MAX_CELLS, bucket_of, bucket_rows, bucket_stride, fill_buckets, rows_of,
 )
@@ -65,7 +65,7 @@ cdef vectorised scan_into(
 cdef inline int choose_shift(const NodeView* view, u32 span) noexcept nogil:
     """The log2 of the keys to a bucket, or -1 if sorting is cheaper."""
     cdef intp room, wanted, n = view.n, sides = view.n_sides
-    if view.responses.scorer.score_edges == NULL:
+    if view.responses.scorer.score_edges == NULL or view.tied_gain != NO_TIE:
         return -1
     room = min(<intp>MAX_BUCKETS - 2, MAX_CELLS // bucket_rows(view) - 32)
     if span < room and (span + 8) * sides <= 3 * n:

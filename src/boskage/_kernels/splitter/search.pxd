@@ -10,10 +10,10 @@ cdef enum:
 
 ctypedef struct Candidates:
     const u32* features
+    const u32* priorities
     u8* varies  # the result, for each
     intp count
     intp wanted  # of those that vary; any more only fill lanes, and do not compete
-    intp priority  # of the first, the others following; or -1 to prefer the lowest feature
     u64 seed
 
 

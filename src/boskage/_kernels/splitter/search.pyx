@@ -35,7 +35,7 @@ cdef int init_searcher(
         init_levels(&searcher.levels, arena, n_rows, table.most_levels, n_classes + 2 * n_outputs)
         searcher.best.right_ranks = <u32*>arena.take(table.most_levels + 1, sizeof(u32))
     if table.row_starts != NULL:
-        init_selector(&searcher.selector, arena, table, n_rows, n_outputs)
+        init_selector(&searcher.selector, arena, n_rows, n_outputs)
     return 0
 
 
@@ -102,7 +102,7 @@ cdef inline bint try_one(
         if searcher.small.n_lanes + column.has_missing >= WIDTH:
             flush_lanes(searcher, view)
         return add_lane(
-            &searcher.small, column, at, view.n, candidates.features[i], priority_of(candidates, i)
+            &searcher.small, column, at, view.n, candidates.features[i], candidates.priorities[i]
         )
     gather(searcher, candidates.features + i, 1, at, view.n, &keys)
     return try_gathered(searcher, view, candidates, i, &keys, False)
@@ -116,7 +116,7 @@ cdef bint try_gathered(
     cdef const double* values = searcher.values + (keys.keys - searcher.keys)
     cdef u64 seed = seed_of(candidates, i)
     cdef Split split
-    split.feature, split.priority = candidates.features[i], priority_of(candidates, i)
+    split.feature, split.priority = candidates.features[i], candidates.priorities[i]
     split.keys = keys.keys if lasting else NULL
     if searcher.random and not searcher.table.columns[split.feature].categorical:
         if not draw_threshold(values, view.n, seed, keys, &split):
@@ -133,12 +133,8 @@ cdef void flush_lanes(Searcher* searcher, const NodeView* view) noexcept nogil:
         scan_small_node(&searcher.scanner, view, &searcher.small, &searcher.best)
 
 
-cdef inline intp priority_of(const Candidates* candidates, intp i) noexcept nogil:
-    return candidates.features[i] if candidates.priority < 0 else candidates.priority + i
-
-
 cdef inline u64 seed_of(const Candidates* candidates, intp i) noexcept nogil:
-    return candidates.seed ^ (<u64>(priority_of(candidates, i) + 1) << 32)
+    return candidates.seed ^ (<u64>(candidates.features[i] + 1) << 32)
 
 
 cdef void try_at_random(
@@ -173,9 +169,9 @@ cdef inline intp keep_best_random_cut(
         wanted -= draws.cuts[lane].varies
         winner += (lane - winner) * (gain > highest)  # candidates come in order of priority
         highest = max(highest, gain)
-    if beats(highest, priority_of(candidates, chosen[winner]), best):
+    if beats(highest, candidates.priorities[chosen[winner]], best):
         best.feature = candidates.features[chosen[winner]]
-        best.priority, best.keys = priority_of(candidates, chosen[winner]), NULL
+        best.priority, best.keys = candidates.priorities[chosen[winner]], NULL
         best.net_gain = best.gain = highest
         best.threshold, best.missing = draws.cuts[winner].threshold, draws.cuts[winner].missing
     return wanted
@@ -210,7 +206,7 @@ cdef inline bint draw_threshold(
         low = values[i] if values[i] < low else low
         high = values[i] if values[i] > high else high
         n_missing += values[i] != values[i]
-    cdef RandomCut cut = draw_cut(low, high, n_missing > 0, seed)
+    cdef RandomCut cut = draw_cut(values, n, 1, low, high, n_missing > 0, seed)
     split.threshold, split.missing = cut.threshold, cut.missing
     mark_right(values, n, split, keys.keys)
     keys.range = KeyRange(0, 1)

@@ -1,19 +1,17 @@
 from ..common.memory cimport Arena
-from ..common.types cimport intp, u8, u32
+from ..common.types cimport intp, u32
 from ..criteria.criterion cimport NodeView, Response
 from ..data.columns cimport Column, Table
+from ..data.feature_sampler cimport FeatureSampler
 
 ctypedef struct Selector:
     u32* at  # which of the column's values each row of the view has
     u32* members  # the node's rows that the column stores, by position in the node
-    u8* marks  # one for each column; zeroed between uses
     NodeView view
     Response* responses
 
 
-cdef int init_selector(
-    Selector* selector, Arena arena, const Table* table, intp n_rows, intp n_outputs
-) except -1
+cdef int init_selector(Selector* selector, Arena arena, intp n_rows, intp n_outputs) except -1
 cdef intp find_stored(
     Selector* selector, const Column* column, const NodeView* view, const u32* positions
 ) noexcept nogil
@@ -27,5 +25,5 @@ cdef const u32* locate_rows(
     Selector* selector, const Column* column, const NodeView* view, const u32* positions
 ) noexcept nogil
 cdef intp drop_unstored(
-    Selector* selector, const Table* table, const NodeView* view, u32* pool, intp pool_size
+    const Table* table, const NodeView* view, FeatureSampler* features, intp pool_size
 ) noexcept nogil

@@ -5,18 +5,16 @@
 
 from ..common.memory cimport Arena
 from ..common.sort cimport count_below
-from ..common.types cimport bit_length, i64, intp, u8, u32
-from ..criteria.criterion cimport Item, NodeView, Response, total_of_rows
+from ..common.types cimport bit_length, i64, intp, u32
+from ..criteria.criterion cimport NO_TIE, Item, NodeView, Response, total_of_rows
 from ..data.columns cimport Column, Table, rank_at
+from ..data.feature_sampler cimport FeatureSampler, move_in_pool
 
 
-cdef int init_selector(
-    Selector* selector, Arena arena, const Table* table, intp n_rows, intp n_outputs
-) except -1:
+cdef int init_selector(Selector* selector, Arena arena, intp n_rows, intp n_outputs) except -1:
     cdef intp k
     selector.at = <u32*>arena.take(n_rows, sizeof(u32))
     selector.members = <u32*>arena.take(n_rows, sizeof(u32))
-    selector.marks = <u8*>arena.take(table.n_columns, sizeof(u8))
     selector.responses = <Response*>arena.take(n_outputs, sizeof(Response))
     for k in range(n_outputs):
         selector.responses[k].items = <Item*>arena.take(n_rows, sizeof(Item))
@@ -75,7 +73,7 @@ cdef bint cannot_win(
     cdef const Response* response = view.responses
     return (
         to_beat > 0 and count < view.n and view.n_responses == 1 and column.ranks != NULL
-        and response.scorer.bound_subsets != NULL
+        and view.tied_gain == NO_TIE and response.scorer.bound_subsets != NULL
         and response.scorer.bound_subsets(response, selector.members, count) < to_beat * (1 - 1e-9)
         and rank_at(column, selector.at[0]) != rank_at(column, column.length - 1)
     )
@@ -134,19 +132,16 @@ cdef inline void merge_zeros(
 
 
 cdef intp drop_unstored(
-    Selector* selector, const Table* table, const NodeView* view, u32* pool, intp pool_size
+    const Table* table, const NodeView* view, FeatureSampler* features, intp pool_size
 ) noexcept nogil:
-    """In a small node, move the columns that no row stores to the end. Count the others."""
+    """In a small node, shrink the pool to the columns that some row stores. Return its size."""
     cdef intp i, kept = 0
-    cdef i64 j, mark
+    cdef i64 j
     if <double>view.n * table.row_starts[table.n_rows] > <double>pool_size * table.n_rows:
         return pool_size
-    for mark in range(1, -1, -1):
-        for i in range(view.n):
-            for j in range(table.row_starts[view.rows[i]], table.row_starts[view.rows[i] + 1]):
-                selector.marks[table.row_columns[j]] = mark
-        for i in range(pool_size if mark else 0):
-            if selector.marks[pool[i]]:
-                pool[i], pool[kept] = pool[kept], pool[i]
+    for i in range(view.n):
+        for j in range(table.row_starts[view.rows[i]], table.row_starts[view.rows[i] + 1]):
+            if kept <= features.pool_index[table.row_columns[j]] < pool_size:
+                move_in_pool(features, table.row_columns[j], kept)
                 kept += 1
     return kept

@@ -4,6 +4,7 @@ from ..common.threads cimport ThreadPool
 from ..common.types cimport INTERRUPTED, OK, Status, i64, intp, u8, u32, u64
 from ..criteria.criterion cimport Describe, Item, NodeView, Response, Sample
 from ..data.columns cimport Table
+from ..data.feature_sampler cimport FeatureSampler
 from ..histogram.cells cimport Cell
 from ..histogram.histograms cimport Histogram, HistogramBuilder
 from .cuts cimport Split, beats
@@ -96,7 +97,7 @@ ctypedef struct Worker:
     RowPartition* partition
     int thread
     intp effort  # since it last asked whether to stop
-    u32* pool
+    FeatureSampler features
     u8* varies
     Response* responses  # one for each output
     Sample* samples
