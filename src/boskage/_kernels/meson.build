@@ -27,7 +27,7 @@ kernels = {
     'permutation', 'proximity', 'quantile', 'shap', 'shap_walk',
   ],
   'common': [
-    'memory', 'sort', 'threads',
+    'memory', 'paths', 'sort', 'threads',
   ],
   'criteria': [
     'absolute_error', 'entropy', 'gini', 'poisson', 'squared_error',

@@ -11,7 +11,7 @@ class Matcher:
         self,
         starts: np.ndarray,
         rows: np.ndarray,
-        n_residents: int,
+        n_listed: int,
         n_trees: int,
         top_k: int,
         threads: ThreadPool,

@@ -8,21 +8,19 @@ import numpy as np
 from ..common.memory cimport Arena
 from ..common.sort cimport entry, index_of, sort_entries
 from ..common.threads cimport ThreadPool
+from ..common.tolerances cimport WEIGHT_TOLERANCE
 from ..common.types cimport INTERRUPTED, OK, Status, i64, intp, u32, u64
-from .neighbours cimport CROWD, ROWS_PER_TASK, LeafRows, fetch_leaves, meet
-
-# A sum of shares that should be just a level, as 5 of 100 trees are 0.05, may round below it.
-cdef double SLIGHTLY_LESS = 1 - 1e-12
+from .neighbours cimport LARGE_LEAF, ROWS_PER_TASK, LeafRows, fetch_leaves, add_neighbours
 
 ctypedef struct Scratch:
-    double* tallies  # for each training row
-    u64* met
+    double* votes  # for each training row
+    u64* neighbours
     u64* spare
 
 
 @cython.final
 cdef class Quantiles:
-    """Each tree has one vote, which the rows in its leaf share by their weights.
+    """Each tree has one vote, which the rows in its leaf divide by their weights.
 
     The arrays may come from a file, so each position is checked as it is used.
     """
@@ -67,19 +65,19 @@ cdef class Quantiles:
 
     cdef Status find_for_rows(self, intp first, int thread) noexcept nogil:
         cdef Scratch scratch = self.scratch[thread]
-        cdef intp row, i, n_met
+        cdef intp row, i, n_neighbours
         for row in range(first, min(first + ROWS_PER_TASK, self.leaves.shape[0])):
-            n_met = self.count_meetings(&self.leaves[row, 0], scratch, thread)
-            self.read_off(scratch, n_met, &self.results[row, 0])
-            for i in range(n_met):
-                scratch.tallies[index_of(scratch.met[i])] = 0
+            n_neighbours = self.count_votes(&self.leaves[row, 0], scratch, thread)
+            self.read_quantiles(scratch, n_neighbours, &self.results[row, 0])
+            for i in range(n_neighbours):
+                scratch.votes[index_of(scratch.neighbours[i])] = 0
             if self.threads.stopped(thread):
                 return INTERRUPTED
         return OK
 
-    cdef intp count_meetings(self, const i64* leaves, Scratch scratch, int thread) noexcept nogil:
-        """Tally each row's share of the votes, and return how many rows have any."""
-        cdef intp t, i, start, end, n_met = 0
+    cdef intp count_votes(self, const i64* leaves, Scratch scratch, int thread) noexcept nogil:
+        """Total each row's votes, and return how many rows have any."""
+        cdef intp t, i, start, end, n_neighbours = 0
         cdef double weight
         fetch_leaves(LeafRows(&self.starts[0], &self.rows[0]), leaves, self.leaves.shape[1])
         for t in range(self.leaves.shape[1]):
@@ -90,14 +88,14 @@ cdef class Quantiles:
             if not 0 < weight < INFINITY:
                 self.damaged = True
                 break
-            n_met = meet(
-                &self.rows[start], end - start, 1 / weight, scratch.tallies, scratch.met, n_met
+            n_neighbours = add_neighbours(
+                &self.rows[start], end - start, 1 / weight, scratch.votes, scratch.neighbours, n_neighbours
             )
-            if end - start > CROWD and self.threads.stopped(thread):
+            if end - start > LARGE_LEAF and self.threads.stopped(thread):
                 break
-        for i in range(n_met):
-            scratch.tallies[scratch.met[i]] *= self.weights[scratch.met[i]]
-        return n_met
+        for i in range(n_neighbours):
+            scratch.votes[scratch.neighbours[i]] *= self.weights[scratch.neighbours[i]]
+        return n_neighbours
 
     cdef inline double weigh(self, intp start, intp end) noexcept nogil:
         """The weight of a leaf's rows, or 0 if one is out of range."""
@@ -111,24 +109,26 @@ cdef class Quantiles:
             total += self.weights[self.rows[i]]
         return total
 
-    cdef void read_off(self, Scratch scratch, intp n, double* results) noexcept nogil:
-        """For each level, the least target at which the running share of the votes reaches it."""
+    cdef void read_quantiles(self, Scratch scratch, intp n, double* results) noexcept nogil:
+        """For each level, the least target at which the cumulative vote reaches it."""
         cdef intp i, k, row
         cdef double wanted, total = 0, below = 0
         for i in range(n):
-            row = index_of(scratch.met[i])
-            scratch.met[i] = entry(self.ranks[row], row)
-            total += scratch.tallies[row]
-        sort_entries(scratch.met, n, scratch.spare)
+            row = index_of(scratch.neighbours[i])
+            scratch.neighbours[i] = entry(self.ranks[row], row)
+            total += scratch.votes[row]
+        sort_entries(scratch.neighbours, n, scratch.spare)
         i = 0
         for k in range(self.levels.shape[0]):
-            wanted = self.levels[k] * total * SLIGHTLY_LESS
+            # Votes that should just reach a level, as 5 of 100 reach 0.05, may round below it.
+            wanted = self.levels[k] * total * (1 - WEIGHT_TOLERANCE)
             while i < n - 1 and (
-                below + scratch.tallies[index_of(scratch.met[i])] < wanted or self.levels[k] == 1
+                below + scratch.votes[index_of(scratch.neighbours[i])] < wanted
+                or self.levels[k] == 1
             ):
-                below += scratch.tallies[index_of(scratch.met[i])]
+                below += scratch.votes[index_of(scratch.neighbours[i])]
                 i += 1
-            results[k] = self.targets[index_of(scratch.met[i])] if n else NAN
+            results[k] = self.targets[index_of(scratch.neighbours[i])] if n else NAN
 
 
 cdef Status find_for_rows(void* context, intp task, int thread) noexcept nogil:

@@ -1,4 +1,4 @@
-"""SHAP values of a sum of trees: size the threads' memory, and deal out the trees and the rows."""
+"""SHAP values of a sum of trees: size the threads' memory, and divide up the trees and the rows."""
 
 from libc.math cimport ceil, sqrt
 
@@ -26,11 +26,11 @@ cdef class Explainer:
     """
 
     cdef readonly object features  # those that any tree uses
-    cdef u32[::1] slots
+    cdef u32[::1] used_index
     cdef Predictor predictor
     cdef ThreadPool threads
     cdef Arena arena
-    cdef list parameters
+    cdef list quadrature_rules
     cdef Detail* details
     cdef Walk** walks
     cdef Visit** visits
@@ -41,7 +41,8 @@ cdef class Explainer:
         cdef intp t, depth = 0, n_sums = 0, n_features = trees[0].n_features
         cdef Detail* detail
         cdef Walk* walk
-        self.predictor, self.threads, self.arena, self.parameters = predictor, threads, Arena(), []
+        self.predictor, self.threads, self.arena = predictor, threads, Arena()
+        self.quadrature_rules = []
         self.details = <Detail*>self.arena.take(len(trees), sizeof(Detail))
         self.walks = <Walk**>self.arena.take(threads.size, sizeof(Walk*))
         self.visits = <Visit**>self.arena.take(threads.size, sizeof(Visit*))
@@ -50,17 +51,17 @@ cdef class Explainer:
             self.walks[t] = <Walk*>self.arena.take(1, sizeof(Walk))
             self.walks[t].latest = <u32*>self.arena.take(n_features, sizeof(u32))
             self.visits[t] = <Visit*>self.arena.take(most_leaves, sizeof(Visit))
-        self.slots = slots = np.zeros(n_features, np.uint32)
+        self.used_index = used_index = np.zeros(n_features, np.uint32)
         self.threads.finish(measure_tree, <void*>self, len(trees))
-        self.features = np.flatnonzero(slots)
-        slots[self.features] = np.arange(len(self.features))
+        self.features = np.flatnonzero(used_index)
+        used_index[self.features] = np.arange(len(self.features))
 
         for t, tree in enumerate(trees):
             detail = self.details + t
             detail.covers = <const double*>address_of(tree.weighted_n_node_samples)
             detail.n_points = count_points(detail.n_distinct)
-            self.parameters.append(rule(detail.n_points))
-            detail.rule = <const double*>address_of(self.parameters[t])
+            self.quadrature_rules.append(rule(detail.n_points))
+            detail.rule = <const double*>address_of(self.quadrature_rules[t])
             depth = max(depth, detail.depth)
             n_terms = tree.values.size + tree.n_leaves * tree.n_outputs + len(tree.shares)
             n_sums = max(n_sums, min(n_terms, tree.n_classes.sum() * detail.depth))
@@ -69,12 +70,13 @@ cdef class Explainer:
             walk.path = <Step*>self.arena.take(depth + 1, sizeof(Step))
             walk.innermost = <Sum**>self.arena.take(n_columns, sizeof(Sum*))
             walk.unused = <Sum*>self.arena.take(n_sums, sizeof(Sum))
-            walk.slots, walk.first_column, walk.n_columns = &self.slots[0], first_column, n_columns
+            walk.used_index = &self.used_index[0]
+            walk.first_column, walk.n_columns = first_column, n_columns
 
     def add(self, X, values):
         """Add to `values[part, block, feature, column, row]` for `X[block, feature, row]`.
 
-        Both hold only `features`. The trees are dealt out among the parts.
+        Both hold only `features`. The trees are divided among the parts.
         """
         self.X, self.values = X, values
         self.threads.finish(explain_block, <void*>self, values.shape[0] * values.shape[1])
@@ -92,7 +94,7 @@ cdef Status measure_tree(void* context, intp t, int thread) noexcept nogil:
     cdef Detail* detail = (<Explainer>context).details + t
     cdef Visit* path = (<Explainer>context).visits[thread]
     cdef u32* uses = (<Explainer>context).walks[thread].latest
-    cdef u32* used = &(<Explainer>context).slots[0]
+    cdef u32* used = &(<Explainer>context).used_index[0]
     cdef intp depth = 0, n_distinct = 0
     cdef const Node* node
     cdef u32 feature

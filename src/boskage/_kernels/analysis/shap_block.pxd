@@ -14,15 +14,15 @@ ctypedef struct Points:
 
 
 cdef inline void weigh_edge(
-    const Points* points, double share, const double* earlier_inverse, own_doubles inverse,
+    const Points* points, double zero_fraction, const double* earlier_inverse, own_doubles inverse,
     own_doubles slope, own_doubles stays_hot, own_doubles turns_cold,
 ) noexcept nogil:
     cdef double cold
     cdef intp q
     for q in range((points.n + 7) & ~7):
-        cold = share * (1 - points.at[q])
+        cold = zero_fraction * (1 - points.at[q])
         inverse[q] = 1 / (cold + points.at[q])
-        slope[q] = points.weight[q] * (1 - share) * inverse[q]
+        slope[q] = points.weight[q] * (1 - zero_fraction) * inverse[q]
         stays_hot[q] = (cold + points.at[q]) * earlier_inverse[q]
         turns_cold[q] = cold * earlier_inverse[q]
 

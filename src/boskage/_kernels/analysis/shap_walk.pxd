@@ -19,7 +19,7 @@ ctypedef struct Step:
     double right[ROWS]  # whether the node's own split sends a row right
     double inverse[POINTS]  # 1 / f of a hot row
     double slope[POINTS]  # weight (o - z) / f of a hot row
-    double share  # z
+    double zero_fraction  # z
     intp feature
     intp earlier  # the depth of the last step on the same feature, or 0
     const Node* node
@@ -37,9 +37,9 @@ ctypedef struct Walk:
     Points points
     const TreeView* tree
     const double* covers
-    const u32* slots  # each feature's place among those that any tree uses
-    const double* X  # [slot, row]
-    double* values  # [slot, column, row]
+    const u32* used_index  # each feature's place among those that any tree uses
+    const double* X  # [used feature, row]
+    double* values  # [used feature, column, row]
     intp n_columns
     intp first_column
 

@@ -1,6 +1,6 @@
 """One tree's path-dependent SHAP values, by quadrature.
 
-On the path to a leaf, let z be the share of the training weight that passes all splits on one
+On the path to a leaf, let z be the fraction of the training weight that passes all splits on one
 feature, and o be 1 if the row passes them too, or else 0. With f(t) = z (1 - t) + o t, the leaf
 gives that feature its value times the integral over [0, 1] of (o - z) / f times the product of
 every feature's f. Products go down the tree, and their sums over the leaves come back up. Each
@@ -16,7 +16,6 @@ from ..common.threads cimport ThreadPool
 from ..common.types cimport intp, own_doubles, vectorised
 from ..tree.nodes cimport (
     FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, Node, Share, TreeView, has_level,
-    position_in,
 )
 from .shap_block cimport POINTS, ROWS, Points, add_scaled, multiply, pass_rows, weigh_edge
 
@@ -56,7 +55,7 @@ cdef void start_pass(Walk* walk, const Detail* detail, intp first) noexcept nogi
         root.products[r] = 1
     for r in range(ROWS):
         root.hot[r] = 1
-    root.share, root.node, root.n_visited = 1, walk.tree.nodes, 0
+    root.zero_fraction, root.node, root.n_visited = 1, walk.tree.nodes, 0
 
 
 cdef vectorised advance(Walk* walk, intp* position) noexcept nogil:
@@ -83,7 +82,7 @@ cdef vectorised advance(Walk* walk, intp* position) noexcept nogil:
 
 
 cdef inline void route(const Walk* walk, const Node* node, own_doubles right) noexcept nogil:
-    cdef const double* x = walk.X + <intp>walk.slots[node.feature & FEATURE_MASK] * ROWS
+    cdef const double* x = walk.X + <intp>walk.used_index[node.feature & FEATURE_MASK] * ROWS
     cdef double threshold = node.threshold, missing = node.feature >> MISSING_RIGHT_BIT
     cdef intp r
     if node.feature & (LEVEL_BITS | LEVEL_LIST):
@@ -107,9 +106,9 @@ cdef inline void enter_child(const Walk* walk, Step* parent, Step* step) noexcep
     step.feature = parent.node.feature & FEATURE_MASK
     step.earlier = walk.latest[step.feature]
     cdef const Step* earlier = walk.path + step.earlier
-    step.share = earlier.share * ratio
+    step.zero_fraction = earlier.zero_fraction * ratio
     weigh_edge(
-        &walk.points, step.share, earlier.inverse, step.inverse, step.slope, stays_hot, turns_cold
+        &walk.points, step.zero_fraction, earlier.inverse, step.inverse, step.slope, stays_hot, turns_cold
     )
     pass_rows(earlier.hot, parent.right, side, step.hot)
     for q in range(walk.points.n):
@@ -138,7 +137,7 @@ cdef inline void integrate(
 
 
 cdef inline double* values_of(const Walk* walk, const Step* step, intp column) noexcept nogil:
-    return walk.values + (walk.slots[step.feature] * walk.n_columns + column) * ROWS
+    return walk.values + (walk.used_index[step.feature] * walk.n_columns + column) * ROWS
 
 
 cdef inline void leave_leaf(Walk* walk, intp depth) noexcept nogil:
@@ -153,7 +152,7 @@ cdef inline void leave_leaf(Walk* walk, intp depth) noexcept nogil:
         # A constant has no SHAP value, and without the root's, less cancels.
         add_leaf_value(walk, depth, credit, k, values[k] - tree.values[k])
     if tree.n_values == 0:
-        share = tree.shares + position_in(step.node)
+        share = tree.shares + step.node.first_share
         add_leaf_value(walk, depth, credit, share.column, share.value)
         while not share.last:
             share += 1

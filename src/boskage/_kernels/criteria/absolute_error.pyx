@@ -1,11 +1,15 @@
-"""Absolute error. An item's side is the position of its target in the node's sorted targets."""
+"""Absolute error. An item's label is the position of its target in the node's sorted targets."""
 
 from libc.math cimport fabs
 from libc.string cimport memset
 
 from ..common.sort cimport index_of, sort_wide, wide_key
+from ..common.tolerances cimport SUM_NOISE
 from ..common.types cimport SLACK, bit_length, intp, u64
 from .criterion cimport Cuts, Item, Response, Sample, Scorer, reciprocal
+
+# If the rows up to some target have half of the weight, to within this, the median is a midpoint.
+cdef double MEDIAN_TOLERANCE = 1e-13
 
 cdef Scorer ABSOLUTE = Scorer(sweep, NULL, NULL, NULL, False, True)
 
@@ -23,11 +27,11 @@ cdef void describe_absolute(
     sort_wide(keys, n, order, order + n + SLACK)
     while True:
         below += samples[index_of(order[middle])].weight
-        if below >= weight * (0.5 - 1e-13):
+        if below >= weight * (0.5 - MEDIAN_TOLERANCE):
             break
         middle += 1
     response.value = samples[index_of(order[middle])].target
-    if below <= weight * (0.5 + 1e-13):
+    if below <= weight * (0.5 + MEDIAN_TOLERANCE):
         response.value = (response.value + samples[index_of(order[middle + 1])].target) / 2
     response.weight = weight
     response.impurity = response.max_gain = 0
@@ -43,11 +47,11 @@ cdef void describe_absolute(
         deviation = (samples[index_of(order[i])].target - response.value) * per_unit
         item.weight = samples[index_of(order[i])].weight * per_weight
         item.value = item.weight * deviation
-        response.sides[index_of(order[i])] = i
+        response.labels[index_of(order[i])] = i
         response.sorted_targets[i] = deviation
         response.max_gain += fabs(item.value)
     response.scorer = &ABSOLUTE
-    response.n_sides = 1
+    response.n_labels = 1
     response.centre = response.value
     response.l2_term = Item(0, 0)
     response.total = Item(1, 0)
@@ -70,7 +74,7 @@ cdef void sweep(
     const Response* response, const u64* order, intp n, const double* sums, intp stride, Cuts* cuts
 ) noexcept nogil:
     """Grow each child row by row in a Fenwick tree over the sorted targets: O(n log n)."""
-    cdef Item* tree = <Item*>cuts.by_side
+    cdef Item* tree = <Item*>cuts.by_label
     cdef double loss
     cdef intp i
     memset(tree, 0, (n + 1) * sizeof(Item))
@@ -82,7 +86,7 @@ cdef void sweep(
     for i in reversed(range(n - 1)):
         loss = add_row(response, tree, n, index_of(order[i + 1]), &cuts.spare[i])
         # Many cuts gain exactly nothing, and rounding must not choose among them.
-        cuts.gains[i] = cuts.gains[i] - loss if cuts.gains[i] - loss > 1e-14 else 0
+        cuts.gains[i] = cuts.gains[i] - loss if cuts.gains[i] - loss > SUM_NOISE else 0
 
 
 cdef inline double add_row(
@@ -90,7 +94,7 @@ cdef inline double add_row(
 ) noexcept nogil:
     """Add a row, and give the loss about the new median. tree[0] holds the totals."""
     cdef Item item = response.items[row], below = Item(0, 0)
-    cdef intp at = response.sides[row] + 1, step = <intp>1 << (bit_length(n) - 1)
+    cdef intp at = response.labels[row] + 1, step = <intp>1 << (bit_length(n) - 1)
     cdef double taken
     tree[0].weight += item.weight
     tree[0].value += item.value

@@ -4,6 +4,7 @@
 # overflows or vanishes. Gains are in those units; `Response.scale` converts them back.
 
 from ..common.sort cimport index_of
+from ..common.tolerances cimport TINY, WEIGHT_NOISE
 from ..common.types cimport intp, u32, u64
 
 cdef enum:
@@ -14,7 +15,7 @@ ctypedef struct Sample:
     double target
 
 ctypedef struct Item:
-    # A row as its criterion wants it. Items add up.
+    # A row in its criterion's units. Items add up.
     double weight
     double value
 
@@ -25,13 +26,14 @@ ctypedef struct Cuts:
     double* left_sum
     double* left_rows
     double* bounds  # no cut inside the bucket before this cut gains more
-    double* spare
-    double* by_side  # room for two numbers a side
+    double* spare  # scratch
+    double* by_label  # scratch for two numbers a label
 
 ctypedef struct Buckets:
+    # A histogram of one node's keys.
     intp count
     intp stride
-    double* cells  # [side, bucket]: weights for class criteria, otherwise Items
+    double* cells  # [label, bucket]: weights for class criteria, otherwise Items
     double* sums  # [anything, bucket]: the criterion's totals over all earlier buckets
     bint bounded  # whether buckets hold several keys, and so need bounds
 
@@ -46,18 +48,19 @@ ctypedef struct Scorer:
     # Optional: score the cut after each bucket.
     void (*score_edges)(const Response*, Buckets*, Cuts*) noexcept nogil
     # Optional: score n cuts from their left_weight and left_sum or, by class, from left_weight and
-    # lefts[side, cut].
+    # lefts[label, cut].
     void (*score_totals)(const Response*, double* lefts, intp n, Cuts*) noexcept nogil
-    # Optional: no cut that leaves some of these rows alone on one side gains more than this.
+    # Optional: no cut that makes a child of some of these rows gains more than this.
     double (*bound_subsets)(const Response*, const u32* rows, intp n) noexcept nogil
-    bint by_class  # sides are classes, and Item.value is unused
+    bint by_class  # labels are classes, and Item.value is unused
     bint medians  # sweep leaves the children's values in left_sum and spare
 
 ctypedef struct Response:
+    # One output in one node.
     const Scorer* scorer  # NULL when the output is constant in the node
     Item* items
-    u32* sides  # the histogram row of each item: its class, or the sign of its value
-    intp n_sides
+    u32* labels  # the histogram row of each item: its class, or the sign of its value
+    intp n_labels
 
     double weight
     double value
@@ -67,7 +70,7 @@ ctypedef struct Response:
 
     double scale
     double max_gain  # the gain of a split into two pure children
-    double share  # of this output in the node's gains
+    double relative_scale  # multiplies this output's gains before they are added to the others'
     double gain_offset  # what regularisation takes from every gain, in the caller's units
 
     # A child's value is centre + unit * sum / weight. Both children start from `l2_term`,
@@ -83,13 +86,13 @@ ctypedef struct Response:
     # Poisson loss: a sum below this is what rounding leaves of zero.
     double noise
 
-    # Class criteria: the classes present in the node, and their shares.
+    # Class criteria: the classes present in the node, and their shares of its weight.
     intp n_classes
     intp n_present
     u32* classes
     double* shares
     double* by_class  # zeroed between uses
-    # Absolute error: targets in ascending order, and room to sort them.
+    # Absolute error: targets in ascending order, and scratch for sorting them.
     double* sorted_targets
     u64* sort_space
 
@@ -103,7 +106,7 @@ ctypedef struct NodeView:
     intp start  # of the node in the tree's row list
     Response* responses  # the outputs that vary
     intp n_responses
-    intp n_sides  # summed over the responses
+    intp n_labels  # summed over the responses
     double scale
     double max_gain
     intp min_rows
@@ -122,12 +125,11 @@ cdef inline Item total_of_rows(const Response* response) noexcept nogil:
 
 
 cdef inline double at_least_tiny(double weight) noexcept nogil:
-    """A child's weight comes from a subtraction, so anything smaller than this is noise."""
-    return weight if weight > 1e-12 else 1e-12
+    return weight if weight > WEIGHT_NOISE else WEIGHT_NOISE
 
 
 cdef inline double reciprocal(double value) noexcept nogil:
-    return 1.0 / (value if value > 1e-300 else 1e-300)
+    return 1.0 / (value if value > TINY else TINY)
 
 
 cdef inline double balance(double left, double total) noexcept nogil:

@@ -4,7 +4,7 @@ from libc.string cimport memset
 
 from ..common.sort cimport index_of
 from ..common.types cimport intp, own_doubles, padded, u32, u64, vectorised
-from .classes cimport label_items, sum_classes, tally_classes
+from .classes cimport label_items, sum_classes, count_classes
 from .criterion cimport Buckets, Cuts, Item, Response, Sample, Scorer, balance, peak_gain
 from .squared_error cimport describe_squared
 
@@ -15,20 +15,20 @@ cdef void describe_gini(
     Response* response, const Sample* samples, intp n, double l2
 ) noexcept nogil:
     cdef double earlier = 0, gap
-    cdef intp side
+    cdef intp label
     if response.n_classes == 2:
         describe_two(response, samples, n, 1)
         return
-    tally_classes(response, samples, n)
+    count_classes(response, samples, n)
     if response.n_present == 2:
         gap = <double>response.classes[1] - <double>response.classes[0]
         describe_two(response, samples, n, gap)
     elif response.n_present > 2:
         label_items(response, samples, n)
         # Summed over pairs of classes, it keeps its digits when one class has nearly all weight.
-        for side in range(response.n_present):
-            response.impurity += 2 * earlier * response.shares[side]
-            earlier += response.shares[side]
+        for label in range(response.n_present):
+            response.impurity += 2 * earlier * response.shares[label]
+            earlier += response.shares[label]
         response.scorer = &GINI
         response.max_gain = response.impurity
         response.scale = response.weight
@@ -57,27 +57,27 @@ cdef vectorised sweep(
     """Track |D|**2, where D is the left class weights less their expected values, in O(1) a row."""
     cdef const double* shares = response.shares
     cdef const Item* items = response.items
-    cdef const u32* sides = response.sides
-    cdef double* left = cuts.by_side
+    cdef const u32* labels = response.labels
+    cdef double* left = cuts.by_label
     cdef double* left_weight = cuts.left_weight
     cdef double* gains = cuts.gains
     cdef double purity = 1 - response.max_gain
     cdef double weight = sums[0] if sums != NULL else 0
     cdef double norm = 0, along_shares = 0, deviation, step, share
-    cdef intp i, side
-    for side in range(response.n_sides):
-        left[side] = sums[(side + 1) * stride] if sums != NULL else 0
-        deviation = left[side] - weight * shares[side]
+    cdef intp i, label
+    for label in range(response.n_labels):
+        left[label] = sums[(label + 1) * stride] if sums != NULL else 0
+        deviation = left[label] - weight * shares[label]
         norm += deviation * deviation
-        along_shares += deviation * shares[side]
+        along_shares += deviation * shares[label]
     for i in range(n):
-        side = sides[index_of(order[i])]
+        label = labels[index_of(order[i])]
         step = items[index_of(order[i])].weight
-        share = shares[side]
-        deviation = left[side] - weight * share
+        share = shares[label]
+        deviation = left[label] - weight * share
         norm += step * (2 * (deviation - along_shares) + step * (1 - 2 * share + purity))
         along_shares += step * (share - purity)
-        left[side] += step
+        left[label] += step
         weight += step
         left_weight[i] = weight
         gains[i] = norm
@@ -97,25 +97,25 @@ cdef vectorised score_totals(
 
 
 cdef vectorised score_edges(const Response* response, Buckets* buckets, Cuts* cuts) noexcept nogil:
-    cdef intp side, n = buckets.count
+    cdef intp label, n = buckets.count
     cdef double* sums = buckets.sums
-    sum_classes(buckets, response.n_sides, cuts.left_weight)
+    sum_classes(buckets, response.n_labels, cuts.left_weight)
     score_sums(response, sums + buckets.stride + 1, buckets.stride, n, cuts)
     if buckets.bounded:
         memset(cuts.bounds, 0, (padded(n) + 1) * sizeof(double))
-        for side in range(response.n_sides):
+        for label in range(response.n_labels):
             sums += buckets.stride
-            add_bounds(buckets.sums, sums, response.shares[side], n, cuts.spare, cuts.bounds)
+            add_bounds(buckets.sums, sums, response.shares[label], n, cuts.spare, cuts.bounds)
 
 
 cdef inline void score_sums(
     const Response* response, double* lefts, intp stride, intp n, Cuts* cuts
 ) noexcept nogil:
-    """Gains from lefts[side, cut]. Leaves 1 / balance in `cuts.spare`."""
-    cdef intp side
+    """Gains from lefts[label, cut]. Leaves 1 / balance in `cuts.spare`."""
+    cdef intp label
     start_gains(cuts.left_weight, n, cuts.spare, cuts.gains)
-    for side in range(response.n_sides):
-        add_gains(cuts.left_weight, lefts, response.shares[side], n, cuts.spare, cuts.gains)
+    for label in range(response.n_labels):
+        add_gains(cuts.left_weight, lefts, response.shares[label], n, cuts.spare, cuts.gains)
         lefts += stride
 
 

@@ -1,11 +1,22 @@
-"""Half the Poisson deviance. An item's value is its share of the node's weighted target."""
+"""Half the Poisson deviance. An item's value is its fraction of the node's weighted target."""
 
 from ..common.fast_math cimport fast_log, x_log_x
+from ..common.tolerances cimport SUM_NOISE, WEIGHT_NOISE
 from ..common.types cimport intp, own_doubles, padded, u64, vectorised
 from .criterion cimport (
     Buckets, Cuts, Item, Response, Sample, Scorer, at_least_tiny, reciprocal, run_totals,
 )
 from .squared_error cimport describe_squared
+
+cdef extern from *:
+    """
+    #define NOISE_PER_ROW 1e-15
+    #define LEAST_FRACTION 1e-100
+    #define BARRED -1e300
+    """
+    const double NOISE_PER_ROW  # a few roundings of a sum of at most 1
+    const double LEAST_FRACTION  # keeps the logarithm of an empty child finite
+    const double BARRED  # a gain that stays negative when other outputs' are added
 
 cdef Scorer POISSON = Scorer(sweep, score_edges, score_totals, NULL, False, False)
 
@@ -27,13 +38,13 @@ cdef void describe_poisson(
     for i in range(n):
         ratio = samples[i].target * per_mean
         response.items[i].value = response.items[i].weight * ratio
-        response.sides[i] = 0
+        response.labels[i] = 0
         deviance += response.items[i].weight * (x_log_x(ratio) - (ratio - 1))
     response.scorer = &POISSON
-    response.n_sides = 1
+    response.n_labels = 1
     response.centre = 0
     response.unit = response.value
-    response.noise = 1e-12 + 1e-15 * n
+    response.noise = WEIGHT_NOISE + NOISE_PER_ROW * n
     response.total = Item(1, 1)
     response.max_gain = max(deviance, 0.0)
     response.impurity = response.max_gain * response.value
@@ -47,10 +58,10 @@ cdef double impurity_at(
     return response.impurity + value * max(x_log_x(ratio) - (ratio - 1), 0.0)
 
 
-cdef inline double gain(double weight, double share) noexcept nogil:
+cdef inline double gain(double weight, double fraction) noexcept nogil:
     return (
-        share * fast_log(max(share, 1e-100) / at_least_tiny(weight))
-        + (1 - share) * fast_log(max(1 - share, 1e-100) / at_least_tiny(1 - weight))
+        fraction * fast_log(max(fraction, LEAST_FRACTION) / at_least_tiny(weight))
+        + (1 - fraction) * fast_log(max(1 - fraction, LEAST_FRACTION) / at_least_tiny(1 - weight))
     )
 
 
@@ -62,7 +73,7 @@ cdef inline void score(
     cdef intp i
     for i in range(padded(n)):
         value = max(gain(weights[i], sums[i]), 0.0)
-        gains[i] = value if min(sums[i], 1 - sums[i]) > noise else -1e300
+        gains[i] = value if min(sums[i], 1 - sums[i]) > noise else BARRED
 
 
 cdef vectorised sweep(
@@ -97,6 +108,7 @@ cdef vectorised score_edges(const Response* response, Buckets* buckets, Cuts* cu
         cuts.left_sum[b] = sums[b + 1] = left.value
     score(cuts.left_weight, cuts.left_sum, buckets.count, response.noise, cuts.gains)
     if buckets.bounded:
-        # It grows with the distance from weight == share, so only two corners can be highest.
+        # It grows with the distance from weight == fraction, so only two corners can be highest.
         for b in range(1, 1 + padded(buckets.count - 1)):
-            bounds[b] = max(gain(weights[b], sums[b + 1]), gain(weights[b + 1], sums[b])) + 1e-14
+            bounds[b] = max(gain(weights[b], sums[b + 1]), gain(weights[b + 1], sums[b]))
+            bounds[b] += SUM_NOISE

@@ -7,7 +7,7 @@ from .criterion cimport (
     Buckets, Cuts, Item, Response, Sample, Scorer, balance, peak_gain, reciprocal, run_totals,
 )
 
-# Long sums run in this many strands: that vectorises, and rounds alike on any processor.
+# Long sums are kept in this many parts: that vectorises, and rounds alike on any processor.
 cdef enum:
     PARTIAL_SUMS = 32
 
@@ -51,12 +51,12 @@ cdef void describe_squared(
     cdef Centring centring = Centring(pivot, shift, per_weight, per_unit)
     cdef double squares = 0
     if n > 2 * PARTIAL_SUMS:
-        centre_in_parts(samples, n, &centring, <double*>response.items, response.sides, &squares)
+        centre_in_parts(samples, n, &centring, <double*>response.items, response.labels, &squares)
     else:
         for i in range(n):
-            squares += centre(samples, i, centring, <double*>response.items, response.sides)
+            squares += centre(samples, i, centring, <double*>response.items, response.labels)
     response.scorer = &SQUARED
-    response.n_sides = 2
+    response.n_labels = 2
     response.centre = pivot + shift
     response.unit = high - low
     response.l2_term = Item(l2 * per_weight, -response.centre * per_unit * l2 * per_weight)
@@ -110,18 +110,18 @@ cdef vectorised measure_in_parts(
 
 
 cdef inline double centre(
-    const Sample* samples, intp i, Centring by, double* items, u32* sides
+    const Sample* samples, intp i, Centring by, double* items, u32* labels
 ) noexcept nogil:
-    """Fill in a row's item and side, and return its weighted square."""
-    cdef double share = samples[i].weight * by.per_weight
+    """Fill in a row's item and label, and return its weighted square."""
+    cdef double weight = samples[i].weight * by.per_weight
     cdef double deviation = (samples[i].target - by.pivot - by.shift) * by.per_unit
-    items[2 * i], items[2 * i + 1] = share, share * deviation
-    sides[i] = bits_of(deviation) >> 63
-    return share * deviation * deviation
+    items[2 * i], items[2 * i + 1] = weight, weight * deviation
+    labels[i] = bits_of(deviation) >> 63
+    return weight * deviation * deviation
 
 
 cdef vectorised centre_in_parts(
-    const Sample* samples, intp n, const Centring* centring, own_doubles items, own_u32s sides,
+    const Sample* samples, intp n, const Centring* centring, own_doubles items, own_u32s labels,
     double* total,
 ) noexcept nogil:
     cdef double parts[PARTIAL_SUMS]
@@ -132,7 +132,7 @@ cdef vectorised centre_in_parts(
         parts[i] = 0
     while start < n:
         for i in range(min(n - start, <intp>PARTIAL_SUMS)):
-            parts[i] += centre(samples, start + i, by, items, sides)
+            parts[i] += centre(samples, start + i, by, items, labels)
         start += PARTIAL_SUMS
     for i in range(PARTIAL_SUMS):
         squares += parts[i]
@@ -168,37 +168,37 @@ cdef vectorised score_edges(const Response* response, Buckets* buckets, Cuts* cu
     cdef const Item* above = <Item*>buckets.cells
     cdef const Item* below = above + buckets.stride
     cdef double* weights = buckets.sums
-    cdef double* gained = weights + buckets.stride
-    cdef double* lost = gained + buckets.stride
+    cdef double* positive = weights + buckets.stride
+    cdef double* negative = positive + buckets.stride
     cdef double weight = response.l2_term.weight, up = response.l2_term.value, down = 0
     cdef intp b
-    weights[0], gained[0], lost[0] = weight, up, down
+    weights[0], positive[0], negative[0] = weight, up, down
     for b in range(buckets.count):
         weight += above[b].weight + below[b].weight
         up += above[b].value
         down += below[b].value
-        weights[b + 1], gained[b + 1], lost[b + 1] = weight, up, down
+        weights[b + 1], positive[b + 1], negative[b + 1] = weight, up, down
     score_sums(
-        weights, gained, lost, buckets.count, response.total.weight,
+        weights, positive, negative, buckets.count, response.total.weight,
         cuts.left_weight, cuts.left_sum, cuts.gains,
     )
     if buckets.bounded:
-        bound(weights, gained, lost, buckets.count, response[0], cuts.gains, cuts.bounds)
+        bound(weights, positive, negative, buckets.count, response[0], cuts.gains, cuts.bounds)
 
 
 cdef inline void score_sums(
-    own_doubles weights, own_doubles gained, own_doubles lost, intp n, double total,
+    own_doubles weights, own_doubles positive, own_doubles negative, intp n, double total,
     own_doubles left_weight, own_doubles left_sum, own_doubles gains,
 ) noexcept nogil:
     cdef intp b
     for b in range(padded(n)):
         left_weight[b] = weights[b + 1]
-        left_sum[b] = gained[b + 1] + lost[b + 1]
+        left_sum[b] = positive[b + 1] + negative[b + 1]
     score(left_weight, left_sum, n, total, gains)
 
 
 cdef inline void bound(
-    own_doubles weights, own_doubles gained, own_doubles lost, intp n, Response response,
+    own_doubles weights, own_doubles positive, own_doubles negative, intp n, Response response,
     own_doubles gains, own_doubles bounds,
 ) noexcept nogil:
     cdef intp b
@@ -207,8 +207,9 @@ cdef inline void bound(
     for b in range(1, 1 + padded(n - 1)):
         inside = peak_gain(
             weights[b], weights[b + 1], response.total.weight,
-            gained[b + 1] + lost[b], gained[b] + lost[b + 1],
-            (gained[b + 1] - gained[b]) * response.rise, (lost[b] - lost[b + 1]) * response.fall,
+            positive[b + 1] + negative[b], positive[b] + negative[b + 1],
+            (positive[b + 1] - positive[b]) * response.rise,
+            (negative[b] - negative[b + 1]) * response.fall,
         )
         bounds[b] = max(inside, max(gains[b - 1], gains[b]))
 

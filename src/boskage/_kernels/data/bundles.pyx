@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from ..common.paths cimport BUNDLED_COLUMNS, note_path
 from ..common.types cimport intp, u16
 from ..histogram.binning cimport MAX_BINS
 
@@ -13,7 +14,7 @@ cdef enum:
 
 @dataclass
 class Bundle:
-    """A code for each row, and the code of each of the features that each of those stands for."""
+    """Features under one code for each row. `patterns[code]` has the features' own codes."""
 
     features: list
     codes: object
@@ -25,20 +26,20 @@ class Bundle:
 
 
 def find_bundles(codes, counts, intp most_patterns):
-    """Slots for codes[feature, row], which are below `counts`. Each feature is in one."""
-    alone, shared, spare = [], [], np.empty(codes.shape[1], np.uint16)
+    """Bundles for codes[feature, row], which are below `counts`. Each feature is in one."""
+    unbundled, shared, spare = [], [], np.empty(codes.shape[1], np.uint16)
     numbers = np.zeros(most_patterns * most_patterns, np.uint16)
     for feature, count in enumerate(counts):
         own = Bundle([feature], codes[feature], np.arange(count)[:, None])
         if count > most_patterns:
-            alone.append(own)
+            unbundled.append(own)
             continue
         for bundle in shared[: -TRIES - 1 : -1]:
             if join(bundle, own, counts, most_patterns, numbers, spare):
                 break
         else:
             shared.append(own)
-    return alone + shared
+    return unbundled + shared
 
 
 cdef bint join(bundle, other, counts, intp most_patterns, numbers, spare) except -1:
@@ -49,6 +50,7 @@ cdef bint join(bundle, other, counts, intp most_patterns, numbers, spare) except
     numbers[pairs] = 0
     if len(pairs) > most_patterns or (counts[bundle.features] + 1).sum() + count > MAX_BINS // 2:
         return False
+    note_path(BUNDLED_COLUMNS)
     bundle.features, bundle.codes = bundle.features + other.features, spare.copy()
     bundle.patterns = np.column_stack([bundle.patterns[pairs // count], pairs % count])
     return True

@@ -41,7 +41,7 @@ ctypedef struct Table:
 
 cdef class Columns:
     cdef Table table
-    cdef object arena, owners, slabs
+    cdef object arena, owners, rank_bytes
 
 
 cdef inline double value_at(const Column* column, intp at) noexcept nogil:

@@ -73,30 +73,30 @@ cdef class Columns:
     def export_ranks(self):
         """The bytes that hold the ranks, and a row for each column that says how to read them."""
         layout = np.full((self.table.n_columns, 5), UNRANKED, np.int64)
-        cdef const char* slabs = <const char*>address_of(self.slabs)
+        cdef const char* rank_bytes = <const char*>address_of(self.rank_bytes)
         cdef Column column
-        cdef intp j, at, start = len(self.slabs), end = 0
+        cdef intp j, at, start = len(self.rank_bytes), end = 0
         for j in range(self.table.n_columns):
             column = self.table.columns[j]
             if column.ranks != NULL:
-                at = column.ranks - slabs
+                at = column.ranks - rank_bytes
                 layout[j] = at, column.rank_stride, column.shift, column.n_ranks, column.has_missing
                 start = min(start, at)
                 end = max(end, at + (column.length - 1) * column.rank_stride + 4)
         layout[layout[:, 0] != UNRANKED, 0] -= start
-        return self.slabs[start:end], layout
+        return self.rank_bytes[start:end], layout
 
     def import_ranks(self, const u8[::1] ranks, const i64[:, ::1] layout):
         """Take what `export_ranks` gave for the same table, instead of ranking it again."""
-        self.slabs = np.empty(len(ranks) + 2 * CACHE_LINE, np.uint8)
-        cdef char* slabs = <char*>address_of(self.slabs)
-        cdef intp j, start = -<size_t>slabs & (CACHE_LINE - 1)
+        self.rank_bytes = np.empty(len(ranks) + 2 * CACHE_LINE, np.uint8)
+        cdef char* rank_bytes = <char*>address_of(self.rank_bytes)
+        cdef intp j, start = -<size_t>rank_bytes & (CACHE_LINE - 1)
         cdef Column* column
-        self.slabs[start : start + len(ranks)] = ranks
+        self.rank_bytes[start : start + len(ranks)] = ranks
         for j in range(self.table.n_columns):
             if layout[j, 0] != UNRANKED:
                 column = &self.table.columns[j]
-                column.ranks = slabs + start + layout[j, 0]
+                column.ranks = rank_bytes + start + layout[j, 0]
                 column.rank_stride, column.shift = layout[j, 1], layout[j, 2]
                 column.n_ranks, column.has_missing = layout[j, 3], layout[j, 4]
                 column.mask = mask_for(column.n_ranks)

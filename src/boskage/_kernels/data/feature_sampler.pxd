@@ -5,7 +5,7 @@ cdef enum:
     PERMUTATION_ROUNDS = 4
 
 ctypedef struct Permutation:
-    # Of the numbers up to `mask`. Each round multiplies, adds, and mixes the high bits into the low.
+    # Of the numbers up to `mask`. Each round multiplies, adds, and mixes high bits into low.
     u32 mask
     int shift
     u32 factors[PERMUTATION_ROUNDS]

@@ -8,6 +8,7 @@ give the same tree. The permutation can be inverted, so a small pool costs littl
 from libc.string cimport memcpy, memset
 
 from ..common.memory cimport Arena
+from ..common.paths cimport SORTED_POOL, note_path
 from ..common.sort cimport entry, index_of, key_of, sort_entries
 from ..common.types cimport bit_length, intp, next_random, u32, u64
 
@@ -48,7 +49,7 @@ cdef void start_draws(
     """Start a node that expects to draw `wanted` features. Unshuffled, each is its own priority."""
     cdef Permutation* permutation = &sampler.permutation
     cdef u64 bits
-    cdef intp i
+    cdef intp i, sorting_cost = SORTING_COST * pool_size + INVERSION_COST
     sampler.pool_size = sampler.n_drawn = pool_size
     if not shuffle:
         memcpy(sampler.drawn, sampler.pool, pool_size * sizeof(u32))
@@ -57,7 +58,9 @@ cdef void start_draws(
     for i in range(PERMUTATION_ROUNDS):
         bits = next_random(&seed)
         permutation.factors[i], permutation.terms[i] = key_of(bits) | 1, index_of(bits)
-    if min(wanted, pool_size) * permutation.mask > pool_size * (SORTING_COST * pool_size + INVERSION_COST):
+    # A draw takes mask / pool_size steps, as it passes over the features outside the pool.
+    if min(wanted, pool_size) * permutation.mask > pool_size * sorting_cost:
+        note_path(SORTED_POOL)
         sort_pool(sampler)
     else:
         sampler.n_drawn = sampler.next_priority = 0

@@ -3,4 +3,4 @@ from ..common.types cimport intp
 from .columns cimport Column
 
 
-cdef char* pack_ranks(Column** columns, intp n, char* slab, ThreadPool threads) except NULL
+cdef char* pack_ranks(Column** columns, intp n, char* block, ThreadPool threads) except NULL

@@ -1,12 +1,13 @@
-"""Pack neighbouring columns' ranks into a slab, row by row and bit to bit.
+"""Pack neighbouring columns' ranks into a block, row by row and bit to bit.
 
-Most nodes hold a thin scatter of rows, and want several features of each. In a slab, one cache line
+Most nodes hold a few scattered rows, and want several features of each. In a block, one cache line
 serves them all.
 """
 
 from libc.string cimport memset
 
 from ..common.memory cimport Arena
+from ..common.paths cimport PACKED_RANKS, note_path
 from ..common.threads cimport ThreadPool
 from ..common.types cimport CACHE_LINE, OK, Status, bit_length, intp, u32, u64, vectorised
 from .columns cimport Column, rank_at
@@ -20,36 +21,37 @@ ctypedef struct Packing:
     Column* packed  # where they move to
 
 
-cdef char* pack_ranks(Column** columns, intp n, char* slab, ThreadPool threads) except NULL:
-    """Move ranked columns of one length into a slab. Return its end."""
+cdef char* pack_ranks(Column** columns, intp n, char* block, ThreadPool threads) except NULL:
+    """Move ranked columns of one length into a block. Return its end."""
     cdef Arena arena = Arena()
     cdef Packing packing = Packing(columns, n, <Column*>arena.take(n, sizeof(Column)))
     cdef intp j
-    slab = lay_out(&packing, slab)
+    note_path(PACKED_RANKS)
+    block = lay_out(&packing, block)
     threads.finish(pack_rows, &packing, (columns[0].length - 1) // (16 * PACK_ROWS) + 1)
     for j in range(n):
         columns[j][0] = packing.packed[j]
-    return slab
+    return block
 
 
-cdef char* lay_out(Packing* packing, char* slab) noexcept:
-    """Give each column its bits in the rows of a slab. Return the slab's end."""
+cdef char* lay_out(Packing* packing, char* block) noexcept:
+    """Give each column its bits in the rows of a block. Return the block's end."""
     cdef Column* packed = packing.packed
     cdef intp j, width, stride, n_bits = 0
-    slab += -<size_t>slab & (CACHE_LINE - 1)
+    block += -<size_t>block & (CACHE_LINE - 1)
     for j in range(packing.n_columns):
         packed[j] = packing.columns[j][0]
         width = bit_length(packed[j].mask)
         if n_bits % 8 + width > 32:
             n_bits += -n_bits & 7
-        packed[j].ranks, packed[j].shift = slab + n_bits // 8, n_bits % 8
+        packed[j].ranks, packed[j].shift = block + n_bits // 8, n_bits % 8
         n_bits += width
     stride = max((n_bits + 31) // 32, 1) * 4
     if 8 * stride >= 7 << bit_length(stride - 1):  # a little more, and no row straddles two lines
         stride = 1 << bit_length(stride - 1)
     for j in range(packing.n_columns):
         packed[j].rank_stride = stride
-    return slab + stride * packed.length
+    return block + stride * packed.length
 
 
 cdef Status pack_rows(void* context, intp task, int thread) noexcept nogil:

@@ -15,7 +15,7 @@ cdef enum:
     SLOT_BITS = 15  # of the hash table, which stays at most a quarter full
     MAX_GROUP = 16
     GROUP_CELLS = 1 << 18
-    SLAB_COLUMNS = 64
+    BLOCK_COLUMNS = 64
 
 ctypedef struct Scratch:
     u64* keys
@@ -35,7 +35,7 @@ ctypedef struct Ranking:
 
 def rank_columns(Columns columns, ThreadPool threads, bint numbers=True):
     """Rank the categorical columns, and the others too if `numbers`, unless that is done."""
-    if columns.slabs is not None:
+    if columns.rank_bytes is not None:
         return
     cdef Arena arena = Arena()
     cdef Ranking ranking
@@ -49,15 +49,15 @@ def rank_columns(Columns columns, ThreadPool threads, bint numbers=True):
             n_columns += 1
             longest = max(longest, column.length)
             n_bytes += most_bytes(column)
-    # With room to round up each slab's rows and its start. Pages that stay untouched cost nothing,
+    # With padding to round up each block's rows and its start. Untouched pages cost nothing,
     # and NumPy asks for large ones, which save lookups.
     n_bytes += n_bytes // 4 + (4 * longest + CACHE_LINE) * (n_columns // 8 + 1)
-    slabs = np.empty(n_bytes, np.uint8)
+    rank_bytes = np.empty(n_bytes, np.uint8)
     if n_columns and columns.table.row_starts == NULL:
-        rank_into_slabs(&ranking, threads, n_columns, <char*>address_of(slabs))
+        rank_packed(&ranking, threads, n_columns, <char*>address_of(rank_bytes))
     elif n_columns:
-        rank_apart(&ranking, threads, n_columns, <char*>address_of(slabs))
-    columns.slabs = slabs
+        rank_unpacked(&ranking, threads, n_columns, <char*>address_of(rank_bytes))
+    columns.rank_bytes = rank_bytes
 
 
 cdef intp most_bytes(const Column* column) noexcept:
@@ -88,7 +88,7 @@ cdef Arena prepare(Ranking* ranking, int n_threads, intp length, intp n):
     return arena
 
 
-cdef int rank_apart(Ranking* ranking, ThreadPool threads, intp n, char* memory) except -1:
+cdef int rank_unpacked(Ranking* ranking, ThreadPool threads, intp n, char* memory) except -1:
     """Rank the first n columns into arrays of their own, one after another in `memory`."""
     cdef intp j, longest = 1
     for j in range(n):
@@ -100,25 +100,25 @@ cdef int rank_apart(Ranking* ranking, ThreadPool threads, intp n, char* memory) 
     return threads.finish(rank_group, ranking, (n - 1) // ranking.group + 1)
 
 
-cdef int rank_into_slabs(Ranking* ranking, ThreadPool threads, intp n, char* slab) except -1:
-    """A slab's columns at a time, so that the table's ranks never exist twice."""
+cdef int rank_packed(Ranking* ranking, ThreadPool threads, intp n, char* block) except -1:
+    """One block of packed columns at a time, so that the table's ranks never exist twice."""
     cdef intp length = ranking.columns[0].length
-    cdef intp size = max(slab_columns(length), threads.size)
+    cdef intp size = max(block_columns(length), threads.size)
     while n:
         size = min(size, n)
         n_bytes = sum([most_bytes(ranking.columns[j]) for j in range(size)])
-        apart = np.empty(n_bytes + CACHE_LINE, np.uint8)
-        rank_apart(ranking, threads, size, <char*>address_of(apart))
-        slab = pack_ranks(ranking.columns, size, slab, threads)
-        del apart
+        unpacked = np.empty(n_bytes + CACHE_LINE, np.uint8)
+        rank_unpacked(ranking, threads, size, <char*>address_of(unpacked))
+        block = pack_ranks(ranking.columns, size, block, threads)
+        del unpacked
         ranking.columns += size
         n -= size
     return 0
 
 
-cdef inline intp slab_columns(intp length) noexcept:
-    """Long columns wait for their slab in smaller numbers: half a cache line's worth."""
-    return SLAB_COLUMNS if length < 1 << 20 else 4 * CACHE_LINE // bit_length(length)
+cdef inline intp block_columns(intp length) noexcept:
+    """Long columns take much memory until they are packed, so a row gets half a cache line."""
+    return BLOCK_COLUMNS if length < 1 << 20 else 4 * CACHE_LINE // bit_length(length)
 
 
 cdef Status rank_group(void* context, intp task, int thread) noexcept nogil:
@@ -152,13 +152,13 @@ cdef vectorised read_keys(const Column* source, intp start, intp end, u64* keys)
             keys[i] = narrow_key(<float>value_at(&column, i))
 
 
-cdef inline void make_apart(Column* column) noexcept nogil:
+cdef inline void lay_out_unpacked(Column* column) noexcept nogil:
     column.rank_stride = width_for(column.n_ranks)
     column.shift, column.mask = 0, mask_for(column.n_ranks)
 
 
 cdef void rank_levels(Column* column) noexcept nogil:
-    make_apart(column)
+    lay_out_unpacked(column)
     cdef Column filled = column[0]
     cdef double code
     cdef intp i
@@ -178,7 +178,7 @@ cdef void rank_numbers(Column* column, u64* keys, Scratch* scratch) noexcept nog
     sort_wide(keys, n_distinct or n, entries, scratch.spare)
     column.has_missing = keys[index_of(entries[0])] == 0
     column.n_ranks = key_of(entries[(n_distinct or n) - 1]) + 1
-    make_apart(column)
+    lay_out_unpacked(column)
 
     cdef Column filled = column[0]
     cdef u32* rank_by_id = scratch.rank_by_id

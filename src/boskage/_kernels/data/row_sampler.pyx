@@ -11,11 +11,11 @@ cdef enum:
 
 
 cdef class Sampler:
-    """RandomCuts `draws[s]` units from each stratum `members[starts[s]:starts[s + 1]]`.
+    """Draws `draws[s]` units from each stratum `members[starts[s]:starts[s + 1]]`.
 
     Without `members`, the one stratum is all rows.
     A unit is a row or, with `unit_of_row`, a group of rows, numbered no higher than its first row.
-    With `odds`, a running total over one stratum, draws are in proportion to its steps.
+    With `odds`, the cumulative weights of one stratum, draws are in proportion to the weights.
     """
 
     def __init__(self, n_rows, members, starts, draws, replace, unit_of_row, odds):
@@ -87,9 +87,9 @@ cdef vectorised draw_evenly(
 
 
 cdef inline intp draw_by_odds(u64* seed, const double* odds, intp n) noexcept nogil:
-    cdef double mark = random_fraction(seed) * odds[n - 1]
+    cdef double point = random_fraction(seed) * odds[n - 1]
     cdef intp first = 0
     while n > 1:
-        first += (n // 2) * (odds[first + n // 2 - 1] <= mark)
+        first += (n // 2) * (odds[first + n // 2 - 1] <= point)
         n -= n // 2
     return first

@@ -186,7 +186,7 @@ cdef vectorised try_feature(
 cdef inline void centre(Response* response, intp n) noexcept nogil:
     """Turn weights and weighted targets into the response's own units."""
     cdef Item* items = response.items
-    cdef u32* sides = response.sides
+    cdef u32* sides = response.labels
     cdef double per_weight = 1 / response.weight, per_sum = per_weight / response.unit
     cdef double value, middle = response.centre
     cdef intp i

@@ -2,7 +2,7 @@
 
 from ..common.threads cimport ThreadPool
 from ..common.types cimport i64, intp, own_doubles, u32
-from ..tree.nodes cimport Share, TreeView, position_in
+from ..tree.nodes cimport Share, TreeView
 from .sparse_rows cimport SparseRows
 
 ctypedef struct Batch:
@@ -12,16 +12,16 @@ ctypedef struct Batch:
     intp n_rows
     intp n_columns
     intp block  # rows to a task
-    bint single  # float32 rather than float64
+    bint is_float32  # float32 rather than float64
     # Dense rows, of which `picks` may select some.
     const char* rows
     const i64* picks
-    # Or sparse rows, which each thread spreads over `n_spread` dense ones. If that would be fewer
-    # than 4 it is 1, and the room serves for the bits of crowds.
+    # Or sparse rows, which each thread makes dense, `n_buffered` at a time. If fewer than 4 would
+    # fit it is 1, and the buffer holds the bit sets of sparse traversal.
     SparseRows sparse
-    double* spread
-    intp n_spread
-    char* tiles  # if the trees are swept, room for each thread to turn rows into columns
+    double* buffer
+    intp n_buffered
+    char* tiles  # if the trees are swept, a transposed copy of some rows for each thread
     # The results: sums[row, width] or leaves[row, tree].
     double* sums
     intp width
@@ -37,7 +37,7 @@ cdef inline bint is_stopped(const Batch* batch, int thread) noexcept nogil:
     return batch.threads != NULL and (<ThreadPool>batch.threads).stopped(thread)
 
 
-cdef inline void deliver(
+cdef inline void record_leaves(
     Batch batch, intp t, intp first_row, intp n_rows, const u32* leaves
 ) noexcept nogil:
     cdef TreeView tree = batch.trees[t]
@@ -61,7 +61,7 @@ cdef inline void deliver(
     else:
         for i in range(n_rows):
             at = row_number(&batch, first_row + i) * batch.width
-            share = tree.shares + position_in(tree.nodes + leaves[i])
+            share = tree.shares + tree.nodes[leaves[i]].first_share
             sums[at + share.column] += tree.weight * share.value
             while not share.last:
                 share += 1

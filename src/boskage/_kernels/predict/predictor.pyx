@@ -1,7 +1,7 @@
 """Send rows down trees.
 
-Many rows go through one tree while it is in cache; a few rows go through many trees at once. They
-go in `lanes`, unless the trees are `shallow` or the rows are sparse enough for `crowds`.
+Many rows go through one tree while it is in cache; a few rows go through many trees at once. The
+traversal is `interleaved`, but `vectorised` for small trees, and sparse for very wide tables.
 """
 
 from libc.string cimport memset
@@ -9,12 +9,13 @@ from libc.string cimport memset
 import numpy as np
 
 from ..common.memory cimport Arena, address_of
+from ..common.paths cimport INTERLEAVED_TRAVERSAL, SPARSE_TRAVERSAL, VECTORISED_TRAVERSAL, note_path
 from ..common.threads cimport ThreadPool
 from ..common.types cimport INTERRUPTED, OK, Number, Status, i64, intp, u32, u64, vectorised
 from ..tree.nodes cimport Node, Share, TreeView
-from .batch cimport Batch, deliver, is_stopped, row_number
-from .interleaved cimport MAX_LANES, Lanes, descend
-from .sparse_rows cimport CROWD_ROWS, SparseRows, descend_together, mark_stored
+from .batch cimport Batch, record_leaves, is_stopped, row_number
+from .interleaved cimport MAX_DESCENTS, Descents, descend
+from .sparse_rows cimport SET_ROWS, descend_together, mark_stored, read_csr, scatter_row
 from .vectorised cimport TILE, TILE_PITCH, sweep_cost, sweep_tree, transpose
 
 
@@ -82,7 +83,7 @@ cdef Batch start_batch(Predictor predictor, intp first, last) except *:
 
 
 cdef int run(Predictor predictor, Batch* batch, X, intp n_rows, ThreadPool threads) except -1:
-    """X is a C-ordered float array or a CSR matrix. Without a threads, one thread does the work."""
+    """X is a C-ordered float array or a CSR matrix. Without `threads`, this thread does it all."""
     cdef Status status = OK
     if batch.n_trees == 0:
         return 0
@@ -90,17 +91,13 @@ cdef int run(Predictor predictor, Batch* batch, X, intp n_rows, ThreadPool threa
     batch.n_rows, batch.n_columns = n_rows, X.shape[1]
     batch.threads = NULL if threads is None else <void*>threads
     if not isinstance(X, np.ndarray):
-        batch.n_spread = min(<intp>MAX_LANES, n_rows, (1 << 15) // batch.n_columns)
-        batch.n_spread = batch.n_spread if batch.n_spread >= 4 else 1
-        spread = np.zeros((n_threads, batch.n_spread, batch.n_columns))
-        starts, columns = X.indptr.astype(np.int64), X.indices.astype(np.uint32)
-        values = X.data.astype(np.float64)
-        batch.spread = <double*>address_of(spread)
-        batch.sparse = SparseRows(
-            <i64*>address_of(starts), <u32*>address_of(columns), <double*>address_of(values)
-        )
+        batch.n_buffered = min(<intp>MAX_DESCENTS, n_rows, (1 << 15) // batch.n_columns)
+        batch.n_buffered = batch.n_buffered if batch.n_buffered >= 4 else 1
+        buffer = np.zeros((n_threads, batch.n_buffered, batch.n_columns))
+        batch.buffer = <double*>address_of(buffer)
+        _arrays = read_csr(X, &batch.sparse)
     else:
-        batch.rows, batch.single = <const char*>address_of(X), X.itemsize == 4
+        batch.rows, batch.is_float32 = <const char*>address_of(X), X.itemsize == 4
 
     if repays_sweeping(predictor, batch):
         tiles = np.zeros((n_threads, batch.n_columns, TILE_PITCH), X.dtype)
@@ -108,7 +105,7 @@ cdef int run(Predictor predictor, Batch* batch, X, intp n_rows, ThreadPool threa
 
     # A block of rows and one tree should share the cache, unless reloading the tree costs more.
     batch.block = max(
-        <intp>MAX_LANES, (1 << 18) // (batch.n_columns * (4 if batch.single else 8)),
+        <intp>MAX_DESCENTS, (1 << 18) // (batch.n_columns * (4 if batch.is_float32 else 8)),
         min(predictor.n_nodes // predictor.n_trees // 2, 1 << 15),
     )
     n_tasks = ((n_rows - 1) // (batch.block * n_threads) + 1) * n_threads
@@ -123,7 +120,7 @@ cdef int run(Predictor predictor, Batch* batch, X, intp n_rows, ThreadPool threa
 
 
 cdef bint repays_sweeping(Predictor predictor, const Batch* batch) noexcept:
-    cdef intp cost = predictor.sweep_cost // predictor.n_trees * (1 if batch.single else 2)
+    cdef intp cost = predictor.sweep_cost // predictor.n_trees * (1 if batch.is_float32 else 2)
     return (
         batch.rows != NULL and batch.picks == NULL and batch.n_rows >= 64
         and predictor.sweep_cost >= 0 and batch.n_columns <= 1024
@@ -134,20 +131,22 @@ cdef bint repays_sweeping(Predictor predictor, const Batch* batch) noexcept:
 cdef Status predict_block(void* context, intp task, int thread) noexcept nogil:
     cdef Batch* batch = <Batch*>context
     cdef intp start = task * batch.block, end = min(start + batch.block, batch.n_rows), stop
-    cdef double* spread = batch.spread + thread * batch.n_spread * batch.n_columns
+    cdef double* buffer = batch.buffer + thread * batch.n_buffered * batch.n_columns
     if batch.tiles != NULL:
+        note_path(VECTORISED_TRAVERSAL)
         sweep_rows(batch, start, end, thread)
         return OK
-    if batch.spread == NULL:
+    if batch.buffer == NULL:
         return predict_rows(batch, start, end, NULL, thread)
-    if batch.n_spread == 1:
-        return predict_crowds(batch, start, end, <u64*>spread, thread)
+    if batch.n_buffered == 1:
+        note_path(SPARSE_TRAVERSAL)
+        return predict_row_sets(batch, start, end, <u64*>buffer, thread)
     while start < end:
-        stop = min(start + batch.n_spread, end)
-        spread_rows(batch, start, stop, spread, False)
-        if predict_rows(batch, start, stop, spread, thread) != OK:
+        stop = min(start + batch.n_buffered, end)
+        scatter_rows(batch, start, stop, buffer, False)
+        if predict_rows(batch, start, stop, buffer, thread) != OK:
             return INTERRUPTED
-        spread_rows(batch, start, stop, spread, True)
+        scatter_rows(batch, start, stop, buffer, True)
         start = stop
     return OK
 
@@ -155,7 +154,7 @@ cdef Status predict_block(void* context, intp task, int thread) noexcept nogil:
 cdef vectorised sweep_rows(const Batch* batch, intp start, intp end, int thread) noexcept nogil:
     cdef intp offset = thread * batch.n_columns * TILE_PITCH
     while start < end and not is_stopped(batch, thread):
-        if batch.single:
+        if batch.is_float32:
             sweep_tile(batch, start, min(end - start, <intp>TILE), <float*>batch.tiles + offset)
         else:
             sweep_tile(batch, start, min(end - start, <intp>TILE), <double*>batch.tiles + offset)
@@ -171,35 +170,32 @@ cdef inline void sweep_tile(const Batch* batch, intp start, intp n, Number* tile
     for t in range(batch.n_trees):
         tree = &batch.trees[t]
         sweep_tree(tree.nodes, tree.n_nodes, tree.levels, tile, n, any_missing, leaves)
-        deliver(batch[0], t, start, n, leaves)
+        record_leaves(batch[0], t, start, n, leaves)
 
 
-cdef void spread_rows(
+cdef void scatter_rows(
     const Batch* batch, intp start, intp end, double* dense, bint clear
 ) noexcept nogil:
-    cdef intp i, row
-    cdef i64 j
+    cdef intp i
     for i in range(start, end):
-        row = row_number(batch, i)
-        for j in range(batch.sparse.starts[row], batch.sparse.starts[row + 1]):
-            dense[batch.sparse.columns[j]] = 0 if clear else batch.sparse.values[j]
+        scatter_row(batch.sparse, row_number(batch, i), dense, clear)
         dense += batch.n_columns
 
 
-cdef Status predict_crowds(
+cdef Status predict_row_sets(
     const Batch* batch, intp start, intp end, u64* stored, int thread
 ) noexcept nogil:
-    cdef intp rows[CROWD_ROWS]
-    cdef u32 leaves[CROWD_ROWS]
+    cdef intp rows[SET_ROWS]
+    cdef u32 leaves[SET_ROWS]
     cdef intp i, t, n
     while start < end:
-        n = min(<intp>CROWD_ROWS, end - start)
+        n = min(<intp>SET_ROWS, end - start)
         for i in range(n):
             rows[i] = row_number(batch, start + i)
         mark_stored(batch.sparse, rows, n, stored, False)
         for t in range(batch.n_trees):
             descend_together(&batch.trees[t], batch.sparse, rows, n, stored, leaves)
-            deliver(batch[0], t, start, n, leaves)
+            record_leaves(batch[0], t, start, n, leaves)
         mark_stored(batch.sparse, rows, n, stored, True)
         if is_stopped(batch, thread):
             return INTERRUPTED
@@ -208,22 +204,23 @@ cdef Status predict_crowds(
 
 
 cdef Status predict_rows(
-    const Batch* batch, intp start, intp end, double* spread, int thread
+    const Batch* batch, intp start, intp end, double* buffer, int thread
 ) noexcept nogil:
     """Work through tiles of rows and trees. Each row meets the trees in order, on any thread."""
     cdef intp n_trees, first_row, first_tree = 0
     cdef const TreeView* tree
+    note_path(INTERLEAVED_TRAVERSAL)
     while first_tree < batch.n_trees and start < end:
         tree = batch.trees + first_tree
-        n_trees = min(max(MAX_LANES // (end - start), 1), batch.n_trees - first_tree)
+        n_trees = min(max(MAX_DESCENTS // (end - start), 1), batch.n_trees - first_tree)
         if n_trees == 1 and 16 * (end - start) > tree.n_nodes:
             stream(tree.nodes, tree.n_nodes * sizeof(Node))
         first_row = start
         while first_row < end:
             predict_tile(
-                batch, first_tree, n_trees, first_row, min(<intp>MAX_LANES, end - first_row), spread
+                batch, first_tree, n_trees, first_row, min(<intp>MAX_DESCENTS, end - first_row), buffer
             )
-            first_row += MAX_LANES
+            first_row += MAX_DESCENTS
         first_tree += n_trees
         if is_stopped(batch, thread):
             return INTERRUPTED
@@ -231,36 +228,36 @@ cdef Status predict_rows(
 
 
 cdef vectorised predict_tile(
-    const Batch* batch, intp first_tree, intp n_trees, intp first_row, intp n_rows, double* spread
+    const Batch* batch, intp first_tree, intp n_trees, intp first_row, intp n_rows, double* buffer
 ) noexcept nogil:
-    """`spread`, unless it is NULL, holds just these rows."""
-    cdef Lanes lanes
-    cdef u32 leaves[MAX_LANES]
+    """`buffer`, unless it is NULL, holds just these rows."""
+    cdef Descents descents
+    cdef u32 leaves[MAX_DESCENTS]
     cdef const TreeView* trees = batch.trees + first_tree
-    cdef intp i, t, pitch = batch.n_columns * (4 if batch.single else 8)
+    cdef intp i, t, pitch = batch.n_columns * (4 if batch.is_float32 else 8)
     for i in range(n_rows):
-        if spread != NULL:
-            lanes.rows[i] = <const char*>spread + i * pitch
+        if buffer != NULL:
+            descents.rows[i] = <const char*>buffer + i * pitch
         else:
-            lanes.rows[i] = batch.rows + row_number(batch, first_row + i) * pitch
+            descents.rows[i] = batch.rows + row_number(batch, first_row + i) * pitch
     for t in range(n_trees):
         for i in range(n_rows):
-            lanes.nodes[t * n_rows + i] = <intp>trees[t].nodes
-            lanes.rows[t * n_rows + i] = lanes.rows[i]
-            lanes.levels[t * n_rows + i] = trees[t].levels
-    lanes.n, lanes.far = n_trees * n_rows, trees.n_nodes > 1 << 19
-    if batch.single:
-        descend(<float>0, &lanes, batch.has_levels)
+            descents.nodes[t * n_rows + i] = <intp>trees[t].nodes
+            descents.rows[t * n_rows + i] = descents.rows[i]
+            descents.levels[t * n_rows + i] = trees[t].levels
+    descents.n, descents.uncached = n_trees * n_rows, trees.n_nodes > 1 << 19
+    if batch.is_float32:
+        descend(<float>0, &descents, batch.has_levels)
     else:
-        descend(<double>0, &lanes, batch.has_levels)
+        descend(<double>0, &descents, batch.has_levels)
     for t in range(n_trees):
         for i in range(n_rows):
-            leaves[i] = lanes.reached[t * n_rows + i] - trees[t].nodes
-        deliver(batch[0], first_tree + t, first_row, n_rows, leaves)
+            leaves[i] = descents.reached[t * n_rows + i] - trees[t].nodes
+        record_leaves(batch[0], first_tree + t, first_row, n_rows, leaves)
 
 
 cdef inline void stream(const void* address, intp size) noexcept nogil:
-    """Reading an array in order is far cheaper than missing on each of its lines."""
+    """Reading an array in order is uncached cheaper than missing on each of its lines."""
     cdef const volatile char* lines = <const volatile char*>address
     cdef intp line
     cdef char _

@@ -1,21 +1,38 @@
-# Rows of a very wide, sparse table take the same long paths, for want of nearly every feature. So
-# 64 of them go down a tree together, as the bits of a word, and part only where one has a value.
+# Sparse traversal. Rows of a very wide table take the same long paths, as nearly all values are
+# zero. So 64 of them go down a tree together, as a bit set, and part only where one has a value.
 
+from ..common.memory cimport address_of
 from ..common.sort cimport count_below
 from ..common.types cimport bits_of, i64, intp, u32, u64
 from ..tree.nodes cimport FEATURE_MASK, Node, TreeView, goes_right
 
 cdef enum:
-    CROWD_ROWS = 64
+    SET_ROWS = 64
 
 ctypedef struct SparseRows:
     const i64* starts
     const u32* columns  # ascending in each row
     const double* values
 
-ctypedef struct Crowd:
+ctypedef struct RowSet:
     const Node* node
     u64 rows
+
+
+cdef inline object read_csr(X, SparseRows* table):
+    """Point `table` at a CSR matrix's rows. Return the arrays, which the caller must keep alive."""
+    arrays = X.indptr.astype("i8"), X.indices.astype("u4"), X.data.astype("f8")
+    table.starts = <const i64*>address_of(arrays[0])
+    table.columns = <const u32*>address_of(arrays[1])
+    table.values = <const double*>address_of(arrays[2])
+    return arrays
+
+
+cdef inline void scatter_row(SparseRows table, intp row, double* dense, bint clear) noexcept nogil:
+    """Write a row's stored values into a dense row of zeros or, with `clear`, zero them again."""
+    cdef i64 j
+    for j in range(table.starts[row], table.starts[row + 1]):
+        dense[table.columns[j]] = 0 if clear else table.values[j]
 
 
 cdef inline intp lowest_bit(u64 bits) noexcept nogil:
@@ -36,40 +53,40 @@ cdef inline void mark_stored(
 cdef inline void descend_together(
     const TreeView* tree, SparseRows table, const intp* rows, intp n, const u64* stored, u32* leaves
 ) noexcept nogil:
-    cdef Crowd waiting[CROWD_ROWS]
-    cdef Crowd crowd
+    cdef RowSet waiting[SET_ROWS]
+    cdef RowSet row_set
     cdef u64 right
     cdef intp n_waiting = 1
-    waiting[0] = Crowd(tree.nodes, <u64>-1 >> (CROWD_ROWS - n))
+    waiting[0] = RowSet(tree.nodes, <u64>-1 >> (SET_ROWS - n))
     while n_waiting:
         n_waiting -= 1
-        crowd = waiting[n_waiting]
-        while crowd.node.jump:
-            right = part_crowd(crowd, tree.levels, table, rows, stored)
-            crowd.node += crowd.node.jump
-            if right == crowd.rows:
-                crowd.node += 1
+        row_set = waiting[n_waiting]
+        while row_set.node.jump:
+            right = rows_going_right(row_set, tree.levels, table, rows, stored)
+            row_set.node += row_set.node.jump
+            if right == row_set.rows:
+                row_set.node += 1
             elif right:
-                waiting[n_waiting] = Crowd(crowd.node + 1, right)
+                waiting[n_waiting] = RowSet(row_set.node + 1, right)
                 n_waiting += 1
-                crowd.rows ^= right
-        while crowd.rows:
-            leaves[lowest_bit(crowd.rows)] = crowd.node - tree.nodes
-            crowd.rows &= crowd.rows - 1
+                row_set.rows ^= right
+        while row_set.rows:
+            leaves[lowest_bit(row_set.rows)] = row_set.node - tree.nodes
+            row_set.rows &= row_set.rows - 1
 
 
-cdef inline u64 part_crowd(
-    Crowd crowd, const u32* levels, SparseRows table, const intp* rows, const u64* stored
+cdef inline u64 rows_going_right(
+    RowSet row_set, const u32* levels, SparseRows table, const intp* rows, const u64* stored
 ) noexcept nogil:
     """The rows that go right."""
-    cdef u32 feature = crowd.node.feature & FEATURE_MASK
-    cdef u64 others = crowd.rows & stored[feature]
-    cdef u64 right = crowd.rows ^ others if goes_right(crowd.node, levels, 0) else 0
+    cdef u32 feature = row_set.node.feature & FEATURE_MASK
+    cdef u64 others = row_set.rows & stored[feature]
+    cdef u64 right = row_set.rows ^ others if goes_right(row_set.node, levels, 0) else 0
     cdef intp i, at
     while others:
         i = lowest_bit(others)
         at = table.starts[rows[i]]
         at += count_below(table.columns + at, table.starts[rows[i] + 1] - at, feature)
-        right |= <u64>goes_right(crowd.node, levels, table.values[at]) << i
+        right |= <u64>goes_right(row_set.node, levels, table.values[at]) << i
         others &= others - 1
     return right

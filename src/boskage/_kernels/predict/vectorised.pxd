@@ -1,12 +1,10 @@
-# Small trees are faster to sweep than to descend: each split is put to all rows, in vectors.
+# Vectorised traversal. A small tree is faster to sweep than to descend: every split is applied to
+# all rows of a tile, without branches.
 
 from libc.string cimport memcpy
 
 from ..common.types cimport Number, bits_of, intp, own_u32s, u32
-from ..tree.nodes cimport (
-    FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, Node, count_words, has_level,
-    position_in,
-)
+from ..tree.nodes cimport FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, Node, has_level
 
 cdef enum:
     TILE = 1024  # rows
@@ -16,7 +14,7 @@ cdef enum:
 
 
 cdef inline bint is_short_bitmap(const Node* node) noexcept nogil:
-    return node.feature & LEVEL_BITS and count_words(node) <= MOST_WORDS
+    return node.feature & LEVEL_BITS and <intp>node.n_words <= MOST_WORDS
 
 
 cdef inline intp sweep_cost(const Node* nodes, intp n_nodes) noexcept nogil:
@@ -26,7 +24,7 @@ cdef inline intp sweep_cost(const Node* nodes, intp n_nodes) noexcept nogil:
         return -1
     for i in range(n_nodes):
         if nodes[i].feature & (LEVEL_BITS | LEVEL_LIST):
-            cost += count_words(&nodes[i]) if is_short_bitmap(&nodes[i]) else 16
+            cost += nodes[i].n_words if is_short_bitmap(&nodes[i]) else 16
     return cost
 
 
@@ -89,8 +87,8 @@ cdef inline void sweep_bitmap(
     cdef u32 word, level, stay, left = here + node.jump
     cdef Number code
     cdef intp i, k
-    for k in range(count_words(node)):
-        word, stay = levels[position_in(node) + k], left if k == count_words(node) - 1 else here
+    for k in range(<intp>node.n_words):
+        word, stay = levels[node.first_word + k], left if k == <intp>node.n_words - 1 else here
         for i in range(n):
             code = codes[i] if codes[i] >= 0 else -1
             level = <int>(code if code < 32 * MOST_WORDS else -1) - 32 * <u32>k

@@ -22,8 +22,8 @@ cdef inline intp bucket_stride(intp count) noexcept nogil:
 
 cdef inline intp bucket_rows(const NodeView* view) noexcept nogil:
     """An upper limit on the rows of cells, or of sums, that the view's responses take."""
-    return view.n_sides + 2 * view.n_responses
+    return view.n_labels + 2 * view.n_responses
 
 
 cdef inline intp rows_of(const NodeView* view, intp response) noexcept nogil:
-    return view.responses[response].n_sides + 2
+    return view.responses[response].n_labels + 2

@@ -7,6 +7,8 @@ zeros, they are passed over, and get what the others leave of the node's totals.
 from libc.string cimport memset
 
 from ..common.filter cimport pick
+from ..common.paths cimport COMMON_KEY, note_path
+from ..common.tolerances cimport SUM_NOISE
 from ..common.types cimport LANES, SLACK, intp, own_u32s, padded, u32, vectorised
 from ..criteria.criterion cimport Buckets, Item, NodeView, Response, total_of_rows
 
@@ -56,6 +58,7 @@ cdef inline intp find_common(const u32* keys, intp n) noexcept nogil:
         for j in range(PROBES):
             matches += probes[j] == probes[i]
         if 2 * matches > PROBES:
+            note_path(COMMON_KEY)
             return probes[i]
     return NO_KEY
 
@@ -102,11 +105,11 @@ cdef inline void add_all(
 ) noexcept nogil:
     cdef u32 places[BLOCK]
     cdef const Item* items = response.items + start
-    cdef const u32* sides = response.sides + start
+    cdef const u32* labels = response.labels + start
     cdef bint by_class = response.scorer.by_class
     cdef intp i
     for i in range((n + 15) & ~15):
-        places[i] = sides[i] * stride + columns[i]
+        places[i] = labels[i] * stride + columns[i]
     for i in range(n):
         add_item(by_class, cells, places[i], items[i])
 
@@ -116,30 +119,30 @@ cdef inline void add_picked(
     double* cells,
 ) noexcept nogil:
     cdef const Item* items = response.items + start
-    cdef const u32* sides = response.sides + start
+    cdef const u32* labels = response.labels + start
     cdef bint by_class = response.scorer.by_class
     cdef intp i
     for i in range(n):
-        add_item(by_class, cells, sides[picked[i]] * stride + columns[i], items[picked[i]])
+        add_item(by_class, cells, labels[picked[i]] * stride + columns[i], items[picked[i]])
 
 
 cdef inline void add_rest(
     const Response* response, const Buckets* buckets, double* cells, intp bucket
 ) noexcept nogil:
-    """Put in one bucket all that the cells lack."""
+    """Put in one bucket all that the cells missed."""
     cdef Item rest = total_of_rows(response), found
-    cdef double lack
-    cdef intp side
+    cdef double missed
+    cdef intp label
     if response.scorer.by_class:
-        for side in range(response.n_sides):
-            found = add_up(cells + side * buckets.stride, buckets.count)
-            lack = response.shares[side] - found.weight - found.value
-            cells[side * buckets.stride + bucket] += lack * (lack > 1e-14 * response.shares[side])
+        for label in range(response.n_labels):
+            found = add_up(cells + label * buckets.stride, buckets.count)
+            missed = response.shares[label] - found.weight - found.value
+            cells[label * buckets.stride + bucket] += missed * (missed > SUM_NOISE * response.shares[label])
     else:
-        found = add_up(cells, 2 * response.n_sides * buckets.stride)
+        found = add_up(cells, 2 * response.n_labels * buckets.stride)
         rest = Item(max(rest.weight - found.weight, 0.0), rest.value - found.value)
-        side = response.n_sides > 1 and rest.value < 0
-        add_item(False, cells, side * buckets.stride + bucket, rest)
+        label = response.n_labels > 1 and rest.value < 0
+        add_item(False, cells, label * buckets.stride + bucket, rest)
 
 
 cdef inline Item add_up(const double* cells, intp n) noexcept nogil:

@@ -40,12 +40,12 @@ cdef Status search(Worker* worker, Task* task, bint parallel, const Split** best
 
 
 cdef inline bint may_all_tie(const Split* best, const NodeView* view) noexcept nogil:
-    """Whether the best cut gains nothing, or just what any does if each row is a class of its own."""
+    """Whether the best cut gains nothing, or what any does if each row has its own class."""
     cdef double tolerance = GAIN_TOLERANCE * view.max_gain
     return best.net_gain >= 0 and (
         best.gain <= tolerance
-        or view.n_sides > 3 and view.responses.scorer.by_class
-        and fabs(best.gain - view.n_responses / <double>view.responses.n_sides) <= tolerance
+        or view.n_labels > 3 and view.responses.scorer.by_class
+        and fabs(best.gain - view.n_responses / <double>view.responses.n_labels) <= tolerance
     )
 
 

@@ -6,7 +6,7 @@ from .scan cimport Scanner
 
 cdef enum:
     COPIES = 4  # of each level's cell, so that additions need not wait for each other
-    MANY_LEVELS = 16  # columns with more are handicapped
+    MANY_LEVELS = 16  # in columns with more, the gain that chance would give is subtracted
 
 ctypedef struct Levels:
     # The ranks present in the node, numbered by first appearance.
@@ -17,7 +17,7 @@ ctypedef struct Levels:
     u32* places  # of each level in the current order
     Item* totals
     Item* merged_items
-    u32* merged_sides
+    u32* merged_labels
     double* axis
     u64* order
     u64* spare
@@ -27,11 +27,11 @@ ctypedef struct Levels:
 
 
 cdef int init_levels(
-    Levels* levels, Arena arena, intp n_rows, intp n_levels, intp n_sides
+    Levels* levels, Arena arena, intp n_rows, intp n_levels, intp n_labels
 ) except -1
 cdef double count_effective(const NodeView* view) noexcept nogil
 cdef intp merge_levels(
-    const NodeView* view, u32* ranks, intp n_ranks, Item* room, Response* merged
+    const NodeView* view, u32* ranks, intp n_ranks, Item* cells, Response* merged
 ) noexcept nogil
 cdef void list_levels(Levels* levels, const u32* ranks, intp n) noexcept nogil
 cdef double best_subset(

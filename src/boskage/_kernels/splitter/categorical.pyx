@@ -1,10 +1,12 @@
 """Split a categorical column into two sets of levels."""
 
-from libc.math cimport fabs
+from libc.math cimport INFINITY, fabs
 from libc.string cimport memset
 
 from ..common.memory cimport Arena
+from ..common.paths cimport EVERY_SUBSET, MERGED_LEVELS, note_path
 from ..common.sort cimport entry, index_of, sort_entries
+from ..common.tolerances cimport WEIGHT_TOLERANCE
 from ..common.types cimport intp, next_random, random_below, u32, u64
 from ..criteria.criterion cimport Item, NodeView, Response, reciprocal
 from ..data.columns cimport KeyRange
@@ -14,11 +16,11 @@ from .scan cimport Keys, Scanner, scan
 from .subsets cimport FEW_LEVELS, walk_subsets
 
 cdef enum:
-    POWER_STEPS = 3
+    POWER_STEPS = 3  # of the iteration that finds the principal component
 
 
 cdef int init_levels(
-    Levels* levels, Arena arena, intp n_rows, intp n_levels, intp n_sides
+    Levels* levels, Arena arena, intp n_rows, intp n_levels, intp n_labels
 ) except -1:
     n_levels += 1  # missing
     levels.ranks = <u32*>arena.take(n_levels, sizeof(u32))
@@ -27,8 +29,8 @@ cdef int init_levels(
     levels.places = <u32*>arena.take(n_levels, sizeof(u32))
     levels.totals = <Item*>arena.take(n_levels, sizeof(Item))
     levels.merged_items = <Item*>arena.take(n_levels, sizeof(Item))
-    levels.merged_sides = <u32*>arena.take(n_levels, sizeof(u32))
-    levels.axis = <double*>arena.take(n_sides, sizeof(double))
+    levels.merged_labels = <u32*>arena.take(n_levels, sizeof(u32))
+    levels.axis = <double*>arena.take(n_labels, sizeof(double))
     levels.order = <u64*>arena.take(n_levels, sizeof(u64))
     levels.spare = <u64*>arena.take(n_levels, sizeof(u64))
     levels.right = <u32*>arena.take(n_levels, sizeof(u32))
@@ -44,7 +46,7 @@ cdef double count_effective(const NodeView* view) noexcept nogil:
     for i in range(view.n):
         weight = impurity = response.items[i].weight
         if response.scorer.by_class:
-            impurity *= 1 - response.shares[response.sides[i]]
+            impurity *= 1 - response.shares[response.labels[i]]
         elif not response.scorer.medians:
             deviation = response.items[i].value - mean * weight
             impurity = deviation * deviation * reciprocal(weight)
@@ -54,23 +56,24 @@ cdef double count_effective(const NodeView* view) noexcept nogil:
 
 
 cdef intp merge_levels(
-    const NodeView* view, u32* ranks, intp n_ranks, Item* room, Response* merged
+    const NodeView* view, u32* ranks, intp n_ranks, Item* cells, Response* merged
 ) noexcept nogil:
     """Make one row of each level, in `ranks` and in `merged`'s own arrays, and count them."""
     cdef const Item* items = view.responses.items
     cdef Item* cell
     cdef Item total
     cdef intp i, rank, count = 0
-    memset(room, 0, COPIES * n_ranks * sizeof(Item))
+    note_path(MERGED_LEVELS)
+    memset(cells, 0, COPIES * n_ranks * sizeof(Item))
     for i in range(view.n):
-        cell = room + COPIES * ranks[i] + (i & (COPIES - 1))
+        cell = cells + COPIES * ranks[i] + (i & (COPIES - 1))
         cell[0] = Item(cell.weight + items[i].weight, cell.value + items[i].value)
     for rank in range(n_ranks):
         total = Item(0, 0)
         for i in range(COPIES * rank, COPIES * (rank + 1)):
-            total = Item(total.weight + room[i].weight, total.value + room[i].value)
+            total = Item(total.weight + cells[i].weight, total.value + cells[i].value)
         ranks[count], merged.items[count] = rank, total
-        merged.sides[count] = merged.n_sides > 1 and total.value < 0
+        merged.labels[count] = merged.n_labels > 1 and total.value < 0
         count += total.weight > 0
     return count
 
@@ -101,7 +104,7 @@ cdef double best_subset(
     """
     cdef const Response* response = view.responses
     cdef bint one_axis = view.n_responses == 1 and (
-        response.n_sides == 2 or not response.scorer.by_class
+        response.n_labels == 2 or not response.scorer.by_class
     )
     cdef bint can_try_all = (
         levels.count <= FEW_LEVELS and response.scorer.score_edges != NULL
@@ -164,11 +167,11 @@ cdef inline void weigh_levels(Levels* levels, const NodeView* view) noexcept nog
 cdef void order_by_mean(Levels* levels, const NodeView* view, bint one_axis) noexcept nogil:
     """Order the levels by their mean, or by its first principal component if it is a vector."""
     cdef Item* totals = levels.totals
-    cdef double low = 1e300, high = -1e300, mean
+    cdef double low = INFINITY, high = -INFINITY, mean
     cdef intp i, step
     weigh_levels(levels, view)
     if view.responses.scorer.by_class or not one_axis:
-        for i in range(view.n_sides):
+        for i in range(view.n_labels):
             levels.axis[i] = 1.0 / (i + 1)
         for step in range(1 if one_axis else POWER_STEPS):
             if step:
@@ -178,7 +181,7 @@ cdef void order_by_mean(Levels* levels, const NodeView* view, bint one_axis) noe
         mean = totals[i].value = totals[i].value * reciprocal(totals[i].weight)
         low, high = min(low, mean), max(high, mean)
     # Coarser keys sort faster, and few means are unlikely to need finer ones.
-    cdef double steps = 16777215.0 if levels.count <= 128 else 4294967295.0
+    cdef double steps = 0xFFFFFF if levels.count <= 128 else 0xFFFFFFFFU
     cdef double per_range = reciprocal(high - low)
     for i in range(levels.count):
         levels.order[i] = entry(<u32>((totals[i].value - low) * per_range * steps), i)
@@ -186,7 +189,7 @@ cdef void order_by_mean(Levels* levels, const NodeView* view, bint one_axis) noe
 
 
 cdef void project(Levels* levels, const NodeView* view) noexcept nogil:
-    """Total each level's targets along the axis, which has one element for each side."""
+    """Total each level's targets along the axis, which has one element for each label."""
     cdef const double* axis = levels.axis
     cdef const Response* response
     cdef intp i, k
@@ -196,10 +199,10 @@ cdef void project(Levels* levels, const NodeView* view) noexcept nogil:
         response = &view.responses[k]
         for i in range(view.n):
             levels.totals[levels.numbers[i]].value += (
-                response.items[i].weight * axis[response.sides[i]] if response.scorer.by_class
-                else response.items[i].value * axis[0] * response.share
+                response.items[i].weight * axis[response.labels[i]] if response.scorer.by_class
+                else response.items[i].value * axis[0] * response.relative_scale
             )
-        axis += response.n_sides
+        axis += response.n_labels
 
 
 cdef void update_axis(Levels* levels, const NodeView* view) noexcept nogil:
@@ -211,19 +214,19 @@ cdef void update_axis(Levels* levels, const NodeView* view) noexcept nogil:
     for i in range(levels.count):
         mean += levels.totals[i].value
         levels.totals[i].value *= reciprocal(levels.totals[i].weight)
-    memset(axis, 0, view.n_sides * sizeof(double))
+    memset(axis, 0, view.n_labels * sizeof(double))
     for k in range(view.n_responses):
         response = &view.responses[k]
         for i in range(view.n):
             score = levels.totals[levels.numbers[i]].value - mean
             if response.scorer.by_class:
-                axis[response.sides[i]] += response.items[i].weight * score
+                axis[response.labels[i]] += response.items[i].weight * score
             else:
                 axis[0] += response.items[i].value * score
-        axis += response.n_sides
-    for i in range(view.n_sides):
+        axis += response.n_labels
+    for i in range(view.n_labels):
         largest = max(largest, fabs(levels.axis[i]))
-    for i in range(view.n_sides):
+    for i in range(view.n_labels):
         levels.axis[i] *= reciprocal(largest)
 
 
@@ -246,25 +249,26 @@ cdef inline Keys* place_rows(Levels* levels, intp n, u32* keys, Scanner* scanner
 
 
 cdef void send_right(Levels* levels, u32 last) noexcept nogil:
-    """List the side of the cut after place `last` that missing values do not take.
+    """List the levels in the child that missing values do not join, for a cut after place `last`.
 
-    If the node has none, they join the heavier side, as do the levels that it has not seen.
+    If the node has none, they join the heavier child, as do the levels that it has not seen.
     """
-    cdef double lead = 0
+    cdef double left_excess = 0
     cdef intp i
     for i in range(levels.count):
         if levels.ranks[i] == 0:
-            lead = 1 if levels.places[i] <= last else -1
+            left_excess = 1 if levels.places[i] <= last else -1
             break
-        lead += levels.totals[i].weight if levels.places[i] <= last else -levels.totals[i].weight
+        left_excess += levels.totals[i].weight * (1 if levels.places[i] <= last else -1)
     levels.n_right = 0
     for i in range(levels.count):
         levels.right[levels.n_right] = levels.ranks[i]
-        levels.n_right += (levels.places[i] > last) == (lead > -1e-12)
+        levels.n_right += (levels.places[i] > last) == (left_excess > -WEIGHT_TOLERANCE)
 
 
 cdef double try_every_subset(Levels* levels, Scanner* scanner, const NodeView* view) noexcept nogil:
     cdef double gain = walk_subsets(levels, scanner, view)
+    note_path(EVERY_SUBSET)
     weigh_levels(levels, view)
     send_right(levels, 0)
     return gain

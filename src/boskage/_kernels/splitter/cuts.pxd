@@ -43,7 +43,9 @@ cdef inline intp position_of(i64 cut_key) noexcept nogil:
 
 
 cdef inline bint beats(double net_gain, intp priority, const Split* rival) noexcept nogil:
-    return net_gain > rival.net_gain or (net_gain == rival.net_gain >= 0 and priority < rival.priority)
+    return net_gain > rival.net_gain or (
+        net_gain == rival.net_gain >= 0 and priority < rival.priority
+    )
 
 
 cdef inline void take_cut(Split* split, Cut cut, Missing missing) noexcept nogil:
@@ -66,7 +68,10 @@ cdef inline void apply_limits(const NodeView* view, Cuts* cuts, intp n, int dire
     cdef intp i
     if view.tied_gain != NO_TIE:
         for i in range(n):
-            gains[i] = balance(weights[i], response.total.weight) if gains[i] >= view.tied_gain else -1
+            if gains[i] >= view.tied_gain:
+                gains[i] = balance(weights[i], response.total.weight)
+            else:
+                gains[i] = -1
     if view.min_weight > 0:
         least = response.l2_term.weight + view.min_weight
         most = response.total.weight - least
@@ -100,8 +105,8 @@ cdef inline void merge_output(
     double* total, const double* more, const NodeView* view, intp response, intp n
 ) noexcept nogil:
     """Fold one output's gains or bounds into the node's."""
-    cdef double share = view.responses[response].share
+    cdef double scale = view.responses[response].relative_scale
     cdef intp i
     if view.n_responses > 1:
         for i in range(padded(n)):
-            total[i] = (total[i] if response else 0) + share * more[i]
+            total[i] = (total[i] if response else 0) + scale * more[i]

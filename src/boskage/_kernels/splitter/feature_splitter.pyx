@@ -1,5 +1,6 @@
 """Try one feature by itself, from its keys: numbers, numbers with missing values, or levels."""
 
+from ..common.tolerances cimport BOUND_TOLERANCE
 from ..common.types cimport intp, u32, u64, vectorised
 from ..criteria.criterion cimport NO_TIE, Item, NodeView, Response
 from ..data.columns cimport Column, KeyRange
@@ -70,16 +71,17 @@ cdef vectorised reverse_keys(u32* keys, intp n, u32 end, u32* highest) noexcept 
 
 
 cdef void split_levels(
-    Searcher* searcher, const NodeView* view, const Column* column, u32* keys, u64 seed, Split* split
+    Searcher* searcher, const NodeView* view, const Column* column, u32* keys, u64 seed,
+    Split* split
 ) noexcept nogil:
     cdef Levels* levels = &searcher.levels
-    cdef double bias = 0
+    cdef double bias = 0, floor = -1
     cdef const NodeView* whole = view
     cdef Response response
     cdef NodeView merged
     if can_merge(view, column.n_ranks):
         merged, response = view[0], view.responses[0]
-        response.items, response.sides = levels.merged_items, levels.merged_sides
+        response.items, response.labels = levels.merged_items, levels.merged_labels
         merged.n = merge_levels(
             view, keys, column.n_ranks, <Item*>searcher.scanner.cells, &response
         )
@@ -95,10 +97,9 @@ cdef void split_levels(
         if bias and searcher.best.net_gain > 0 and view.max_gain - bias < searcher.best.net_gain:
             split.net_gain = -1
             return
-        split.gain = best_subset(
-            levels, &searcher.scanner, view, keys,
-            searcher.best.net_gain + bias * (1 - 1e-9) if searcher.best.net_gain > 0 else -1,
-        )
+        if searcher.best.net_gain > 0:
+            floor = searcher.best.net_gain + bias * (1 - BOUND_TOLERANCE)
+        split.gain = best_subset(levels, &searcher.scanner, view, keys, floor)
         if bias and not whole.n_effective and split.gain - bias >= searcher.best.net_gain:
             bias = chance_gain(view, column, levels.count, count_effective(whole))
     split.net_gain = max(split.gain - bias, 0.0) if split.gain >= 0 else -1
@@ -108,7 +109,7 @@ cdef void split_levels(
 cdef inline double chance_gain(
     const NodeView* view, const Column* column, intp n_levels, double n_rows
 ) noexcept nogil:
-    """With enough levels any noise can be fitted. This leaves identifiers no net_gain at all."""
+    """What so many levels would gain on noise. Less this, an identifier gains nothing."""
     if column.n_ranks - 1 <= MANY_LEVELS or n_levels == 2 or view.tied_gain != NO_TIE:
         return 0
     return view.max_gain * (n_levels - 2) / (max(n_rows, n_levels) - 2)

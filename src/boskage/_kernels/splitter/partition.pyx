@@ -1,13 +1,11 @@
-"""Carry out a split: word it as a node, and move the rows to its children."""
+"""Carry out a split: encode it as a node, and move the rows to its children."""
 
 from libc.float cimport FLT_EPSILON, FLT_MAX, FLT_MIN
 from libc.math cimport INFINITY
 
 from ..common.filter cimport pick
-from ..common.sort cimport entry, index_of, key_of, sort_entries
-from ..common.types cimport (
-    OK, SLACK, Status, bits_of, from_bits, intp, prefetch, u32, u64, vectorised,
-)
+from ..common.sort cimport entry, index_of, sort_entries
+from ..common.types cimport OK, SLACK, Status, intp, prefetch, u32, u64, vectorised
 from ..criteria.criterion cimport NodeView
 from ..data.columns cimport Column, Table, gather_ranks, gather_values, value_at
 from ..tree.builder cimport TreeBuilder, add_levels
@@ -39,7 +37,7 @@ cdef Status partition_rows(
     cdef const Column* column = &searcher.table.columns[split.feature]
     cdef const u32* at = locate_rows(&searcher.selector, column, view, positions)
     cdef u32* keys = searcher.keys
-    cdef u32 cut = 0, turn = 0
+    cdef u32 cut = 0, missing_last = 0
     cdef bint ranks_numbers = not (column.categorical or searcher.random)
     cdef Gap gap
     if split.keys != NULL:
@@ -52,11 +50,11 @@ cdef Status partition_rows(
     if column.categorical:
         mark_right_levels(searcher.levels.number_of_rank, split, keys, view.n)
     if ranks_numbers:
-        turn = split.missing == MISSING_GO_RIGHT  # wraps rank 0 round to the highest key
-        cut = split.rank - turn
+        missing_last = split.missing == MISSING_GO_RIGHT  # wraps rank 0 round to the highest key
+        cut = split.rank - missing_last
 
-    find_gap(keys, at, view.n, turn, cut, &gap)
-    move_rows(keys, view.n, turn, cut, gap.n_left, source, target)
+    find_gap(keys, at, view.n, missing_last, cut, &gap)
+    move_rows(keys, view.n, missing_last, cut, gap.n_left, source, target)
     if ranks_numbers:
         encode_gap(gap.below, gap.above, outcome)
     elif not column.categorical:
@@ -86,7 +84,7 @@ cdef Status encode_split(
 
 cdef void encode_gap(u64 below, u64 above, Outcome* outcome) noexcept nogil:
     """Keep the rows on either side of the cut, for `read_thresholds`."""
-    outcome.node.threshold = from_bits(entry(index_of(above), index_of(below)))
+    outcome.node.row_below, outcome.node.row_above = index_of(below), index_of(above)
 
 
 cdef void read_thresholds(TreeBuilder* tree, const Table* table) noexcept nogil:
@@ -109,13 +107,13 @@ cdef void read_thresholds(TreeBuilder* tree, const Table* table) noexcept nogil:
         for i in range(n):
             node = &tree.nodes[waiting[i]]
             column = &table.columns[node.feature & FEATURE_MASK]
-            prefetch(column.data + index_of(bits_of(node.threshold)) * column.stride)
-            prefetch(column.data + key_of(bits_of(node.threshold)) * column.stride)
+            prefetch(column.data + node.row_below * column.stride)
+            prefetch(column.data + node.row_above * column.stride)
         for i in range(n):
             node = &tree.nodes[waiting[i]]
             column = &table.columns[node.feature & FEATURE_MASK]
-            below = value_at(column, index_of(bits_of(node.threshold)))
-            above = value_at(column, key_of(bits_of(node.threshold)))
+            below = value_at(column, node.row_below)
+            above = value_at(column, node.row_above)
             node.threshold = midpoint(below, above)
             if tree.margins:
                 tree.margins[waiting[i]] = margin(node.threshold - below, above - node.threshold)
@@ -148,30 +146,30 @@ cdef void mark_right_levels(u32* is_right, const Split* split, u32* keys, intp n
 
 
 cdef vectorised find_gap(
-    const u32* keys, const u32* at, intp n, u32 turn, u32 cut, Gap* gap
+    const u32* keys, const u32* at, intp n, u32 missing_last, u32 cut, Gap* gap
 ) noexcept nogil:
     # Measured from the cut, left entries wrap round to the top of the range.
     cdef u64 origin = entry(cut + 1, 0), lowest = <u64>-1, highest = 0, distance
     cdef u32 n_left = 0
     cdef intp i
     for i in range(n):
-        distance = entry(keys[i] - turn, at[i]) - origin
+        distance = entry(keys[i] - missing_last, at[i]) - origin
         lowest = min(lowest, distance)
         highest = max(highest, distance)
-        n_left += keys[i] - turn <= cut
+        n_left += keys[i] - missing_last <= cut
     gap[0] = Gap(highest + origin, lowest + origin, n_left)
 
 
 cdef inline void move_rows(
-    const u32* keys, intp n, u32 turn, u32 cut, intp n_left, Rows source, Rows target
+    const u32* keys, intp n, u32 missing_last, u32 cut, intp n_left, Rows source, Rows target
 ) noexcept nogil:
     """Stable, so that rows stay ascending and gathers run forwards; and free of branches."""
     cdef u32 picked[BLOCK + SLACK]
     cdef intp size, count, start = 0, left = 0
     while start < n:
         size = min(<intp>BLOCK, n - start)
-        count = pick(keys + start, size, turn, cut + turn, picked)
-        pick(keys + start, size, cut + turn + 1, turn - 1, picked + count)
+        count = pick(keys + start, size, missing_last, cut + missing_last, picked)
+        pick(keys + start, size, cut + missing_last + 1, missing_last - 1, picked + count)
         copy_rows(rows_from(source, start), picked, count, rows_from(target, left))
         copy_rows(
             rows_from(source, start), picked + count, size - count,

@@ -29,7 +29,7 @@ cdef void mark_right(const double* values, intp n, const Split* split, u32* keys
 cdef inline bint fits_random_lanes(const NodeView* view) noexcept nogil:
     return (
         not view.monotonic and view.responses.scorer.score_totals != NULL
-        and 2 * view.n_sides * LANES <= LANE_CELLS
+        and 2 * view.n_labels * LANES <= LANE_CELLS
     )
 
 
@@ -54,7 +54,7 @@ cdef inline RandomCut draw_cut(
 cdef inline void narrow_to_finite(
     const double* values, intp n, intp stride, double* low, double* high
 ) noexcept nogil:
-    """Use the finite extremes if they differ. Otherwise a cut at `low` splits off the infinities."""
+    """Use the finite extremes if they differ. If not, a cut at `low` splits off infinities."""
     cdef double value, least = INFINITY, most = -INFINITY
     cdef intp i
     for i in range(n):

@@ -2,6 +2,7 @@
 
 from libc.math cimport INFINITY
 
+from ..common.paths cimport RANDOM_LANES, note_path
 from ..common.types cimport LANES, Number, intp, own_doubles, own_u32s, prefetch, u32, vectorised
 from ..criteria.criterion cimport Cuts, Item, NodeView, Response
 from ..data.columns cimport FLOAT32, FLOAT64, gather_values
@@ -22,7 +23,8 @@ ctypedef struct Extremes:
 cdef void try_random_cuts(
     Scanner* scanner, const NodeView* view, double* values, RandomCuts* draws
 ) noexcept nogil:
-    """`values` has room for LANES numbers a row."""
+    """`values` is scratch for LANES numbers a row."""
+    note_path(RANDOM_LANES)
     try_lanes(scanner, view, values, draws)
 
 
@@ -31,14 +33,14 @@ cdef vectorised try_lanes(
 ) noexcept nogil:
     cdef Extremes found
     cdef double thresholds[LANES]
-    cdef double blanks[LANES]  # 1 if missing values go left
+    cdef double missing_left[LANES]  # 1 if missing values go left
     cdef double n_left[LANES]
     cdef bint any_varies = False
     cdef Cuts* cuts
     cdef intp k, lane
     find_extremes(view, draws, values, &found)
     for lane in range(LANES):
-        thresholds[lane] = blanks[lane] = 0
+        thresholds[lane] = missing_left[lane] = 0
     for lane in range(draws.n_lanes):
         draws.cuts[lane] = draw_cut(
             values + lane, view.n, LANES, found.low[lane], found.high[lane],
@@ -46,13 +48,13 @@ cdef vectorised try_lanes(
         )
         any_varies |= draws.cuts[lane].varies
         thresholds[lane] = draws.cuts[lane].threshold
-        blanks[lane] = draws.cuts[lane].missing != MISSING_GO_RIGHT
+        missing_left[lane] = draws.cuts[lane].missing != MISSING_GO_RIGHT
     if not any_varies:
         return
     for k in range(view.n_responses):
         cuts = &scanner.more_cuts if k else &scanner.cuts
         sum_left(
-            &view.responses[k], values, view.n, thresholds, blanks, cuts.left_weight, cuts.left_sum,
+            &view.responses[k], values, view.n, thresholds, missing_left, cuts.left_weight, cuts.left_sum,
             scanner.lane_cells, n_left,
         )
         view.responses[k].scorer.score_totals(&view.responses[k], scanner.lane_cells, LANES, cuts)
@@ -69,18 +71,18 @@ cdef inline void find_extremes(
 ) noexcept nogil:
     """Gather the values, as [row, lane], a few rows at a time."""
     cdef Extremes found
-    cdef bint alike = draws.n_lanes > 2
+    cdef bint same_layout = draws.n_lanes > 2
     cdef intp lane, size, start = 0
     for lane in range(LANES):
         found.low[lane], found.high[lane], found.n_missing[lane] = INFINITY, -INFINITY, 0
     for lane in range(1, draws.n_lanes):
-        alike &= draws.columns[lane].storage == draws.columns[0].storage
-        alike &= draws.columns[lane].stride == draws.columns[0].stride
+        same_layout &= draws.columns[lane].storage == draws.columns[0].storage
+        same_layout &= draws.columns[lane].stride == draws.columns[0].stride
     while start < view.n:
         size = min(<intp>BLOCK, view.n - start)
-        if alike and draws.columns[0].storage == FLOAT32:
+        if same_layout and draws.columns[0].storage == FLOAT32:
             gather_rows(<float>0, draws, view.rows + start, size, view.n > CACHED, values)
-        elif alike and draws.columns[0].storage == FLOAT64:
+        elif same_layout and draws.columns[0].storage == FLOAT64:
             gather_rows(<double>0, draws, view.rows + start, size, view.n > CACHED, values)
         else:
             for lane in range(draws.n_lanes):
@@ -92,7 +94,7 @@ cdef inline void find_extremes(
 
 
 cdef inline void gather_rows(
-    Number kind, const RandomCuts* draws, const u32* rows, intp n, bint far, own_doubles values
+    Number kind, const RandomCuts* draws, const u32* rows, intp n, bint prefetching, own_doubles values
 ) noexcept nogil:
     cdef const char* starts[LANES]
     cdef intp i, k, half, lane, offset, later, stride = draws.columns[0].stride
@@ -103,7 +105,7 @@ cdef inline void gather_rows(
         for half in range(2):  # the compiler is told to unroll no longer loops than these
             for k in range(LANES // 2):
                 lane = half * LANES // 2 + k
-                if far:
+                if prefetching:
                     prefetch(starts[lane] + later)
                 values[i * LANES + lane] = (<const Number*>(starts[lane] + offset))[0]
 
@@ -123,26 +125,26 @@ cdef inline void widen_lanes(own_doubles values, intp n, Extremes* found) noexce
         found.low[lane], found.high[lane], found.n_missing[lane] = low, high, n_missing
 
 
-cdef inline double goes_left(double value, double threshold, double blank) noexcept nogil:
-    return (1.0 if value <= threshold else 0.0) + (blank if value != value else 0.0)
+cdef inline double goes_left(double value, double threshold, double missing_left) noexcept nogil:
+    return (1.0 if value <= threshold else 0.0) + (missing_left if value != value else 0.0)
 
 
 cdef inline void sum_left(
     const Response* response, own_doubles values, intp n, own_doubles thresholds,
-    own_doubles blanks, own_doubles weights, own_doubles sums, own_doubles cells,
+    own_doubles missing_left, own_doubles weights, own_doubles sums, own_doubles cells,
     own_doubles n_left,
 ) noexcept nogil:
     """Total the rows that go left, in each lane."""
     cdef const Item* items = response.items
     cdef Item l2_term = response.l2_term
     cdef double weight, total, count, left
-    cdef intp i, lane, size = response.n_sides * LANES
+    cdef intp i, lane, size = response.n_labels * LANES
     if n < 1:
         return
     for lane in range(LANES):
         weight, total, count = l2_term.weight, l2_term.value, 0
         for i in range(n):
-            left = goes_left(values[i * LANES + lane], thresholds[lane], blanks[lane])
+            left = goes_left(values[i * LANES + lane], thresholds[lane], missing_left[lane])
             weight += left * items[i].weight
             total += left * items[i].value
             count += left
@@ -152,20 +154,20 @@ cdef inline void sum_left(
             cells[lane] = 0
         for i in range(n):
             add_left(
-                values + i * LANES, thresholds, blanks, items[i].weight,
-                cells + response.sides[i] * LANES + (i & 1) * size,
+                values + i * LANES, thresholds, missing_left, items[i].weight,
+                cells + response.labels[i] * LANES + (i & 1) * size,
             )
         for lane in range(size):
             cells[lane] += cells[size + lane]
 
 
 cdef inline void add_left(
-    own_doubles values, own_doubles thresholds, own_doubles blanks, double weight,
+    own_doubles values, own_doubles thresholds, own_doubles missing_left, double weight,
     own_doubles cells,
 ) noexcept nogil:
     cdef intp lane
     for lane in range(LANES):
-        cells[lane] += weight * goes_left(values[lane], thresholds[lane], blanks[lane])
+        cells[lane] += weight * goes_left(values[lane], thresholds[lane], missing_left[lane])
 
 
 cdef void mark_right(const double* values, intp n, const Split* split, u32* keys) noexcept nogil:

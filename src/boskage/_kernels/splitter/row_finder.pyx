@@ -6,7 +6,7 @@ from libc.math cimport sqrt
 from ..common.memory cimport Arena
 from ..common.tolerances cimport WEIGHT_TOLERANCE
 from ..common.types cimport OK, OUT_OF_MEMORY, SLACK, Status, intp, next_random, u8, u32, u64
-from ..criteria.classes cimport TALLIES, tally_classes
+from ..criteria.classes cimport CLASS_COPIES, count_classes
 from ..criteria.criterion cimport NO_TIE, Item, NodeView, Response, Sample, reciprocal
 from ..data.feature_sampler cimport init_feature_sampler
 from ..histogram.histogram_finder cimport review_sums, sum_children
@@ -35,11 +35,11 @@ cdef int init_worker(Worker* worker, Arena arena, const Problem* problem, int th
     for k in range(problem.n_outputs):
         response = &worker.responses[k]
         response.items = <Item*>arena.take(n_rows, sizeof(Item)) if k else NULL
-        response.sides = <u32*>arena.take(n_rows, sizeof(u32))
+        response.labels = <u32*>arena.take(n_rows, sizeof(u32))
         response.n_classes = problem.class_starts[k + 1] - problem.class_starts[k]
         response.classes = <u32*>arena.take(2 * response.n_classes, sizeof(u32))
         response.shares = <double*>arena.take(response.n_classes, sizeof(double))
-        response.by_class = <double*>arena.take(TALLIES * response.n_classes, sizeof(double))
+        response.by_class = <double*>arena.take(CLASS_COPIES * response.n_classes, sizeof(double))
         response.sorted_targets = <double*>arena.take(n_rows, sizeof(double))
         response.sort_space = (
             worker.responses.sort_space if k else <u64*>arena.take(2 * n_rows + SLACK, sizeof(u64))
@@ -118,19 +118,19 @@ cdef inline bint open_view(Worker* worker, const Task* task) noexcept nogil:
     if not may_split(parameters, task):
         return False
     view.responses = worker.responses + (n_outputs if n_outputs > 1 else 0)
-    view.n_responses = view.n_sides = 0
+    view.n_responses = view.n_labels = 0
     view.scale = view.max_gain = view.min_weight = 0
     for k in range(n_outputs):
         if worker.responses[k].scorer != NULL:
             if n_outputs > 1:
                 view.responses[view.n_responses] = worker.responses[k]
             view.n_responses += 1
-            view.n_sides += worker.responses[k].n_sides
+            view.n_labels += worker.responses[k].n_labels
             view.scale = max(view.scale, worker.responses[k].scale)
     for k in range(view.n_responses):
         response = &view.responses[k]
-        response.share = 1 if response.scale == view.scale else response.scale / view.scale
-        view.max_gain += response.share * response.max_gain
+        response.relative_scale = 1 if response.scale == view.scale else response.scale / view.scale
+        view.max_gain += response.relative_scale * response.max_gain
     if min_weight:
         min_weight *= (1 - WEIGHT_TOLERANCE) * reciprocal(worker.responses.weight)
         # Each row that is added to a child's weight may round it.
@@ -234,7 +234,7 @@ cdef Status make_leaf(Worker* worker, const Task* task, TreeBuilder* tree, bint 
     for k in range(problem.n_outputs):
         response = &worker.responses[k]
         samples = samples_of(worker, task, k)
-        tally_classes(response, samples, task.n)
+        count_classes(response, samples, task.n)
         if problem.directions != NULL and clip(response.value, task) != response.value:
             share = clip(response.value, task)
             response.n_present = 2

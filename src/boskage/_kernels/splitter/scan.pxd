@@ -5,7 +5,7 @@ from ..data.columns cimport KeyRange
 from .cuts cimport Cut
 
 cdef enum:
-    LANE_CELLS = 1 << 15  # [side, place, lane]
+    LANE_CELLS = 1 << 15  # [label, place, lane]
 
 ctypedef struct Keys:
     u32* keys

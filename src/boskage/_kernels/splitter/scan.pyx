@@ -6,7 +6,9 @@ might hide a better cut are sorted, so the result is exact at about the cost of 
 
 from ..common.filter cimport pick
 from ..common.memory cimport Arena
+from ..common.paths cimport REFINED_BUCKETS, note_path
 from ..common.sort cimport entry, key_of, sort_entries
+from ..common.tolerances cimport BOUND_TOLERANCE
 from ..common.types cimport LANES, bit_length, i64, intp, padded, u32, u64, vectorised
 from ..criteria.criterion cimport NO_TIE, Buckets, Cuts, Item, NodeView, Response
 from .buckets cimport (
@@ -26,7 +28,7 @@ cdef int init_cuts(Cuts* cuts, Arena arena, intp n_rows, intp n_classes) except 
     cuts.spare = <double*>arena.take(n, sizeof(double))
     cuts.left_rows = <double*>arena.take(MAX_BUCKETS, sizeof(double))
     cuts.bounds = <double*>arena.take(MAX_BUCKETS, sizeof(double))
-    cuts.by_side = <double*>arena.take(max(n_rows, n_classes), sizeof(Item))
+    cuts.by_label = <double*>arena.take(max(n_rows, n_classes), sizeof(Item))
     return 0
 
 
@@ -41,7 +43,9 @@ cdef int init_scanner(Scanner* scanner, Arena arena, intp n_rows, intp n_classes
     return 0
 
 
-cdef Cut scan(Scanner* scanner, const NodeView* view, const Keys* keys, double floor) noexcept nogil:
+cdef Cut scan(
+    Scanner* scanner, const NodeView* view, const Keys* keys, double floor
+) noexcept nogil:
     """The best cut, the lowest among equals. If that gains less than `floor`, any worse one."""
     cdef Cut best = Cut(-1, 0)
     scan_into(scanner, view, keys, floor, &best)
@@ -64,13 +68,13 @@ cdef vectorised scan_into(
 
 cdef inline int choose_shift(const NodeView* view, u32 span) noexcept nogil:
     """The log2 of the keys to a bucket, or -1 if sorting is cheaper."""
-    cdef intp room, wanted, n = view.n, sides = view.n_sides
+    cdef intp most_buckets, wanted, n = view.n, n_labels = view.n_labels
     if view.responses.scorer.score_edges == NULL or view.tied_gain != NO_TIE:
         return -1
-    room = min(<intp>MAX_BUCKETS - 2, MAX_CELLS // bucket_rows(view) - 32)
-    if span < room and (span + 8) * sides <= 3 * n:
+    most_buckets = min(<intp>MAX_BUCKETS - 2, MAX_CELLS // bucket_rows(view) - 32)
+    if span < most_buckets and (span + 8) * n_labels <= 3 * n:
         return 0
-    wanted = min(n // (sides + 4), 256 + n // 64, 4 << bit_length(n) // 2, room)
+    wanted = min(n // (n_labels + 4), 256 + n // 64, 4 << bit_length(n) // 2, most_buckets)
     if wanted < 12:
         return -1
     return bit_length(span // <u32>wanted)
@@ -178,7 +182,7 @@ cdef inline void refine(
         if left_rows[b] <= view.min_rows or left_rows[b - 1] >= view.n - view.min_rows:
             bounds[b] = -1
     while True:
-        to_beat = max(to_beat, best.gain, 0.0) * (1 - 1e-9)  # bounds are rounded too
+        to_beat = max(to_beat, best.gain, 0.0) * (1 - BOUND_TOLERANCE)
         highest = best_cut_key(bounds, buckets.count)
         if gain_of(highest) < to_beat:
             return
@@ -191,6 +195,7 @@ cdef inline void refine(
             min(keys.range.low + ((end - 1) << shift), keys.range.high),
         )
         if n > 1:
+            note_path(REFINED_BUCKETS)
             first.sums = buckets.sums + start
             scan_sorted(
                 scanner, view, scanner.order, n, &first,

@@ -27,12 +27,14 @@ cdef void flush_lanes(Searcher* searcher, const NodeView* view) noexcept nogil
 
 
 cdef inline intp pitch_for(intp n) noexcept nogil:
-    """The room that one feature's keys take: enough for whole vectors."""
+    """The length of one feature's array of keys: enough for whole vectors."""
     return ((n + 15) & ~15) + 48
 
 
 cdef inline intp batch_size(const Searcher* searcher, intp n) noexcept nogil:
-    return MAX_BATCH if MAX_BATCH * pitch_for(n) <= searcher.room else searcher.room // pitch_for(n)
+    if MAX_BATCH * pitch_for(n) <= searcher.capacity:
+        return MAX_BATCH
+    return searcher.capacity // pitch_for(n)
 
 
 cdef inline bint has_free_lanes(const Searcher* searcher, const NodeView* view) noexcept nogil:

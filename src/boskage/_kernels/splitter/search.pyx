@@ -3,6 +3,7 @@
 from libc.math cimport INFINITY
 
 from ..common.memory cimport Arena
+from ..common.paths cimport FULL_LANES, note_path
 from ..common.types cimport LANES, intp, u32, u64
 from ..criteria.criterion cimport NodeView
 from ..data.columns cimport Column, KeyRange, Table, gather_values
@@ -26,9 +27,9 @@ cdef int init_searcher(
     """`n_classes` is summed over the outputs."""
     cdef intp n_rows = table.n_rows, pitch = pitch_for(n_rows)
     searcher.table = table
-    searcher.room = max(min(MAX_BATCH * pitch, 1 << 19), min(6 * pitch, 1 << 22), pitch)
-    searcher.keys = <u32*>arena.take(searcher.room, sizeof(u32))
-    searcher.values = <double*>arena.take(max(searcher.room, LANES * n_rows), sizeof(double))
+    searcher.capacity = max(min(MAX_BATCH * pitch, 1 << 19), min(6 * pitch, 1 << 22), pitch)
+    searcher.keys = <u32*>arena.take(searcher.capacity, sizeof(u32))
+    searcher.values = <double*>arena.take(max(searcher.capacity, LANES * n_rows), sizeof(double))
     searcher.small.words = <u32*>arena.take((MOST_PLACES + 4) * WIDTH, sizeof(u32))
     init_scanner(&searcher.scanner, arena, n_rows, n_classes)
     if table.most_levels:
@@ -100,6 +101,7 @@ cdef inline bint try_one(
     cdef Keys keys
     if in_lanes and fits_lane(column, view.n):
         if searcher.small.n_lanes + column.has_missing >= WIDTH:
+            note_path(FULL_LANES)
             flush_lanes(searcher, view)
         return add_lane(
             &searcher.small, column, at, view.n, candidates.features[i], candidates.priorities[i]
@@ -110,14 +112,14 @@ cdef inline bint try_one(
 
 cdef bint try_gathered(
     Searcher* searcher, const NodeView* view, const Candidates* candidates, intp i, Keys* keys,
-    bint lasting,
+    bint keys_persist,
 ) noexcept nogil:
-    """`lasting` keys are not overwritten by the next candidate's."""
+    """`keys_persist` if the next candidate's keys will not overwrite these."""
     cdef const double* values = searcher.values + (keys.keys - searcher.keys)
     cdef u64 seed = seed_of(candidates, i)
     cdef Split split
     split.feature, split.priority = candidates.features[i], candidates.priorities[i]
-    split.keys = keys.keys if lasting else NULL
+    split.keys = keys.keys if keys_persist else NULL
     if searcher.random and not searcher.table.columns[split.feature].categorical:
         if not draw_threshold(values, view.n, seed, keys, &split):
             return False
@@ -128,7 +130,7 @@ cdef bint try_gathered(
 
 
 cdef void flush_lanes(Searcher* searcher, const NodeView* view) noexcept nogil:
-    """Try the features that still wait in the small."""
+    """Try the features that still wait in the small-node splitter."""
     if searcher.small.n_lanes:
         scan_small_node(&searcher.scanner, view, &searcher.small, &searcher.best)
 
@@ -158,7 +160,8 @@ cdef void try_at_random(
 
 
 cdef inline intp keep_best_random_cut(
-    Split* best, const Candidates* candidates, const RandomCuts* draws, const intp* chosen, intp wanted
+    Split* best, const Candidates* candidates, const RandomCuts* draws, const intp* chosen,
+    intp wanted
 ) noexcept nogil:
     """Return how many are still wanted."""
     cdef intp lane, winner = 0
@@ -199,7 +202,7 @@ cdef inline void gather(
 cdef inline bint draw_threshold(
     const double* values, intp n, u64 seed, Keys* keys, Split* split
 ) noexcept nogil:
-    """Key the rows by their side of a random cut. False if nothing varies."""
+    """Key the rows 0 or 1, for left or right of a random cut. False if nothing varies."""
     cdef double low = INFINITY, high = -INFINITY
     cdef intp i, n_missing = 0
     for i in range(n):

@@ -7,11 +7,11 @@ from .small_node_splitter cimport SmallNodeSplitter
 from .sparse cimport Selector
 
 ctypedef struct Searcher:
-    # One thread's means of trying features on a node, and the best split that it has found.
+    # One thread's scratch for trying features on a node, and the best split that it has found.
     const Table* table
     const signed char* directions  # of monotonic constraints, or NULL
     bint random
-    intp room  # in keys and in values
+    intp capacity  # in keys and in values
     u32* keys
     double* values
     Scanner scanner

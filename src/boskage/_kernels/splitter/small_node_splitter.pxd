@@ -11,7 +11,7 @@ ctypedef struct SmallNodeSplitter:
     u32* words  # [row, lane], as read from the ranks
     u32 shifts[WIDTH]
     u32 masks[WIDTH]
-    u32 turns[WIDTH]  # 1 where missing values are to come last, and not first
+    u32 missing_last[WIDTH]  # 1 where missing values are to come last, and not first
     Missing missing[WIDTH]
     intp features[WIDTH]
     intp priorities[WIDTH]
@@ -22,7 +22,7 @@ cdef void scan_small_node(Scanner* scanner, const NodeView* view, SmallNodeSplit
 
 cdef inline bint is_small_node(const NodeView* view) noexcept nogil:
     return (
-        view.n <= MOST_PLACES and view.n * view.n_sides * LANES <= LANE_CELLS
+        view.n <= MOST_PLACES and view.n * view.n_labels * LANES <= LANE_CELLS
         and not view.monotonic and view.responses.scorer.score_totals != NULL
     )
 
@@ -49,17 +49,17 @@ cdef inline bint add_lane(
         any_missing |= rank_at(&column, at[i]) == 0
     cdef bint varies = (changes >> column.shift) & column.mask != 0
     if any_missing and varies:
-        name_lane(small, &column, feature, priority, MISSING_GO_RIGHT)
+        assign_lane(small, &column, feature, priority, MISSING_GO_RIGHT)
         small.n_lanes += 1
-    name_lane(small, &column, feature, priority, MISSING_GO_LEFT if any_missing else NONE_MISSING)
+    assign_lane(small, &column, feature, priority, MISSING_GO_LEFT if any_missing else NONE_MISSING)
     small.n_lanes += varies
     return varies
 
 
-cdef inline void name_lane(
+cdef inline void assign_lane(
     SmallNodeSplitter* small, const Column* column, intp feature, intp priority, Missing missing
 ) noexcept nogil:
     cdef intp lane = small.n_lanes
     small.shifts[lane], small.masks[lane] = column.shift, column.mask
-    small.turns[lane], small.missing[lane] = missing == MISSING_GO_RIGHT, missing
+    small.missing_last[lane], small.missing[lane] = missing == MISSING_GO_RIGHT, missing
     small.features[lane], small.priorities[lane] = feature, priority

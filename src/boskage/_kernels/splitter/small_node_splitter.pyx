@@ -4,6 +4,7 @@ In small nodes the time goes on starting and ending loops. Here one network sort
 and one pass scores them together.
 """
 
+from ..common.paths cimport SMALL_NODE, note_path
 from ..common.types cimport (
     LANES, bit_length, i64, intp, own_doubles, own_u32s, u32, u64, vectorised,
 )
@@ -17,7 +18,8 @@ from .sorting_network cimport WIDTH, sort_lanes
 
 
 cdef void scan_small_node(Scanner* scanner, const NodeView* view, SmallNodeSplitter* small, Split* best) noexcept nogil:
-    """Empty the small, and replace `best` if one of its features beats it."""
+    """Score the waiting features, and replace `best` if one of them beats it."""
+    note_path(SMALL_NODE)
     scan_lanes(scanner, view, small, best)
     small.n_lanes = 0
 
@@ -28,7 +30,7 @@ cdef vectorised scan_lanes(
     cdef i64 winners[WIDTH]
     cdef int row_bits = bit_length(view.n - 1)
     cdef intp first = 0
-    make_entries(small.words, view.n, small.shifts, small.masks, small.turns, row_bits)
+    make_entries(small.words, view.n, small.shifts, small.masks, small.missing_last, row_bits)
     sort_lanes(small.words, view.n, small.n_lanes)
     while first < max(small.n_lanes, 1):
         score_lanes(
@@ -36,18 +38,18 @@ cdef vectorised scan_lanes(
         )
         find_winners(scanner.cuts.gains, small.words + first, view, row_bits, winners + first)
         first += LANES
-    judge(small, winners, row_bits, best)
+    keep_best_lane(small, winners, row_bits, best)
 
 
 cdef inline void make_entries(
-    own_u32s words, intp n, own_u32s shifts, own_u32s masks, own_u32s turns, int row_bits
+    own_u32s words, intp n, own_u32s shifts, own_u32s masks, own_u32s missing_last, int row_bits
 ) noexcept nogil:
     """Put each rank above its row's number."""
     cdef u32 rank
     cdef intp i, lane
     for i in range(n):
         for lane in range(WIDTH):
-            rank = ((words[i * WIDTH + lane] >> shifts[lane]) - turns[lane]) & masks[lane]
+            rank = ((words[i * WIDTH + lane] >> shifts[lane]) - missing_last[lane]) & masks[lane]
             words[i * WIDTH + lane] = (rank << row_bits) | <u32>i
 
 
@@ -64,16 +66,16 @@ cdef inline void score_lanes(
         if response.scorer.by_class:
             for lane in range(n_lanes):
                 order_classes(response, entries + lane, n, row_mask, cuts, scanner.spare, lane)
-            run_classes(response, cuts.spare, scanner.spare, n, scanner.lane_cells)
+            accumulate_classes(response, cuts.spare, scanner.spare, n, scanner.lane_cells)
         else:
             for lane in range(n_lanes):
-                run_items(response, entries + lane, n, row_mask, cuts, lane)
+                accumulate_items(response, entries + lane, n, row_mask, cuts, lane)
         response.scorer.score_totals(response, scanner.lane_cells, n * LANES, cuts)
         merge_output(scanner.cuts.gains, cuts.gains, view, k, n * LANES)
     apply_limits(view, &scanner.cuts, n * LANES, 0)
 
 
-cdef inline void run_items(
+cdef inline void accumulate_items(
     const Response* response, const u32* entries, intp n, u32 row_mask, Cuts* cuts, intp lane
 ) noexcept nogil:
     cdef const Item* items = response.items
@@ -88,12 +90,12 @@ cdef inline void run_items(
 
 
 cdef inline void order_classes(
-    const Response* response, const u32* entries, intp n, u32 row_mask, Cuts* cuts, u64* sides,
+    const Response* response, const u32* entries, intp n, u32 row_mask, Cuts* cuts, u64* labels,
     intp lane,
 ) noexcept nogil:
-    """Total the weights. Leave each row's own in `spare`, and its side in `sides`."""
+    """Total the weights. Leave each row's own in `spare`, and its label in `labels`."""
     cdef const Item* items = response.items
-    cdef const u32* side_of_row = response.sides
+    cdef const u32* label_of_row = response.labels
     cdef double* totals = cuts.left_weight + lane
     cdef double* weights = cuts.spare + lane
     cdef double weight, total = 0
@@ -103,23 +105,23 @@ cdef inline void order_classes(
         weight = items[row].weight
         total += weight
         totals[i * LANES], weights[i * LANES] = total, weight
-        sides[i * LANES + lane] = side_of_row[row]
+        labels[i * LANES + lane] = label_of_row[row]
 
 
-cdef inline void run_classes(
-    const Response* response, own_doubles weights, const u64* sides, intp n, own_doubles lefts
+cdef inline void accumulate_classes(
+    const Response* response, own_doubles weights, const u64* labels, intp n, own_doubles lefts
 ) noexcept nogil:
-    """Fill in lefts[side, place, lane]."""
+    """Fill in lefts[label, place, lane]."""
     cdef double totals[LANES]
     cdef double weight
-    cdef intp i, lane, side
-    for side in range(response.n_sides):
+    cdef intp i, lane, label
+    for label in range(response.n_labels):
         for lane in range(LANES):
             totals[lane] = 0
         for i in range(n):
             for lane in range(LANES):
                 weight = weights[i * LANES + lane]
-                totals[lane] += weight if sides[i * LANES + lane] == <u64>side else 0
+                totals[lane] += weight if labels[i * LANES + lane] == <u64>label else 0
                 lefts[i * LANES + lane] = totals[lane]
         lefts += n * LANES
 
@@ -143,21 +145,21 @@ cdef inline void find_winners(
         winners[lane] = best[lane]
 
 
-cdef inline void judge(
+cdef inline void keep_best_lane(
     const SmallNodeSplitter* small, const i64* winners, int row_bits, Split* best
 ) noexcept nogil:
     cdef intp lane, winner = 0, priority = small.priorities[0]
-    cdef i64 rating, highest = winners[0] >> POSITION_BITS
+    cdef i64 rounded_gain, highest = winners[0] >> POSITION_BITS
     cdef intp better
     for lane in range(1, small.n_lanes):
-        rating = winners[lane] >> POSITION_BITS
-        better = -<intp>(rating + (small.priorities[lane] < priority) > highest)
+        rounded_gain = winners[lane] >> POSITION_BITS
+        better = -<intp>(rounded_gain + (small.priorities[lane] < priority) > highest)
         winner ^= (winner ^ lane) & better
         priority ^= (priority ^ small.priorities[lane]) & better
-        highest = max(highest, rating)
+        highest = max(highest, rounded_gain)
     cdef Cut cut = Cut(gain_of(winners[winner]), 0)
     if beats(cut.gain, priority, best):
         cut.key = small.words[position_of(winners[winner]) * WIDTH + winner] >> row_bits
-        cut.key += small.turns[winner]
+        cut.key += small.missing_last[winner]
         best.feature, best.priority, best.keys = small.features[winner], priority, NULL
         take_cut(best, cut, small.missing[winner])

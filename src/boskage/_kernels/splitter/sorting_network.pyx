@@ -4,6 +4,7 @@ A network compares the same places whatever the keys are, so it has no branch to
 one works on sorted blocks of four places, two of which are merged in registers.
 """
 
+from ..common.paths cimport WIDE_NETWORK, note_path
 from ..common.types cimport intp, own_u32s, u16, u32, vectorised
 
 cdef enum:
@@ -56,6 +57,7 @@ cdef vectorised sort_vectors(u32* keys, intp n, intp n_lanes) noexcept nogil:
     if n_lanes <= WIDTH // 2:
         sort_blocks(keys, (n - 1) // BLOCK + 1, WIDTH // 2)
     else:
+        note_path(WIDE_NETWORK)
         sort_blocks(keys, (n - 1) // BLOCK + 1, WIDTH)
 
 

@@ -5,6 +5,7 @@ from ..data.columns cimport Column, Table
 from ..data.feature_sampler cimport FeatureSampler
 
 ctypedef struct Selector:
+    # Scratch for selecting the rows of a node that a sparse column stores.
     u32* at  # which of the column's values each row of the view has
     u32* members  # the node's rows that the column stores, by position in the node
     NodeView view

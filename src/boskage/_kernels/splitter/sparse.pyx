@@ -1,10 +1,12 @@
-"""A node's share of a sparse column, at a cost that follows its stored values, not its rows.
+"""A node's part of a sparse column, at a cost that follows its stored values, not its rows.
 
 `positions[row]` is the row's place in the tree's row list, which tells whether it is in a node.
 """
 
 from ..common.memory cimport Arena
+from ..common.paths cimport MERGED_ZEROS, note_path
 from ..common.sort cimport count_below
+from ..common.tolerances cimport BOUND_TOLERANCE
 from ..common.types cimport bit_length, i64, intp, u32
 from ..criteria.criterion cimport NO_TIE, Item, NodeView, Response, total_of_rows
 from ..data.columns cimport Column, Table, rank_at
@@ -18,7 +20,7 @@ cdef int init_selector(Selector* selector, Arena arena, intp n_rows, intp n_outp
     selector.responses = <Response*>arena.take(n_outputs, sizeof(Response))
     for k in range(n_outputs):
         selector.responses[k].items = <Item*>arena.take(n_rows, sizeof(Item))
-        selector.responses[k].sides = <u32*>arena.take(n_rows, sizeof(u32))
+        selector.responses[k].labels = <u32*>arena.take(n_rows, sizeof(u32))
     return 0
 
 
@@ -50,11 +52,13 @@ cdef const u32* locate_rows(
     """Which of the column's values each row of the node has."""
     if column.rows == NULL:
         return view.rows
-    spread(selector, column, find_stored(selector, column, view, positions), view.n)
+    index_all_rows(selector, column, find_stored(selector, column, view, positions), view.n)
     return selector.at
 
 
-cdef void spread(Selector* selector, const Column* column, intp count, intp n) noexcept nogil:
+cdef void index_all_rows(
+    Selector* selector, const Column* column, intp count, intp n
+) noexcept nogil:
     # Members ascend, so working backwards never overwrites one that is still to be moved.
     cdef u32* at = selector.at
     cdef intp i
@@ -71,10 +75,11 @@ cdef bint cannot_win(
 ) noexcept nogil:
     """Whether a column surely varies, and yet its `count` stored rows cannot gain `to_beat`."""
     cdef const Response* response = view.responses
+    to_beat *= 1 - BOUND_TOLERANCE
     return (
         to_beat > 0 and count < view.n and view.n_responses == 1 and column.ranks != NULL
         and view.tied_gain == NO_TIE and response.scorer.bound_subsets != NULL
-        and response.scorer.bound_subsets(response, selector.members, count) < to_beat * (1 - 1e-9)
+        and response.scorer.bound_subsets(response, selector.members, count) < to_beat
         and rank_at(column, selector.at[0]) != rank_at(column, column.length - 1)
     )
 
@@ -90,11 +95,12 @@ cdef const NodeView* select_stored(
     cdef Response* response
     for k in range(view.n_responses):
         if view.responses[k].scorer.by_class:
-            n_merged = max(n_merged, view.responses[k].n_sides)
+            n_merged = max(n_merged, view.responses[k].n_labels)
     if 2 * (count + n_merged) > view.n or view.responses.scorer.medians:
-        spread(selector, column, count, view.n)
+        index_all_rows(selector, column, count, view.n)
         return view
 
+    note_path(MERGED_ZEROS)
     selector.view = view[0]
     selector.view.n = count + n_merged
     selector.view.responses = selector.responses
@@ -110,25 +116,25 @@ cdef inline void merge_zeros(
     const Response* whole, const u32* members, intp count, intp n_merged, Response* part
 ) noexcept nogil:
     cdef Item* items = part.items
-    cdef u32* sides = part.sides
+    cdef u32* labels = part.labels
     cdef Item* zeros = items + count
     cdef Item rest = total_of_rows(whole)
     cdef intp i
     part[0] = whole[0]
-    part.items, part.sides = items, sides
+    part.items, part.labels = items, labels
     for i in range(count):
-        items[i], sides[i] = whole.items[members[i]], whole.sides[members[i]]
+        items[i], labels[i] = whole.items[members[i]], whole.labels[members[i]]
         rest.weight -= items[i].weight
         rest.value -= items[i].value
     for i in range(n_merged):
-        zeros[i], sides[count + i] = Item(0, 0), 0
+        zeros[i], labels[count + i] = Item(0, 0), 0
     if whole.scorer.by_class:
-        for i in range(whole.n_sides):
-            zeros[i].weight, sides[count + i] = whole.shares[i], i
+        for i in range(whole.n_labels):
+            zeros[i].weight, labels[count + i] = whole.shares[i], i
         for i in range(count):
-            zeros[sides[i]].weight -= items[i].weight
+            zeros[labels[i]].weight -= items[i].weight
     else:
-        zeros[0], sides[count] = rest, whole.n_sides > 1 and rest.value < 0
+        zeros[0], labels[count] = rest, whole.n_labels > 1 and rest.value < 0
 
 
 cdef intp drop_unstored(

@@ -11,8 +11,10 @@ cdef enum:
     FEW_LEVELS = 10  # up to here every subset is tried, where ordering the levels may miss the best
 
 
-cdef inline double walk_subsets(Levels* levels, Scanner* scanner, const NodeView* view) noexcept nogil:
-    """The best gain. Each level's place becomes its side in that subset."""
+cdef inline double walk_subsets(
+    Levels* levels, Scanner* scanner, const NodeView* view
+) noexcept nogil:
+    """The best gain. Each level's place becomes 1 if it is in that subset, or else 0."""
     cdef Buckets by_level = Buckets(
         levels.count, bucket_stride(levels.count), scanner.sums, NULL, False
     )
@@ -33,7 +35,7 @@ cdef inline double walk_subsets(Levels* levels, Scanner* scanner, const NodeView
         moved[i] = level
         signs[i] = 1 if (gray_code(i + 1) >> level) & 1 else -1
         left_rows[i] = (left_rows[i - 1] if i else 0) + signs[i] * rows[level]
-    spread_steps(view, &by_level, &steps, moved, signs)
+    fill_steps(view, &by_level, &steps, moved, signs)
 
     cdef Cut cut = best_edge(scanner, view, &steps, 0)
     for i in range(levels.count):
@@ -45,17 +47,18 @@ cdef inline intp gray_code(intp step) noexcept nogil:
     return step ^ (step >> 1)
 
 
-cdef inline void spread_steps(
-    const NodeView* view, const Buckets* by_level, Buckets* steps, const int* moved, const double* signs
+cdef inline void fill_steps(
+    const NodeView* view, const Buckets* by_level, Buckets* steps, const int* moved,
+    const double* signs
 ) noexcept nogil:
-    cdef intp k, side, i, part, size, row = 0
+    cdef intp k, label, i, part, size, row = 0
     cdef const double* source
     cdef double* target
     for k in range(view.n_responses):
         size = 1 if view.responses[k].scorer.by_class else 2
-        for side in range(view.responses[k].n_sides):
-            source = by_level.cells + (row + side * size) * by_level.stride
-            target = steps.cells + (row + side * size) * steps.stride
+        for label in range(view.responses[k].n_labels):
+            source = by_level.cells + (row + label * size) * by_level.stride
+            target = steps.cells + (row + label * size) * steps.stride
             for part in range(size):
                 for i in range(steps.count):
                     target[i * size + part] = signs[i] * source[moved[i] * size + part]

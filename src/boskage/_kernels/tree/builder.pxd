@@ -3,7 +3,7 @@ from .nodes cimport Node, Share
 
 ctypedef struct TreeBuilder:
     # The arrays of one growing tree.
-    intp n_nodes, node_room
+    intp n_nodes, node_capacity
     Node* nodes
     double* weights
     double* impurities
@@ -11,9 +11,9 @@ ctypedef struct TreeBuilder:
     float* margins  # made last of all, or not at all
     intp n_values  # for each node; 0 in a tree of classes
     double* values
-    intp n_shares, share_room
+    intp n_shares, share_capacity
     Share* shares
-    intp n_levels, level_room
+    intp n_levels, level_capacity
     u32* levels
 
 

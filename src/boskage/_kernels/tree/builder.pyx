@@ -7,10 +7,10 @@ import numpy as np
 
 from ..common.memory cimport adopt
 from ..common.sort cimport key_of
-from ..common.types cimport OK, OUT_OF_MEMORY, Status, bits_of, from_bits, intp, u8, u32, u64
+from ..common.tolerances cimport WEIGHT_TOLERANCE
+from ..common.types cimport OK, OUT_OF_MEMORY, Status, bits_of, intp, u8, u32, u64
 from .nodes cimport (
     FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, MISSING_UNDECIDED, Node, Share, leaf,
-    level_set, position_in,
 )
 
 NODE = np.dtype([("threshold", "f8"), ("feature", "u4"), ("jump", "u4")])
@@ -39,22 +39,22 @@ cdef inline bint resize(void* address, intp count, intp size) noexcept nogil:
     return resized != NULL
 
 
-cdef bint resize_nodes(TreeBuilder* tree, intp room) noexcept nogil:
-    tree.node_room = room
+cdef bint resize_nodes(TreeBuilder* tree, intp capacity) noexcept nogil:
+    tree.node_capacity = capacity
     return (
-        resize(&tree.nodes, room, sizeof(Node))
-        and resize(&tree.weights, room, sizeof(double))
-        and resize(&tree.impurities, room, sizeof(double))
-        and resize(&tree.n_samples, room, sizeof(u32))
-        and resize(&tree.values, room, tree.n_values * sizeof(double))
+        resize(&tree.nodes, capacity, sizeof(Node))
+        and resize(&tree.weights, capacity, sizeof(double))
+        and resize(&tree.impurities, capacity, sizeof(double))
+        and resize(&tree.n_samples, capacity, sizeof(u32))
+        and resize(&tree.values, capacity, tree.n_values * sizeof(double))
     )
 
 
-cdef inline bint reserve(void* address, intp* room, intp needed, intp size) noexcept nogil:
-    if needed <= room[0]:
+cdef inline bint reserve(void* address, intp* capacity, intp needed, intp size) noexcept nogil:
+    if needed <= capacity[0]:
         return True
-    room[0] = 2 * needed
-    return resize(address, room[0], size)
+    capacity[0] = 2 * needed
+    return resize(address, capacity[0], size)
 
 
 cdef Status start_tree(TreeBuilder* tree, intp n_values, intp n_classes) noexcept nogil:
@@ -70,7 +70,7 @@ cdef Status start_tree(TreeBuilder* tree, intp n_values, intp n_classes) noexcep
 
 
 cdef Status add_children(TreeBuilder* tree, intp parent, Node split) noexcept nogil:
-    if tree.n_nodes + 2 > tree.node_room and not resize_nodes(tree, 2 * tree.node_room + 1):
+    if tree.n_nodes + 2 > tree.node_capacity and not resize_nodes(tree, 2 * tree.node_capacity + 1):
         return OUT_OF_MEMORY
     split.jump = tree.n_nodes - parent
     tree.nodes[parent] = split
@@ -79,7 +79,7 @@ cdef Status add_children(TreeBuilder* tree, intp parent, Node split) noexcept no
 
 
 cdef Status add_share(TreeBuilder* tree, double value, u32 column) noexcept nogil:
-    if not reserve(&tree.shares, &tree.share_room, tree.n_shares + 1, sizeof(Share)):
+    if not reserve(&tree.shares, &tree.share_capacity, tree.n_shares + 1, sizeof(Share)):
         return OUT_OF_MEMORY
     tree.shares[tree.n_shares] = Share(value, column, False)
     tree.n_shares += 1
@@ -91,7 +91,7 @@ cdef Status add_levels(TreeBuilder* tree, const u64* codes, intp n, Node* split)
     cdef intp i, n_words = key_of(codes[n - 1]) // 32 + 1
     cdef bint as_bits = n_words <= max(n, 4)
     cdef intp size = n_words if as_bits else n
-    if not reserve(&tree.levels, &tree.level_room, tree.n_levels + size, sizeof(u32)):
+    if not reserve(&tree.levels, &tree.level_capacity, tree.n_levels + size, sizeof(u32)):
         return OUT_OF_MEMORY
     cdef u32* levels = tree.levels + tree.n_levels
     memset(levels, 0, size * sizeof(u32))
@@ -100,30 +100,30 @@ cdef Status add_levels(TreeBuilder* tree, const u64* codes, intp n, Node* split)
             levels[key_of(codes[i]) // 32] |= 1U << (key_of(codes[i]) % 32)
         else:
             levels[i] = key_of(codes[i])
-    split.threshold = level_set(tree.n_levels, size)
+    split.first_word, split.n_words = tree.n_levels, size
     split.feature |= LEVEL_BITS if as_bits else LEVEL_LIST
     tree.n_levels += size
     return OK
 
 
 cdef Status attach_subtree(TreeBuilder* tree, intp root, const TreeBuilder* subtree, intp n_classes) noexcept nogil:
-    """Put a subtree, grown apart, in the place of the node `root`."""
+    """Put a subtree, grown separately, in the place of the node `root`."""
     cdef intp i, at, n_shares = subtree.n_shares - n_classes
-    cdef intp n_nodes = tree.n_nodes + subtree.n_nodes - 1
+    cdef intp n_nodes = tree.n_nodes + subtree.n_nodes - 1, n_levels = tree.n_levels + subtree.n_levels
     cdef Node node
     if not (
-        (n_nodes <= tree.node_room or resize_nodes(tree, 2 * n_nodes))
-        and reserve(&tree.shares, &tree.share_room, tree.n_shares + n_shares, sizeof(Share))
-        and reserve(&tree.levels, &tree.level_room, tree.n_levels + subtree.n_levels, sizeof(u32))
+        (n_nodes <= tree.node_capacity or resize_nodes(tree, 2 * n_nodes))
+        and reserve(&tree.shares, &tree.share_capacity, tree.n_shares + n_shares, sizeof(Share))
+        and reserve(&tree.levels, &tree.level_capacity, n_levels, sizeof(u32))
     ):
         return OUT_OF_MEMORY
     for i in range(subtree.n_nodes):
         node = subtree.nodes[i]
         at = tree.n_nodes + i - 1 if i else root
         if node.feature & (LEVEL_BITS | LEVEL_LIST):
-            node.threshold = from_bits(bits_of(node.threshold) + tree.n_levels)
-        if node.jump == 0 and n_classes and position_in(&node) >= n_classes:
-            node = leaf(position_in(&node) - n_classes + tree.n_shares)
+            node.first_word += tree.n_levels
+        if node.jump == 0 and n_classes and node.first_share >= n_classes:
+            node = leaf(node.first_share - n_classes + tree.n_shares)
         if node.jump and i == 0:
             node.jump = tree.n_nodes - root
         tree.nodes[at] = node
@@ -140,12 +140,12 @@ cdef Status attach_subtree(TreeBuilder* tree, intp root, const TreeBuilder* subt
         tree.levels[tree.n_levels + i] = subtree.levels[i]
     tree.n_nodes = n_nodes
     tree.n_shares += n_shares
-    tree.n_levels += subtree.n_levels
+    tree.n_levels = n_levels
     return OK
 
 
 cdef void finish_tree(TreeBuilder* tree) noexcept nogil:
-    """Where a split saw no missing value, send them to the heavier child. Release spare room."""
+    """Where a split saw no missing value, send them to the heavier child. Shrink the arrays."""
     cdef intp i
     cdef u32 undecided, heavier_right
     cdef u32 forget = 0 if tree.margins else MISSING_UNDECIDED
@@ -153,7 +153,7 @@ cdef void finish_tree(TreeBuilder* tree) noexcept nogil:
     for i in range(tree.n_nodes - 1):
         children = tree.weights + i + tree.nodes[i].jump
         undecided = tree.nodes[i].feature & MISSING_UNDECIDED
-        heavier_right = (undecided != 0) & (children[1] >= children[0] * (1 - 1e-12))
+        heavier_right = (undecided != 0) & (children[1] >= children[0] * (1 - WEIGHT_TOLERANCE))
         tree.nodes[i].feature ^= (undecided & forget) | (heavier_right << MISSING_RIGHT_BIT)
     resize_nodes(tree, tree.n_nodes)
     resize(&tree.shares, tree.n_shares, sizeof(Share))

@@ -1,6 +1,6 @@
 # The flat arrays of a grown tree. `builder.pyx` has the same layout as NumPy types.
 
-from ..common.types cimport bits_of, from_bits, intp, u32, u64
+from ..common.types cimport intp, u32
 
 cdef enum:
     FEATURE_MASK = 0x0FFFFFFF
@@ -9,11 +9,32 @@ cdef enum:
     LEVEL_BITS = 0x40000000
     MISSING_RIGHT_BIT = 31
 
-ctypedef struct Node:
-    # A leaf, or a split of categories, keeps a position in another array in `threshold`.
-    double threshold
-    u32 feature  # with the flags above
-    u32 jump  # to the left child, which the right one follows. 0 in a leaf.
+# Declared in C because Cython has no anonymous unions. Like packed ranks, it is little-endian.
+cdef extern from *:
+    """
+    #include <stdint.h>
+    typedef struct {
+        union {
+            double threshold;
+            struct { uint32_t first_share, nan_bits; };
+            struct { uint32_t first_word, n_words; };
+            struct { uint32_t row_below, row_above; };
+        };
+        uint32_t feature, jump;
+    } Node;
+    """
+    ctypedef struct Node:
+        # The first eight bytes hold one of four things. In a split of numbers:
+        double threshold
+        # In a leaf, where its class shares start, and bits that make `threshold` a NaN:
+        u32 first_share, nan_bits
+        # In a split of categories, its set of levels within `TreeView.levels`:
+        u32 first_word, n_words
+        # In a split of numbers while its tree grows, the rows whose values the threshold will part:
+        u32 row_below, row_above
+
+        u32 feature  # with the flags above
+        u32 jump  # to the left child, which the right one follows. 0 in a leaf.
 
 ctypedef struct Share:
     # A class's share of a leaf. The first ones in a tree are the pure leaves', one for each class.
@@ -34,30 +55,19 @@ ctypedef struct TreeView:
 
 cdef inline Node leaf(u32 first_share) noexcept nogil:
     """The threshold is a NaN, which no value exceeds, so a row that reaches a leaf stays there."""
-    return Node(from_bits(0x7FF8000000000000ULL | first_share), 0, 0)
-
-
-cdef inline u32 position_in(const Node* node) noexcept nogil:
-    """Where a leaf's shares, or a split's levels, start."""
-    return <u32>bits_of(node.threshold)
-
-
-cdef inline intp count_words(const Node* node) noexcept nogil:
-    """Of a split's set of levels."""
-    return bits_of(node.threshold) >> 32
-
-
-cdef inline double level_set(u64 position, u64 size) noexcept nogil:
-    return from_bits((size << 32) | position)
+    cdef Node node
+    node.first_share, node.nan_bits = first_share, 0x7FF80000
+    node.feature = node.jump = 0
+    return node
 
 
 cdef inline bint has_level(const Node* node, const u32* levels, double code) noexcept nogil:
     """Whether a level goes right. A set is a bitmap or, where that is smaller, a sorted list."""
-    cdef intp size = count_words(node)
+    cdef intp size = node.n_words
     if not code >= 0:
         return False
     cdef u32 level = <u32>code
-    levels += position_in(node)
+    levels += node.first_word
     if node.feature & LEVEL_BITS:
         return (levels[min(level >> 5, size - 1)] >> (level & 31)) & (level >> 5 < size)
     while size > 1:

@@ -1,8 +1,13 @@
 """Passes over a grown tree. A parent always comes before its children."""
 
+from libc.math cimport INFINITY
+
 import numpy as np
 
+from ..common.memory cimport Arena, address_of
 from ..common.types cimport i64, intp
+from .monotonic cimport Bounds, bound_children, clip
+from .nodes cimport FEATURE_MASK, Node
 
 
 def sum_from_root(const i64[::1] parents, const i64[::1] terms):
@@ -35,3 +40,20 @@ def trace_paths(const i64[::1] parents, const i64[:] leaves, const i64[::1] ends
             paths[at] = node
             node = parents[node]
     return result
+
+
+def clip_to_bounds(nodes, const signed char[::1] directions, double[::1] values):
+    """Make the nodes' values obey the features' monotonic constraints, in place."""
+    cdef const Node* splits = <const Node*>address_of(nodes)
+    cdef Arena arena = Arena()
+    cdef Bounds* bounds = <Bounds*>arena.take(values.shape[0], sizeof(Bounds))
+    cdef intp node, left
+    bounds[0] = Bounds(-INFINITY, INFINITY)
+    for node in range(values.shape[0]):
+        values[node], left = clip(values[node], bounds[node]), node + splits[node].jump
+        if left != node:
+            bounds[left] = bounds[left + 1] = bounds[node]
+            bound_children(
+                directions[splits[node].feature & FEATURE_MASK], values[left], values[left + 1],
+                &bounds[left], &bounds[left + 1],
+            )

@@ -20,14 +20,14 @@ ctypedef struct Link:
 
 cdef Link* merge(Link* a, Link* b) noexcept nogil:
     cdef Link* root = NULL
-    cdef Link** slot = &root
+    cdef Link** tail = &root
     while a != NULL and b != NULL:
         if b.alpha > a.alpha:
             a, b = b, a
-        slot[0] = a
-        slot = &a.left
+        tail[0] = a
+        tail = &a.left
         a.right, a = a.left, a.right
-    slot[0] = a if a != NULL else b
+    tail[0] = a if a != NULL else b
     return root
 
 
