@@ -4,7 +4,7 @@ import numpy as np
 
 from .._kernels.common.threads import ThreadPool
 from .._kernels.objective.quantiles import quantiles_by_group
-from .._kernels.tree.passes import sum_from_leaves
+from .._kernels.tree.passes import clip_to_bounds, sum_from_leaves
 from .._model import Tree
 from .objective import GrownTree, Objective
 
@@ -77,11 +77,5 @@ def _node_values(tree: Tree, steps: np.ndarray, directions: np.ndarray | None) -
     sum_from_leaves(tree.parents, values)
     values = np.where(tree.is_leaf, steps, (values / weights)[:, 0])
     if directions is not None:
-        limits = np.tile([-np.inf, np.inf], (len(values), 1))
-        for node, left in zip(*tree.splits, strict=True):
-            limits[left : left + 2] = limits[node]
-            if (sign := directions[tree.feature[node]]) and tree.threshold[node] < np.inf:
-                bound = values[left : left + 2].clip(*limits[node]).mean()
-                limits[left + (sign < 0), 1] = limits[left + (sign > 0), 0] = bound
-        values = values.clip(*limits.T)
+        clip_to_bounds(tree.nodes, directions, values)
     return values[:, None]

@@ -128,14 +128,17 @@ cdef class Matcher:
                 return INTERRUPTED
         return OK
 
-    cdef intp count_shared_leaves(self, const i64* leaves, Scratch scratch, int thread) noexcept nogil:
+    cdef intp count_shared_leaves(
+        self, const i64* leaves, Scratch scratch, int thread
+    ) noexcept nogil:
         cdef const i64* span
         cdef intp t, n_neighbours = 0
         fetch_leaves(self.leaf_rows, leaves, self.n_trees)
         for t in range(self.n_trees):
             span = self.leaf_rows.starts + leaves[t]
             n_neighbours = add_neighbours(
-                self.leaf_rows.rows + span[0], span[1] - span[0], 1, scratch.counts, scratch.neighbours,
+                self.leaf_rows.rows + span[0], span[1] - span[0], 1, scratch.counts,
+                scratch.neighbours,
                 n_neighbours,
             )
             if span[1] - span[0] > LARGE_LEAF and self.threads.stopped(thread):

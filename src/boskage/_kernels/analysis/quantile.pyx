@@ -89,7 +89,8 @@ cdef class Quantiles:
                 self.damaged = True
                 break
             n_neighbours = add_neighbours(
-                &self.rows[start], end - start, 1 / weight, scratch.votes, scratch.neighbours, n_neighbours
+                &self.rows[start], end - start, 1 / weight, scratch.votes, scratch.neighbours,
+                n_neighbours
             )
             if end - start > LARGE_LEAF and self.threads.stopped(thread):
                 break

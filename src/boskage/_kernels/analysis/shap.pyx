@@ -37,7 +37,9 @@ cdef class Explainer:
     cdef const double[:, :, ::1] X
     cdef double[:, :, :, :, ::1] values
 
-    def __init__(self, Predictor predictor, trees, intp first_column, intp n_columns, rule, threads):
+    def __init__(
+        self, Predictor predictor, trees, intp first_column, intp n_columns, rule, threads
+    ):
         cdef intp t, depth = 0, n_sums = 0, n_features = trees[0].n_features
         cdef Detail* detail
         cdef Walk* walk

@@ -108,7 +108,8 @@ cdef inline void enter_child(const Walk* walk, Step* parent, Step* step) noexcep
     cdef const Step* earlier = walk.path + step.earlier
     step.zero_fraction = earlier.zero_fraction * ratio
     weigh_edge(
-        &walk.points, step.zero_fraction, earlier.inverse, step.inverse, step.slope, stays_hot, turns_cold
+        &walk.points, step.zero_fraction, earlier.inverse, step.inverse, step.slope, stays_hot,
+        turns_cold
     )
     pass_rows(earlier.hot, parent.right, side, step.hot)
     for q in range(walk.points.n):

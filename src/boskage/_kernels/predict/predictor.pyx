@@ -218,7 +218,8 @@ cdef Status predict_rows(
         first_row = start
         while first_row < end:
             predict_tile(
-                batch, first_tree, n_trees, first_row, min(<intp>MAX_DESCENTS, end - first_row), buffer
+                batch, first_tree, n_trees, first_row, min(<intp>MAX_DESCENTS, end - first_row),
+                buffer
             )
             first_row += MAX_DESCENTS
         first_tree += n_trees

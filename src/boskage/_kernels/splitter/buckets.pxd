@@ -7,7 +7,8 @@ cdef enum:
 
 
 cdef void fill_buckets(
-    const NodeView* view, const u32* keys, u32 low, int shift, const Buckets* buckets, double* left_rows
+    const NodeView* view, const u32* keys, u32 low, int shift, const Buckets* buckets,
+    double* left_rows
 ) noexcept nogil
 
 

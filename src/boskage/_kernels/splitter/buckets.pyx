@@ -19,14 +19,16 @@ cdef enum:
 
 
 cdef void fill_buckets(
-    const NodeView* view, const u32* keys, u32 low, int shift, const Buckets* buckets, double* left_rows
+    const NodeView* view, const u32* keys, u32 low, int shift, const Buckets* buckets,
+    double* left_rows
 ) noexcept nogil:
     """Sum each response's rows into its cells, and count rows if leaves have a least size."""
     fill(view, keys, low, shift, buckets, left_rows)
 
 
 cdef vectorised fill(
-    const NodeView* view, const u32* keys, u32 low, int shift, const Buckets* buckets, double* left_rows
+    const NodeView* view, const u32* keys, u32 low, int shift, const Buckets* buckets,
+    double* left_rows
 ) noexcept nogil:
     cdef u32 counts[MAX_BUCKETS]
     cdef double* cells = buckets.cells
@@ -137,7 +139,8 @@ cdef inline void add_rest(
         for label in range(response.n_labels):
             found = add_up(cells + label * buckets.stride, buckets.count)
             missed = response.shares[label] - found.weight - found.value
-            cells[label * buckets.stride + bucket] += missed * (missed > SUM_NOISE * response.shares[label])
+            if missed > SUM_NOISE * response.shares[label]:
+                cells[label * buckets.stride + bucket] += missed
     else:
         found = add_up(cells, 2 * response.n_labels * buckets.stride)
         rest = Item(max(rest.weight - found.weight, 0.0), rest.value - found.value)

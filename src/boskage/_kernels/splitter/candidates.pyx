@@ -49,7 +49,9 @@ cdef inline bint may_all_tie(const Split* best, const NodeView* view) noexcept n
     )
 
 
-cdef Status try_rounds(Worker* worker, Task* task, bint parallel, const Split** best) noexcept nogil:
+cdef Status try_rounds(
+    Worker* worker, Task* task, bint parallel, const Split** best
+) noexcept nogil:
     """Draw and try features, in rounds, until enough of them have varied."""
     cdef const TreeParameters* parameters = &worker.problem.parameters
     cdef FeatureSampler* features = &worker.features

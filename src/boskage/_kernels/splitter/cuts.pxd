@@ -56,7 +56,9 @@ cdef inline void take_cut(Split* split, Cut cut, Missing missing) noexcept nogil
         split.rank, split.missing = 0x7FFFFFFF, MISSING_GO_RIGHT
 
 
-cdef inline void apply_limits(const NodeView* view, Cuts* cuts, intp n, int direction) noexcept nogil:
+cdef inline void apply_limits(
+    const NodeView* view, Cuts* cuts, intp n, int direction
+) noexcept nogil:
     """Bar the cuts that leave a child too light, or break a monotonic constraint.
 
     When ties are being broken, score those that tie by their balance.

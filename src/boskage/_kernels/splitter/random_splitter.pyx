@@ -54,7 +54,8 @@ cdef vectorised try_lanes(
     for k in range(view.n_responses):
         cuts = &scanner.more_cuts if k else &scanner.cuts
         sum_left(
-            &view.responses[k], values, view.n, thresholds, missing_left, cuts.left_weight, cuts.left_sum,
+            &view.responses[k], values, view.n, thresholds, missing_left, cuts.left_weight,
+            cuts.left_sum,
             scanner.lane_cells, n_left,
         )
         view.responses[k].scorer.score_totals(&view.responses[k], scanner.lane_cells, LANES, cuts)
@@ -94,7 +95,8 @@ cdef inline void find_extremes(
 
 
 cdef inline void gather_rows(
-    Number kind, const RandomCuts* draws, const u32* rows, intp n, bint prefetching, own_doubles values
+    Number kind, const RandomCuts* draws, const u32* rows, intp n, bint prefetching,
+    own_doubles values
 ) noexcept nogil:
     cdef const char* starts[LANES]
     cdef intp i, k, half, lane, offset, later, stride = draws.columns[0].stride

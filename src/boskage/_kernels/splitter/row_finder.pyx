@@ -14,6 +14,7 @@ from ..histogram.histograms cimport release_histogram
 from ..histogram.partition_by_bin cimport divide
 from ..histogram.prune_bins cimport init_screen, screen
 from ..tree.builder cimport TreeBuilder, add_share
+from ..tree.monotonic cimport Bounds, bound_children, clip
 from ..tree.nodes cimport FEATURE_MASK, leaf
 from .candidates cimport search
 from .cuts cimport Split
@@ -21,6 +22,9 @@ from .partition cimport Rows, partition_rows
 from .search cimport init_searcher
 from .sparse cimport drop_unstored
 from .worker cimport Branch, Problem, RowPartition, Task, TreeParameters, Worker, may_split, rows_of
+
+# Relative. Gains are rounded to compare them, which must not bar a split of just `min_decrease`.
+cdef double DECREASE_TOLERANCE = 1e-10
 
 
 cdef int init_worker(Worker* worker, Arena arena, const Problem* problem, int thread) except -1:
@@ -63,8 +67,8 @@ cdef inline const Sample* samples_of(Worker* worker, const Task* task, intp outp
     return worker.samples
 
 
-cdef inline double clip(double value, const Task* task) noexcept nogil:
-    return min(max(value, task.lower), task.upper)
+cdef inline Bounds bounds_of(const Task* task) noexcept nogil:
+    return Bounds(task.lower, task.upper)
 
 
 cdef inline void describe_output(Worker* worker, const Task* task, intp k) noexcept nogil:
@@ -95,7 +99,7 @@ cdef inline void describe_node(Worker* worker, const Task* task, TreeBuilder* tr
     for k in range(problem.n_outputs):
         response = &worker.responses[k]
         describe_output(worker, task, k)
-        value = clip(response.value, task)
+        value = clip(response.value, bounds_of(task))
         if value == response.value:
             impurity += response.impurity
         else:
@@ -169,7 +173,7 @@ cdef Status find_branch(
         return OK  # under a penalty, a set of levels must pay for its bias too
     branch.task = task[0]
     branch.decrease = best.gain * view.scale / problem.n_outputs - view.responses.gain_offset
-    if branch.decrease * (1 + 1e-10) < problem.parameters.min_decrease * partition.weight:
+    if branch.decrease * (1 + DECREASE_TOLERANCE) < problem.parameters.min_decrease * partition.weight:
         return OK
     if task.total.weight:
         return divide(worker, best, tree, parallel, branch)
@@ -200,24 +204,28 @@ cdef Status plan_children(
     if branch.task.total.weight:
         status = sum_children(worker, branch, parallel, children)
     if worker.problem.directions != NULL:
-        raise_wall(worker, branch, children)
+        narrow_bounds(worker, branch, children)
     return status
 
 
-cdef void raise_wall(Worker* worker, const Branch* branch, Task* children) noexcept nogil:
-    """A limit midway between a monotonic split's children keeps all their descendants in order."""
+cdef void narrow_bounds(Worker* worker, const Branch* branch, Task* children) noexcept nogil:
     cdef int direction = worker.problem.directions[branch.split.node.feature & FEATURE_MASK]
-    cdef double wall = 0
+    cdef double values[2]
+    cdef Bounds bounds[2]
     cdef intp side
-    if direction:
-        for side in range(2):
-            describe_output(worker, &children[side], 0)
-            wall += clip(worker.responses.value, &branch.task) / 2
-        side = direction < 0
-        children[side].upper = children[1 - side].lower = wall
+    if not direction:
+        return
+    for side in range(2):
+        describe_output(worker, &children[side], 0)
+        values[side], bounds[side] = worker.responses.value, bounds_of(&branch.task)
+    bound_children(direction, values[0], values[1], &bounds[0], &bounds[1])
+    for side in range(2):
+        children[side].lower, children[side].upper = bounds[side].lower, bounds[side].upper
 
 
-cdef Status make_leaf(Worker* worker, const Task* task, TreeBuilder* tree, bint is_pure) noexcept nogil:
+cdef Status make_leaf(
+    Worker* worker, const Task* task, TreeBuilder* tree, bint is_pure
+) noexcept nogil:
     cdef const Problem* problem = worker.problem
     cdef Response* response
     cdef const Sample* samples
@@ -235,8 +243,8 @@ cdef Status make_leaf(Worker* worker, const Task* task, TreeBuilder* tree, bint 
         response = &worker.responses[k]
         samples = samples_of(worker, task, k)
         count_classes(response, samples, task.n)
-        if problem.directions != NULL and clip(response.value, task) != response.value:
-            share = clip(response.value, task)
+        share = clip(response.value, bounds_of(task))
+        if share != response.value:
             response.n_present = 2
             response.classes[0], response.shares[0] = 0, 1 - share
             response.classes[1], response.shares[1] = 1, share

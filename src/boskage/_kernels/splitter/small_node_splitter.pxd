@@ -17,7 +17,9 @@ ctypedef struct SmallNodeSplitter:
     intp priorities[WIDTH]
 
 
-cdef void scan_small_node(Scanner* scanner, const NodeView* view, SmallNodeSplitter* small, Split* best) noexcept nogil
+cdef void scan_small_node(
+    Scanner* scanner, const NodeView* view, SmallNodeSplitter* small, Split* best
+) noexcept nogil
 
 
 cdef inline bint is_small_node(const NodeView* view) noexcept nogil:
@@ -33,7 +35,8 @@ cdef inline bint fits_lane(const Column* column, intp n) noexcept nogil:
 
 
 cdef inline bint add_lane(
-    SmallNodeSplitter* small, const Column* source, const u32* at, intp n, intp feature, intp priority
+    SmallNodeSplitter* small, const Column* source, const u32* at, intp n, intp feature,
+    intp priority
 ) noexcept nogil:
     """Give a feature a lane if it varies, and one more if values are missing."""
     cdef Column column = source[0]

@@ -17,7 +17,9 @@ from .scan cimport Scanner
 from .sorting_network cimport WIDTH, sort_lanes
 
 
-cdef void scan_small_node(Scanner* scanner, const NodeView* view, SmallNodeSplitter* small, Split* best) noexcept nogil:
+cdef void scan_small_node(
+    Scanner* scanner, const NodeView* view, SmallNodeSplitter* small, Split* best
+) noexcept nogil:
     """Score the waiting features, and replace `best` if one of them beats it."""
     note_path(SMALL_NODE)
     scan_lanes(scanner, view, small, best)

@@ -131,8 +131,8 @@ cdef inline const Split* best_of(const Worker* workers, intp n) noexcept nogil:
 
 cdef inline bint may_split(const TreeParameters* parameters, const Task* task) noexcept nogil:
     return (
-        task.depth < parameters.max_depth and task.n >= max(parameters.min_split, 2 * parameters.min_leaf)
-        and task.pool_size > 0
+        task.depth < parameters.max_depth and task.pool_size > 0
+        and task.n >= max(parameters.min_split, 2 * parameters.min_leaf)
     )
 
 

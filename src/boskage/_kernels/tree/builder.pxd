@@ -21,7 +21,9 @@ cdef Status start_tree(TreeBuilder* tree, intp n_values, intp n_classes) noexcep
 cdef Status add_children(TreeBuilder* tree, intp parent, Node split) noexcept nogil
 cdef Status add_share(TreeBuilder* tree, double value, u32 column) noexcept nogil
 cdef Status add_levels(TreeBuilder* tree, const u64* codes, intp n, Node* split) noexcept nogil
-cdef Status attach_subtree(TreeBuilder* tree, intp root, const TreeBuilder* subtree, intp n_classes) noexcept nogil
+cdef Status attach_subtree(
+    TreeBuilder* tree, intp root, const TreeBuilder* subtree, intp n_classes
+) noexcept nogil
 cdef void finish_tree(TreeBuilder* tree) noexcept nogil
 cdef dict export_tree(TreeBuilder* tree)
 cdef void free_tree(TreeBuilder* tree) noexcept nogil

@@ -8,7 +8,7 @@ import numpy as np
 from ..common.memory cimport adopt
 from ..common.sort cimport key_of
 from ..common.tolerances cimport WEIGHT_TOLERANCE
-from ..common.types cimport OK, OUT_OF_MEMORY, Status, bits_of, intp, u8, u32, u64
+from ..common.types cimport OK, OUT_OF_MEMORY, Status, bits_of, intp, u32, u64
 from .nodes cimport (
     FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, MISSING_UNDECIDED, Node, Share, leaf,
 )
@@ -106,10 +106,13 @@ cdef Status add_levels(TreeBuilder* tree, const u64* codes, intp n, Node* split)
     return OK
 
 
-cdef Status attach_subtree(TreeBuilder* tree, intp root, const TreeBuilder* subtree, intp n_classes) noexcept nogil:
+cdef Status attach_subtree(
+    TreeBuilder* tree, intp root, const TreeBuilder* subtree, intp n_classes
+) noexcept nogil:
     """Put a subtree, grown separately, in the place of the node `root`."""
     cdef intp i, at, n_shares = subtree.n_shares - n_classes
-    cdef intp n_nodes = tree.n_nodes + subtree.n_nodes - 1, n_levels = tree.n_levels + subtree.n_levels
+    cdef intp n_nodes = tree.n_nodes + subtree.n_nodes - 1
+    cdef intp n_levels = tree.n_levels + subtree.n_levels
     cdef Node node
     if not (
         (n_nodes <= tree.node_capacity or resize_nodes(tree, 2 * n_nodes))
