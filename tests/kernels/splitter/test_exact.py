@@ -1,8 +1,9 @@
-"""Every node against brute force. The sizes reach each scan: panels, sorts, buckets and bounds."""
+"""Every node against brute force. The sizes reach each scan: small nodes, sorts and buckets."""
 
 import numpy as np
 import pytest
 from oracle import assert_exact, least_loss, loss
+from paths import taking
 from samples import assert_same_trees, random_columns, random_target, random_weights, tree_for
 from scipy import sparse
 
@@ -44,6 +45,7 @@ def test_limits_on_leaves(criterion, n_classes, seed):
 
 
 @pytest.mark.parametrize(("criterion", "n_classes"), CASES[:-1])
+@taking("refined_buckets")
 def test_bounds_hide_no_split(criterion, n_classes):
     """Weak signals and wild weights make the most buckets look promising."""
     for seed in range(12):
@@ -56,6 +58,7 @@ def test_bounds_hide_no_split(criterion, n_classes):
 
 
 @pytest.mark.parametrize("seed", range(6))
+@taking("refined_buckets")
 def test_large_nodes_match_a_plain_sort_and_scan(seed):
     rng = np.random.default_rng(seed)
     n = 100_000  # more distinct values than 16 bits hold
@@ -87,7 +90,8 @@ def test_sets_of_levels(criterion, n_classes, min_rows):
     y = y + (criterion == "poisson")
     X[rng.random(X.shape) < 0.1] = np.nan
     model = tree_for(criterion, categorical_features=[0, 2], min_samples_leaf=min_rows)
-    assert_exact(model.fit(X, y, w), X, y, w, categorical=(0, 2))
+    with taking("every_subset") if n_classes > 2 else taking():
+        assert_exact(model.fit(X, y, w), X, y, w, categorical=(0, 2))
 
 
 @pytest.mark.parametrize(("criterion", "n_classes"), [CASES[i] for i in (0, 3, 5, 6)])
@@ -95,7 +99,8 @@ def test_ordering_finds_the_best_of_many_levels(criterion, n_classes):
     rng = np.random.default_rng(1)
     X = rng.integers(12, size=(300, 1)).astype(float)
     y, w = random_target(rng, X, criterion, n_classes), rng.lognormal(size=300)
-    model = tree_for(criterion, categorical_features=[0], max_depth=1).fit(X, y, w)
+    with taking() if criterion == "entropy" else taking("merged_levels"):
+        model = tree_for(criterion, categorical_features=[0], max_depth=1).fit(X, y, w)
     assert_exact(model, X, y, w, categorical=(0,))
 
 
@@ -118,7 +123,8 @@ def test_sparse_columns_give_the_dense_tree(criterion, n_classes, min_rows):
     y, w = random_target(rng, X, criterion, n_classes), rng.poisson(1, 500)
     X[rng.random(X.shape) < 0.002] = np.nan
     dense = tree_for(criterion, min_samples_leaf=min_rows).fit(X, y, w)
-    thin = tree_for(criterion, min_samples_leaf=min_rows).fit(sparse.csc_array(X), y, w)
+    with taking() if criterion == "absolute_error" else taking("merged_zeros"):
+        thin = tree_for(criterion, min_samples_leaf=min_rows).fit(sparse.csc_array(X), y, w)
     assert_same_trees(dense, thin)
     np.testing.assert_array_equal(thin.apply(sparse.csr_array(X)), dense.apply(X))
 
@@ -151,5 +157,7 @@ def test_random_cuts_in_lanes_equal_those_tried_one_by_one(criterion, n_classes,
     X, y, w = problem(6, 300, criterion, n_classes, missing=0.05)
     X = np.hstack([X, X[::-1]]).astype(dtype)
     options = {"splitter": "random", "random_state": 0, "min_samples_leaf": 8, "max_depth": 3}
-    dense = tree_for(criterion, **options).fit(X, y, w)
-    assert_same_trees(dense, tree_for(criterion, **options).fit(sparse.csr_array(X), y, w))
+    with taking() if criterion == "absolute_error" else taking("random_lanes"):
+        dense = tree_for(criterion, **options).fit(X, y, w)
+    with taking(avoiding=["random_lanes"]):
+        assert_same_trees(dense, tree_for(criterion, **options).fit(sparse.csr_array(X), y, w))

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from paths import taking
 from samples import assert_same_trees, random_target, tree_for
 from scipy import sparse
 
@@ -60,3 +61,14 @@ def test_features_that_vary_are_drawn_equally_often(n_varying, n_columns):
     counts = forest.fit(X, [0, 1]).feature_importances_[:n_varying] * 3000
     expected = 3000 / n_varying
     assert np.abs(counts - expected).max() < 4 * expected**0.5
+
+
+def test_sorting_a_small_pool_gives_the_order_of_the_permutation():
+    """A stump on the dense table knows of no constant column, so it draws from all."""
+    X = np.outer([0.0, 1.0], np.arange(3000) % 500 == 7)
+    for seed in range(20):
+        model = b.DecisionTreeRegressor(max_features=1, random_state=seed)
+        with taking(avoiding=["sorted_pool"]):
+            drawn = model.fit(X, [0, 1]).tree_.feature[0]
+        with taking("sorted_pool"):
+            assert model.fit(sparse.csr_array(X), [0, 1]).tree_.feature[0] == drawn

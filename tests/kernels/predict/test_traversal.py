@@ -3,6 +3,7 @@
 import numpy as np
 import pytest
 from oracle import goes_left
+from paths import taking
 
 from boskage import DecisionTreeRegressor, RandomForestClassifier
 
@@ -31,8 +32,10 @@ def test_values_at_and_beside_each_threshold(dtype, seed):
     rows = X[rng.integers(400, size=3000)].astype(dtype)
     rows[:, :2] = rng.choice(np.concatenate([*near, dtype(EXTREMES)]), (3000, 2))
     expected = plain_leaves(model, rows)
-    np.testing.assert_array_equal(model.apply(rows), expected)
-    np.testing.assert_array_equal(np.hstack([*map(model.apply, np.split(rows, 100))]), expected)
+    with taking("vectorised_traversal"):
+        np.testing.assert_array_equal(model.apply(rows), expected)
+    with taking("interleaved_traversal"):
+        np.testing.assert_array_equal(np.hstack([*map(model.apply, np.split(rows, 100))]), expected)
 
 
 @pytest.mark.parametrize("max_depth", [3, None])
@@ -45,7 +48,8 @@ def test_a_row_gets_the_same_bits_in_any_batch(max_depth):
 
 
 @pytest.mark.parametrize("n_levels", [20, 70, 250, 900])
-def test_sets_of_any_size_in_sweeps_and_in_lanes(n_levels):
+@taking("vectorised_traversal", "interleaved_traversal")
+def test_sets_of_any_size_in_each_traversal(n_levels):
     rng = np.random.default_rng(n_levels)
     X = np.column_stack([rng.integers(n_levels, size=9000), rng.normal(size=9000)])
     y = rng.normal(size=n_levels)[X[:, 0].astype(int)] + X[:, 1]
