@@ -2,6 +2,7 @@
 
 import numpy as np
 import pytest
+from paths import taking
 from samples import random_columns, random_target, random_weights
 from scipy import sparse
 
@@ -36,7 +37,8 @@ def problem(seed, n):
 @pytest.mark.parametrize("seed", range(8))
 def test_a_first_round_is_the_exact_tree(options, seed):
     X, y, w = problem(seed, [400, 3000, 20_000][seed % 3])
-    summed = GradientBoostingRegressor(**ONE_PLAIN_TREE, **options).fit(X, y, w)[0, 0]
+    with taking("histogram_split"):
+        summed = GradientBoostingRegressor(**ONE_PLAIN_TREE, **options).fit(X, y, w)[0, 0]
     plain = DecisionTreeRegressor(**options).fit(X, y, w)
     np.testing.assert_allclose(summed.predict(X[w > 0]), plain.predict(X[w > 0]), atol=1e-7)
     large = [model.tree_.threshold[model.tree_.n_node_samples > 150] for model in (summed, plain)]
@@ -54,7 +56,8 @@ def test_later_rounds_equal_those_of_sparse_input_which_has_no_bins(n_classes, s
     model = GradientBoostingClassifier(
         n_estimators=12, learning_rate=0.5, l2_regularization=seed, min_child_weight=1 + seed
     )
-    dense = model.fit(X, y, w).train_score_
+    with taking("histogram_split"):
+        dense = model.fit(X, y, w).train_score_
     np.testing.assert_allclose(model.fit(sparse.csr_array(X), y, w).train_score_, dense, rtol=1e-8)
 
 

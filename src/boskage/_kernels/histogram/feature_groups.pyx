@@ -3,6 +3,7 @@
 import numpy as np
 
 from ..common.memory cimport Arena, address_of
+from ..common.paths cimport LISTED_COLUMNS, note_path
 from ..common.threads cimport ThreadPool
 from ..common.types cimport i64, intp, u16, u32
 from ..data.columns cimport Columns
@@ -78,6 +79,7 @@ cdef class BinnedTable:
             n_cells += column.binnings[0].count + 1
         group.first_pattern, tables = n_cells, []
         if room is None:
+            note_path(LISTED_COLUMNS)
             tables = [(features, self.codes[features].T)]
         else:
             group.codes, group.n_bundles = <const u16*>address_of(room), len(bundles)

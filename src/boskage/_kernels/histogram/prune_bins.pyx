@@ -7,20 +7,21 @@ list, and tried as any feature is.
 from libc.math cimport INFINITY
 
 from ..common.memory cimport Arena
+from ..common.paths cimport HISTOGRAM_SPLIT, note_path
 from ..common.sort cimport entry, index_of, key_of, sort_entries
 from ..common.threads cimport ThreadPool
 from ..common.types cimport Status, bits_of, from_bits, intp, u8, u32, u64, vectorised
-from ..criteria.criterion cimport Item, NodeView, Response, reciprocal
+from ..criteria.criterion cimport Item, NodeView, Response
 from ..data.columns cimport Column, KeyRange, rank_at, widen
 from ..data.feature_sampler cimport FeatureSampler, draw_until, start_draws
-from ..splitter.categorical cimport effective
+from ..splitter.categorical cimport count_effective
 from ..splitter.cuts cimport Split
 from ..splitter.feature_splitter cimport split_feature
 from ..splitter.scan cimport Keys
 from ..splitter.worker cimport Piece, Problem, Screen, Task, Worker, count_pieces, spend
 from .binning cimport Binned, is_wide
 from .bounds cimport Highs, grade
-from .cells cimport Cell, centred_squares
+from .cells cimport Cell
 from .refine_bins cimport refine_bins
 
 cdef double ROUNDING = 1e-7
@@ -63,12 +64,13 @@ cdef Status screen(Worker* worker, Task* task, bint parallel, const Split** best
     cdef Split* own = &worker.searcher.best
     cdef const u64* peaks = worker.screen.peaks
     cdef double floor
+    note_path(HISTOGRAM_SPLIT)
     best[0], own.net_gain = own, -1
     rate_candidates(&worker.screen, task.histogram.highs, worker.features.drawn, n)
     worker.view.n_effective = task.n
     find_floor(&screening)
     if is_set(worker, own) and own.net_gain < own.gain:  # its bias may be greater still
-        worker.view.n_effective = count_effective(problem.builder.terms, &worker.view)
+        worker.view.n_effective = count_effective_rows(worker)
         if worker.view.n_effective < task.n:
             own.net_gain = -1
             find_floor(&screening)
@@ -93,15 +95,17 @@ cdef void rate_candidates(
     sort_entries(screen.peaks, n, screen.spare)
 
 
-cdef double count_effective(const Cell* terms, const NodeView* view) noexcept nogil:
-    """As in `levels`, which sees only merged rows here."""
-    cdef double impurity, total = 0, weighted = 0, centre = view.responses.centre
+cdef double count_effective_rows(Worker* worker) noexcept nogil:
+    """From the node's own rows, since the categorical splitter is given only merged ones."""
+    cdef NodeView view = worker.view
+    cdef Response response = view.responses[0]
+    cdef const Cell* terms = worker.problem.builder.terms
     cdef intp i
+    response.items, view.responses = worker.screen.items, &response
     for i in range(view.n):
-        impurity = centred_squares(terms[view.rows[i]], centre)
-        total += impurity
-        weighted += impurity * terms[view.rows[i]].weight
-    return effective(view.responses.weight * total * reciprocal(weighted), view.n)
+        response.items[i] = Item(terms[view.rows[i]].weight, terms[view.rows[i]].sum)
+    centre(&response, view.n)
+    return count_effective(&view)
 
 
 cdef intp draw_candidates(Worker* worker, const Task* task) noexcept nogil:

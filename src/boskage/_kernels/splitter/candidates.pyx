@@ -28,9 +28,11 @@ cdef Status search(Worker* worker, Task* task, bint parallel, const Split** best
     """
     cdef NodeView* view = &worker.view
     cdef Status status = try_rounds(worker, task, parallel, best)
-    if status != OK or worker.searcher.random or not may_all_tie(best[0], view):
+    if status != OK or not may_all_tie(best[0], view):
         return status
     cdef Split first = best[0][0]
+    if first.gain <= GAIN_TOLERANCE * view.max_gain:
+        first.gain = first.net_gain = 0  # or rounding would decide which leaf is split next
     view.tied_gain = max(first.gain - GAIN_TOLERANCE * view.max_gain, 0.0)
     view.tied_feature = first.feature
     status = try_rounds(worker, task, parallel, best)
