@@ -45,7 +45,6 @@ def test_limits_on_leaves(criterion, n_classes, seed):
 
 
 @pytest.mark.parametrize(("criterion", "n_classes"), CASES[:-1])
-@taking("refined_buckets")
 def test_bounds_hide_no_split(criterion, n_classes):
     """Weak signals and wild weights make the most buckets look promising."""
     for seed in range(12):
