@@ -80,6 +80,18 @@ def test_onnx(case):
     np.testing.assert_allclose(session.run([method], inputs)[0], expected, rtol=1e-12)
 
 
+def test_each_of_several_quantiles_can_be_shown():
+    pyplot = pytest.importorskip("matplotlib.pyplot")
+    from boskage import plot
+
+    pyplot.switch_backend("agg")
+    model = Regressor(loss="quantile", alpha=[0.1, 0.9], n_estimators=3).fit(X, Y)
+    assert "2 quantiles" in model.describe()
+    bars = plot.shap(model, X[:1], output=1).patches
+    assert sorted(bar.get_width() for bar in bars) == sorted(model.shap_values(X[:1])[0, :, 1])
+    pyplot.close("all")
+
+
 def test_functions_are_not_saved_and_must_be_given_again():
     model = Regressor(n_estimators=3, **OWN).fit(X, Y)
     twin = reloaded(model)

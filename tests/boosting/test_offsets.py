@@ -78,6 +78,21 @@ def test_an_offset_column_follows_cross_validation():
     assert cross_val_score(poisson(offset_column="log_years"), FRAME, COUNTS, cv=2).min() > 0.6
 
 
+def test_an_offset_column_follows_dask_partitions():
+    frames = pytest.importorskip("dask.dataframe")
+    from boskage.dask import predict
+
+    model = poisson(offset_column="log_years").fit(FRAME, COUNTS)
+    predicted = predict(model, frames.from_pandas(FRAME, 3)).compute(scheduler="sync")
+    np.testing.assert_array_equal(predicted, model.predict(FRAME))
+
+
+def test_an_offset_may_be_one_number_or_objects_or_far_from_zero():
+    expected = poisson().fit(X, COUNTS, offset=OFFSET).predict(X, offset=np.zeros(800))
+    model = poisson().fit(X, COUNTS, offset=pd.Series(OFFSET + 1000, dtype=object))
+    np.testing.assert_allclose(model.predict(X, offset=1000), expected)
+
+
 def test_held_out_rows_have_their_offset():
     held_out = {"X_val": X[500:], "y_val": COUNTS[500:], "offset_val": OFFSET[500:]}
     model = poisson().fit(X[:500], COUNTS[:500], offset=OFFSET[:500], **held_out)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from .._kernels.objective.gradients import sum_by_leaf
 from .._kernels.tree.passes import sum_from_leaves
 from .._model import Ensemble, Tree
 from .objective import GrownTree, Objective
@@ -18,10 +19,10 @@ def finish_tree(grown: GrownTree, objective: Objective) -> Tree:
     tree, values = grown.tree, objective.leaf_values(grown)
     has_all_rows = tree.counts[0] == len(objective.weights)
     if has_all_rows and objective.unit_hessians:
-        return tree if values is tree.values else replace(tree, values=values)
+        return tree if values is tree.values else tree.with_arrays(values=values)
     if has_all_rows and objective.equal_weights:
         return _reweighted(tree, tree.counts.astype(np.float64), values)
-    weights = np.bincount(grown.leaf_of_row, objective.weights, tree.node_count)
+    weights = sum_by_leaf(objective.weights, grown.leaf_of_row, tree.node_count)
     sum_from_leaves(tree.parents, weights[:, None])
     return _reweighted(tree, weights, values)
 
@@ -37,4 +38,4 @@ def weighted_by_counts(ensemble: Ensemble) -> Ensemble:
 def _reweighted(tree: Tree, weights: np.ndarray, values: np.ndarray) -> Tree:
     """A node's weight times its impurity stays the same, and so do the gains of the splits."""
     impurity = tree.impurity * (tree.weighted_n_node_samples / weights)
-    return replace(tree, weighted_n_node_samples=weights, impurity=impurity, values=values)
+    return tree.with_arrays(weighted_n_node_samples=weights, impurity=impurity, values=values)

@@ -1,6 +1,7 @@
 """The objectives with curvature, whose leaves take Newton steps."""
 
 import numpy as np
+from scipy.special import logsumexp
 
 from .._kernels.common.threads import ThreadPool
 from .._kernels.objective.gradients import score_rows
@@ -109,10 +110,8 @@ class LogLink(Objective):
     def start(self, offset: np.ndarray) -> np.ndarray:
         if not offset.any():
             return np.log([self.mean_y])
-        centre = self.mean(offset[0])
-        means = np.exp(offset[0] - centre)
-        factors = means ** (1 - self.power)
-        return np.log([self.mean(self.y * factors) / self.mean(means * factors)]) - centre
+        observed = logsumexp((1 - self.power) * offset[0], b=self.weights * self.y)
+        return np.array([observed - logsumexp((2 - self.power) * offset[0], b=self.weights)])
 
     def leaf_values(self, grown: GrownTree) -> np.ndarray:
         return damp(grown.tree.values)

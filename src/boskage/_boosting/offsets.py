@@ -1,5 +1,6 @@
 """Offsets: known terms of the raw score, such as the log of an exposure."""
 
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -10,15 +11,17 @@ from .._table.target import MAX_MAGNITUDE
 
 
 def read_offset(offset: Any, n_rows: int, name: str = "offset") -> np.ndarray:
-    """As [column, row], where a single column serves every column of scores."""
+    """As [column, row]. One column serves every column of scores, and a number every row."""
     if isinstance(offset, str):
         raise ValueError(
             f"{name} must hold numbers. To use a column, set offset_column={offset!r}."
         )
-    try:
-        values = np.asarray(unmasked(offset)).astype(np.float64, casting="same_kind")
-    except TypeError:
-        raise ValueError(f"{name} must hold numbers, none of them missing.") from None
+    given = np.asarray(unmasked(offset))
+    if given.dtype == object and all(isinstance(value, Real) for value in given.flat):
+        given = given.astype(np.float64)
+    if given.dtype.kind not in "biuf":
+        raise ValueError(f"{name} must hold numbers, none of them missing.")
+    values = given.astype(np.float64) if given.ndim else np.full(n_rows, float(given))
     if values.ndim not in (1, 2) or len(values) != n_rows:
         raise ValueError(f"{name} has shape {values.shape}, but X has {n_rows} rows.")
     values = values.reshape(n_rows, -1)

@@ -1,16 +1,23 @@
 """The raw scores of a set of rows, kept up to date as trees are added."""
 
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
 from .._kernels.common.threads import ThreadPool
 from .._kernels.objective.gradients import advance
+from .._kernels.predict.predictor import Predictor
 from .._model import Ensemble, Tree
 from .._table import Table
 from .objective import Objective
 
 _GREATEST_LOSS = 1e250  # beyond it, the next tree's sums of squares could overflow
+_ROWS_FOR_THREADS = 8192  # fewer rows pass through one tree before threads would wake
+
+
+def _predictor(tree: Tree, weight: float) -> Predictor:
+    return Predictor([tree], np.array([weight]), np.zeros(1, np.intp))
 
 
 class Scores:
@@ -32,8 +39,11 @@ class Scores:
             self.raw += offset
 
     @cached_property
-    def _by_row(self) -> Table:
-        return Table([self.table.rows()])
+    def _rows(self) -> Any:
+        return self.table.rows()
+
+    def _useful(self, threads: ThreadPool) -> ThreadPool | None:
+        return threads if self.table.n_rows >= _ROWS_FOR_THREADS else None
 
     def evaluate(self, gradients: bool = True) -> float:
         """The mean loss. With `gradients`, the objective is made ready for the next round."""
@@ -45,7 +55,9 @@ class Scores:
 
     def find_leaves(self, tree: Tree, threads: ThreadPool) -> np.ndarray:
         """The leaf of each row."""
-        return Ensemble.mean_of([tree]).apply(self._by_row, threads.size)[:, 0].astype(np.uint32)
+        leaves = np.empty((self.table.n_rows, 1), np.int64)
+        _predictor(tree, 1.0).apply(self._rows, leaves, self._useful(threads))
+        return leaves[:, 0].astype(np.uint32)
 
     def add(
         self,
@@ -55,5 +67,8 @@ class Scores:
         threads: ThreadPool,
         leaf_of_row: np.ndarray | None = None,
     ) -> None:
-        leaves = self.find_leaves(tree, threads) if leaf_of_row is None else leaf_of_row
-        advance(self.raw[column], leaves, rate * tree.values[:, 0], threads)
+        """Step along a tree, by each row's leaf if that is known."""
+        if leaf_of_row is None:
+            _predictor(tree, rate).add(self._rows, self.raw[column, :, None], self._useful(threads))
+        else:
+            advance(self.raw[column], leaf_of_row, rate * tree.values[:, 0], threads)

@@ -87,6 +87,13 @@ class Tree:
     def __reduce__(self) -> tuple[Any, ...]:
         return Tree, tuple(getattr(self, field.name) for field in fields(self))
 
+    def with_arrays(self, **arrays: np.ndarray) -> "Tree":
+        """As `dataclasses.replace`, which takes as long as growing a small tree."""
+        twin, state = object.__new__(Tree), vars(self)
+        vars(twin).update({name: state[name] for name in self.__dataclass_fields__})
+        vars(twin).update({name: _frozen(array) for name, array in arrays.items()})
+        return twin
+
     def __repr__(self) -> str:
         return f"<Tree of {self.node_count} nodes>"
 

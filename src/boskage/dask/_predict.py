@@ -69,13 +69,17 @@ class _Predictor:
         self.model, self.method = copy.copy(model), method
         self.model.n_jobs = 1
         # Its type and width are those of every result.
-        blank = np.full((1, model.n_features_in_), np.nan)
-        names = model._schema_.names
-        self.example = self._call(blank if names is None else pd.DataFrame(blank, columns=names))
+        self.example = self.on_blank_row(model._schema_.names, model.n_features_in_)
+
+    def on_blank_row(self, names: Any, n_columns: int) -> np.ndarray:
+        blank = np.full((1, n_columns), np.nan)
+        X = blank if names is None else pd.DataFrame(blank, columns=names)
+        model = copy.copy(self.model)
+        model._forget("_offset_column_")  # which may not be missing
+        return _call(model, self.method, X)
 
     def _call(self, X: Any) -> np.ndarray:
-        result = getattr(self.model, self.method)(X)
-        return np.hstack(result) if isinstance(result, list) else result
+        return _call(self.model, self.method, X)
 
     def on_array(self, X: Any) -> np.ndarray:
         return self._call(X) if X.shape[0] else self.example[:0]
@@ -87,12 +91,16 @@ class _Predictor:
         return result.set_axis(X.index)
 
 
+def _call(model: Model, method: str, X: Any) -> np.ndarray:
+    result = getattr(model, method)(X)
+    return np.hstack(result) if isinstance(result, list) else result
+
+
 def _map_partitions(predictor: _Predictor, X: Any) -> Any:
     X, example = with_whole_rows(X), predictor.example
     # Columns that do not match are refused now, not in every task.
     names = None if isinstance(X, da.Array) else X.columns
-    blank = np.full((1, X.shape[1]), np.nan)
-    predictor.on_array(blank if names is None else pd.DataFrame(blank, columns=names))
+    predictor.on_blank_row(names, X.shape[1])
     if names is not None:
         meta = predictor.on_frame(X._meta)
         return X.map_partitions(_predict_frame, sent_once(predictor), meta=meta)

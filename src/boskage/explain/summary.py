@@ -38,6 +38,8 @@ def describe(model: Any) -> str:
 
 
 def _target(model: Any) -> str:
+    if model._has_trees and model._ensemble_.link == "sorted":
+        return show_count(len(model._ensemble_.offset), "quantile")
     if model._classes_ is None:
         return "a number" if model.n_outputs_ == 1 else f"{model.n_outputs_} numbers"
     return "; ".join(

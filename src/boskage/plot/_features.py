@@ -109,6 +109,8 @@ def _choose_output(model: Any, output: Any) -> tuple[int, str]:
     """A position among the columns of the prediction, and words for it."""
     if model._classes_ is None or model.n_outputs_ > 1:
         n_columns = model.n_outputs_ if model._classes_ is None else sum(model.n_classes_)
+        if model._has_trees and model._ensemble_.link == "sorted":  # quantiles of one output
+            n_columns = len(model._ensemble_.offset)
         position = 0 if output is None and n_columns == 1 else output
         check_output(position, n_columns)
         return position, f" for output {position}" * (n_columns > 1)

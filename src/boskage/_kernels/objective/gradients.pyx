@@ -9,6 +9,7 @@ from ..common.types cimport intp, own_doubles, u32, vectorised
 cdef enum:
     BLOCK = 256
     PART = 8 * BLOCK
+    INTERLEAVED = 4
 
 cdef double LEAST_HESSIAN = 1e-16
 
@@ -41,6 +42,18 @@ cdef void advance_rows(void* context, intp start, intp end, int thread) noexcept
     cdef intp row
     for row in range(start, end):
         job.raw[row] += job.steps[job.leaves[row]]
+
+
+def sum_by_leaf(const double[::1] values, const u32[::1] leaves, intp n_nodes):
+    """np.bincount(leaves, values, n_nodes), without its passes to convert and check the leaves."""
+    # Neighbouring rows often share a leaf, and would otherwise wait for each other's sums.
+    cdef double[:, ::1] sums = np.zeros((n_nodes, INTERLEAVED))
+    cdef double* cells = &sums[0, 0]
+    cdef intp row
+    with nogil:
+        for row in range(values.shape[0]):
+            cells[<intp>leaves[row] * INTERLEAVED + (row & (INTERLEAVED - 1))] += values[row]
+    return np.asarray(sums).sum(axis=1)
 
 
 def score_rows(
