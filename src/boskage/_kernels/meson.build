@@ -27,7 +27,7 @@ kernels = {
     'permutation', 'proximity', 'quantile', 'shap', 'shap_walk',
   ],
   'common': [
-    'memory', 'paths', 'sort', 'threads',
+    'back_off', 'memory', 'paths', 'sort', 'threads',
   ],
   'criteria': [
     'absolute_error', 'entropy', 'gini', 'poisson', 'squared_error',
@@ -80,3 +80,4 @@ foreach folder, names : kernels
 endforeach
 
 py.install_sources('__init__.py', subdir: 'boskage/_kernels')
+py.install_sources('common/affinity.py', subdir: 'boskage/_kernels/common')

@@ -1,7 +1,11 @@
 from collections.abc import Callable
 from typing import TypeVar
 
+from .back_off import BackOff
+
 T = TypeVar("T")
+
+back_off: BackOff
 
 def default_threads() -> int: ...
 def release_threads() -> None: ...

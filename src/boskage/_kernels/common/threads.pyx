@@ -6,6 +6,7 @@ from cython.parallel cimport prange, threadid
 
 import time
 
+from .back_off cimport BackOff
 from .memory cimport zeros
 from .types cimport INTERRUPTED, OK, OUT_OF_MEMORY, Status, intp
 
@@ -17,8 +18,8 @@ cdef extern from *:
     #if !defined(_OPENMP) || defined(_WIN32)
     #define omp_pause_resource_all(kind)
     #endif
-    #define fresh(address) (*(volatile Py_ssize_t*)(address))
-    static Py_ssize_t count_up(Py_ssize_t* counter) {
+    #define read_shared(address) (*(volatile Py_ssize_t*)(address))
+    static Py_ssize_t fetch_and_increment(Py_ssize_t* counter) {
         Py_ssize_t before;
         #if _OPENMP >= 201107
         #pragma omp atomic capture
@@ -32,12 +33,20 @@ cdef extern from *:
     int omp_get_max_threads()
     void omp_pause_resource_all(int kind)
     int omp_pause_soft
-    intp fresh(intp*) nogil
-    intp count_up(intp*) nogil
+    intp read_shared(intp*) nogil
+    intp fetch_and_increment(intp*) nogil
 
-cdef double POLL_SECONDS = 0.1
+cdef double POLL_SECONDS = 0.1  # between looks for Ctrl-C
+cdef double SPIN_SECONDS = 2e-3  # that the calling thread waits for the others before it sleeps
+cdef double SLEEP_SECONDS = 1e-4  # at a time, which delays the end of a region little
+cdef double LONG_SECONDS = 0.05  # of work, which repays threads even if each must wait for a core
+cdef double NEGLIGIBLE_SECONDS = 1e-4  # of work, which cannot be mistaken for a stall
 cdef intp STACK_BYTES = 1 << 24
 cdef int n_threads_started = 1
+
+# One for the process, so that each of many short fits need not find out that the cores are busy.
+cdef BackOff shared_back_off = BackOff()
+back_off = shared_back_off
 
 
 def default_threads():
@@ -52,8 +61,40 @@ def release_threads():
     n_threads_started = 1
 
 
-cdef Status do_nothing(void* context, intp task, int thread) noexcept nogil:
-    return OK
+cdef void start_threads(int size) noexcept nogil:
+    cdef int _
+    cdef intp n_started = 0
+    for _ in prange(size, num_threads=size, schedule="static"):
+        fetch_and_increment(&n_started)  # an empty region would be compiled away
+
+
+cdef inline void run_task(ThreadPool pool, Job job, void* context, intp task, int thread) noexcept nogil:
+    cdef Status status = job(context, task, thread)
+    if status != OK and fetch_and_increment(&pool.stopping) == 0:
+        pool.status = status
+    fetch_and_increment(&pool.n_finished)
+
+
+cdef void run_while_short(ThreadPool pool, Job job, void* context, intp n_tasks) noexcept nogil:
+    """Do tasks on this thread, until the rest look long enough for threads on busy cores."""
+    cdef double seconds, start = monotonic()
+    while pool.n_started < n_tasks and not pool.stopped(0):
+        run_task(pool, job, context, fetch_and_increment(&pool.n_started), 0)
+        seconds = monotonic() - start
+        if seconds * (n_tasks - pool.n_started) > LONG_SECONDS * pool.n_started:
+            return
+
+
+cdef inline void keep_longest(double* longest, double start) noexcept nogil:
+    """Short times are left out, so that short regions share no cache line for them."""
+    cdef double seconds = monotonic() - start
+    if seconds > NEGLIGIBLE_SECONDS and seconds > longest[0]:
+        longest[0] = seconds
+
+
+cdef inline void record_region(int n_threads, double start, double working) noexcept nogil:
+    cdef double now = monotonic()
+    shared_back_off.record(n_threads, now - start, working, now)
 
 
 cdef Status call(void* context, intp task, int thread) noexcept with gil:
@@ -76,7 +117,8 @@ cdef class ThreadPool:
         if size > n_threads_started:
             # OpenMP ends the process if it cannot start a thread, so see first that there is room.
             zeros((size - n_threads_started) * STACK_BYTES, True)
-            self.finish(do_nothing, NULL, size)
+            with nogil:
+                start_threads(size)
             n_threads_started = size
         self.progress = progress
 
@@ -89,23 +131,41 @@ cdef class ThreadPool:
 
     cdef Status run(self, Job job, void* context, intp n_tasks) noexcept nogil:
         """Call `job` for each task, in any order, until one fails."""
-        cdef int _, size = self.size if n_tasks > 1 else 1
+        cdef int _, size = self.size
+        cdef double began, working = 0, start = monotonic()
+        cdef bint backs_off = n_tasks > 1 and shared_back_off.count_threads(size, start) < size
         self.n_started = self.n_finished = 0
+        if backs_off:
+            run_while_short(self, job, context, n_tasks)
+        if size < 2 or n_tasks - self.n_started < 2:
+            self.work(job, context, n_tasks, 0)
+            return self.status
         for _ in prange(size, num_threads=size, schedule="static"):
+            began = monotonic()
             self.work(job, context, n_tasks, threadid())
+            keep_longest(&working, began)
+        if not backs_off:
+            record_region(size, start, working)
         return self.status
 
     cdef void run_ranges(self, RangeTask task_range, void* context, intp n_tasks, bint parallel) noexcept nogil:
-        """Do short tasks of equal size, or without the threads all on this thread.
+        """Do short tasks of equal size, in one part for each thread if `parallel`.
 
-        Each thread gets the same part of the range every time, so its data stays in its cache.
+        Each thread gets the same part of the range every time, so its data stays in its cache. On
+        busy cores, fewer threads do the same parts.
         """
         cdef int part, size = self.size
         if not parallel or n_tasks < 2 or size < 2:
             task_range(context, 0, n_tasks, 0)
             return
-        for part in prange(size, num_threads=size, schedule="static"):
+        cdef double began, working = 0, start = monotonic()
+        cdef int n_threads = shared_back_off.count_threads(size, start)
+        for part in prange(size, num_threads=n_threads, schedule="static"):
+            began = monotonic()
             task_range(context, n_tasks * part // size, n_tasks * (part + 1) // size, part)
+            keep_longest(&working, began)
+        if n_threads > 1:
+            record_region(n_threads, start, working)
 
     cdef int finish(self, Job job, void* context, intp n_tasks) except -1:
         """`run` from Python: without the GIL, and raising on failure."""
@@ -114,18 +174,14 @@ cdef class ThreadPool:
         return self.check(self.status)
 
     cdef void work(self, Job job, void* context, intp n_tasks, int thread) noexcept nogil:
-        cdef Status status
-        cdef intp task = count_up(&self.n_started)
+        cdef intp task = fetch_and_increment(&self.n_started)
         while task < n_tasks and not self.stopped(thread):
-            status = job(context, task, thread)
-            if status != OK and count_up(&self.stopping) == 0:
-                self.status = status
-            count_up(&self.n_finished)
-            task = count_up(&self.n_started)
+            run_task(self, job, context, task, thread)
+            task = fetch_and_increment(&self.n_started)
         # Only the calling thread can see signals, so it must not sleep at the barrier.
-        cdef double patience = monotonic() + 0.002
-        while thread == 0 and fresh(&self.n_finished) < n_tasks and not self.stopped(0):
-            if monotonic() > patience:
+        cdef double spin_until = monotonic() + SPIN_SECONDS
+        while thread == 0 and read_shared(&self.n_finished) < n_tasks and not self.stopped(0):
+            if monotonic() > spin_until:
                 with gil:
                     self.poll()
 
@@ -134,22 +190,22 @@ cdef class ThreadPool:
         if thread == 0 and monotonic() > self.next_poll:
             with gil:
                 self.poll()
-        return fresh(&self.stopping) != 0
+        return read_shared(&self.stopping) != 0
 
     cdef void poll(self) noexcept:
         """Run signal handlers, and report progress when it is due, or else idle briefly."""
         try:
             PyErr_CheckSignals()
             if monotonic() < self.next_poll:
-                time.sleep(1e-4)
+                time.sleep(SLEEP_SECONDS)
                 return
             self.next_poll = monotonic() + POLL_SECONDS
             if self.progress is not None:
-                self.progress(fresh(&self.n_finished))
+                self.progress(read_shared(&self.n_finished))
         except BaseException as error:
             self.error = error
             self.status = INTERRUPTED
-            count_up(&self.stopping)
+            fetch_and_increment(&self.stopping)
 
     cdef int check(self, Status status) except -1:
         """Raise whatever stopped the work."""
