@@ -40,7 +40,7 @@ kernels = {
   ],
   'histogram': [
     'accumulate', 'binning', 'feature_groups', 'histogram_finder', 'histograms', 'partition_by_bin',
-    'prune_bins', 'refine_bins',
+    'monotonic_bounds', 'prune_bins', 'refine_bins',
   ],
   'objective': [
     'gradients', 'quantiles',

@@ -28,6 +28,18 @@ ctypedef struct Highs:
     u32 edge
     u32 bound
 
+ctypedef struct Limits:
+    # What monotonic constraints allow. The children's values are centre + D / L and centre - D / R.
+    double rise  # how far a child's value may lie above the centre
+    double fall  # and below it
+    double max_positive  # of D: 0 if the feature's direction forbids that sign, otherwise infinite
+    double max_negative
+    double tolerance  # of D
+
+ctypedef struct Interval:
+    double low
+    double high
+
 ctypedef struct Edge:
     double left
     double right
@@ -48,9 +60,13 @@ cdef inline Frame frame_for(Cell total, Grid grid, double l2) noexcept nogil:
 
 
 cdef inline Highs bound_column(
-    const Column* column, const Binning* resolution, const Cell* sums, Frame frame, u32* bounds
+    const Column* column, const Binning* resolution, const Cell* sums, Frame frame,
+    const Limits* limits, u32* bounds,
 ) noexcept nogil:
-    """The bins of levels and of missing values get the top grade, to be always listed."""
+    """Bound the cuts of each bin, its edges included, or with `limits` only the allowed ones.
+
+    The bins of levels and of missing values get the highest key, so that they are never pruned.
+    """
     cdef Highs highs = Highs(0, 0)
     cdef intp first
     memset(bounds, 0xFF if column.categorical else 0, resolution.count * sizeof(u32))
@@ -58,7 +74,8 @@ cdef inline Highs bound_column(
         return Highs(0xFFFFFFFFU, 0)  # nothing is inside its bins, so it is tried with the edges
     for first in range(2 if column.has_missing and sums[1].count else 1):
         raise_bounds(
-            resolution.count - first, resolution.starts + first, sums + first, frame, bounds + first, &highs
+            resolution.count - first, resolution.starts + first, sums + first, frame, limits,
+            bounds + first, &highs,
         )
     if column.has_missing:
         bounds[0] = 0xFFFFFFFFU
@@ -66,7 +83,8 @@ cdef inline Highs bound_column(
 
 
 cdef inline void raise_bounds(
-    intp n, const u32* starts, const Cell* sums, Frame frame, own_u32s bounds, Highs* highs
+    intp n, const u32* starts, const Cell* sums, Frame frame, const Limits* limits,
+    own_u32s bounds, Highs* highs,
 ) noexcept nogil:
     """Raise the bounds to cover the cuts that leave all rows before sums[0] on the right."""
     cdef Cell before, after, base = sums[0]
@@ -76,8 +94,10 @@ cdef inline void raise_bounds(
     for b in range(n):
         before, after = sums[b], sums[b + 1]
         low, high = edge_at(minus(before, base), frame), edge_at(minus(after, base), frame)
-        inside = grade(most_inside(minus(after, before), low, high, frame))
+        inside = grade(most_inside(minus(after, before), low, high, frame, limits))
         inside &= -<u32>(starts[b + 1] - starts[b] > 1)
+        if limits != NULL:
+            low.gain, high.gain = allowed_gain(low, limits), allowed_gain(high, limits)
         bounds[b] = max(bounds[b], inside, grade(max(low.gain, high.gain)))
         edge, peak = max(edge, grade(high.gain)), max(peak, bounds[b])
     highs[0] = Highs(edge, peak)
@@ -90,7 +110,22 @@ cdef inline Edge edge_at(Cell sums, Frame frame) noexcept nogil:
     return Edge(left, right, deviation, per_balance, deviation * deviation * per_balance)
 
 
-cdef inline double most_inside(Cell cell, Edge low, Edge high, Frame frame) noexcept nogil:
+cdef inline Interval allowed_deviations(double left, double right, const Limits* limits) noexcept nogil:
+    """Where D must lie if the children weigh at most `left` and `right`. It may be empty."""
+    return Interval(
+        -min(limits.fall * left, limits.rise * right, limits.max_negative) - limits.tolerance,
+        min(limits.rise * left, limits.fall * right, limits.max_positive) + limits.tolerance,
+    )
+
+
+cdef inline double allowed_gain(Edge edge, const Limits* limits) noexcept nogil:
+    cdef Interval allowed = allowed_deviations(edge.left, edge.right, limits)
+    return edge.gain if (allowed.low <= edge.deviation) & (edge.deviation <= allowed.high) else 0.0
+
+
+cdef inline double most_inside(
+    Cell cell, Edge low, Edge high, Frame frame, const Limits* limits
+) noexcept nogil:
     cell.squares = most_squares(cell, frame.grid)
     cdef double squares = fabs(centred_squares(cell, frame.centre))
     # The second is no less than sqrt(weight * squares), whatever the spread is.
@@ -99,6 +134,12 @@ cdef inline double most_inside(Cell cell, Edge low, Edge high, Frame frame) noex
         cell.weight * (frame.spread / 2) + squares * (0.5 / frame.spread),
     )
     cdef double reach = (fabs(low.deviation + high.deviation) + absolute) / 2
+    cdef Interval allowed
+    if limits != NULL:
+        allowed = allowed_deviations(high.left, low.right, limits)
+        allowed.low = max(allowed.low, (low.deviation + high.deviation - absolute) / 2)
+        allowed.high = min(allowed.high, (low.deviation + high.deviation + absolute) / 2)
+        reach = max(-allowed.low, allowed.high) if allowed.low <= allowed.high else 0.0
     return min(
         reach * reach * max(low.per_balance, high.per_balance),
         (low.gain * low.right + squares + high.gain * high.left) * (1 / frame.weight),

@@ -115,19 +115,13 @@ cdef Status sum_children(
         release_histogram(builder, large.histogram)
         large.histogram = NULL
         return OK
-    cdef bint subtracts = large.histogram != NULL
+    if large.histogram == NULL:  # there is nothing to subtract from, so each is built when needed
+        return OK
     cdef Filling filling = Filling(
         rows_of(worker, small.depth, small.start).rows, small.n, small.total,
-        resolution_for(&builder.bins, large.n if subtracts else small.n), large.histogram,
+        resolution_for(&builder.bins, large.n), large.histogram,
     )
-    cdef Status status = fill_histogram(builder, filling, worker.thread, parallel, &small.histogram)
-    if status != OK or subtracts:
-        return status
-    filling = Filling(
-        rows_of(worker, large.depth, large.start).rows, large.n, large.total,
-        resolution_for(&builder.bins, large.n), NULL,
-    )
-    return fill_histogram(builder, filling, worker.thread, parallel, &large.histogram)
+    return fill_histogram(builder, filling, worker.thread, parallel, &small.histogram)
 
 
 cdef void review_sums(Worker* worker, Task* task) noexcept nogil:

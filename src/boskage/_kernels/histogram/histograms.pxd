@@ -33,7 +33,10 @@ ctypedef struct HistogramBuilder:
     Cell* scratch  # for each thread, the cells of one group; zeroed between uses
     void* threads
     void* arena
+    # The pool. Each thread may take a histogram or two beyond its capacity.
     Histogram* spares
+    intp n_in_use
+    intp capacity
     PyThread_type_lock lock
 
 ctypedef struct Filling:
@@ -55,6 +58,7 @@ cdef Status fill_histogram(
     HistogramBuilder* builder, Filling filling, int thread, bint parallel, Histogram** made
 ) noexcept nogil
 cdef void release_histogram(HistogramBuilder* builder, Histogram* histogram) noexcept nogil
+cdef bint is_pool_full(HistogramBuilder* builder) noexcept nogil
 
 
 cdef inline Cell bin_at(const Cell* sums, intp b) noexcept nogil:

@@ -21,6 +21,10 @@ from .feature_groups cimport BinnedTable, Group, Layout
 cdef enum:
     LONG = 4096  # so many rows take long enough to look for Ctrl-C
 
+# A pool keeps histograms for subtraction in this much memory or, if that is more, in 8 bytes for each
+# value of the table. Beyond that, nodes are summed from their rows when their turn comes.
+POOL_BYTES = 1 << 29
+
 ctypedef struct Job:
     HistogramBuilder* builder
     Filling filling
@@ -39,6 +43,8 @@ cdef class Histograms:
         builder.terms = <Cell*>arena.take(n_rows, sizeof(Cell))
         builder.scratch = <Cell*>arena.take(threads.size * n_cells, sizeof(Cell))
         builder.threads, builder.arena = <void*>threads, <void*>arena
+        pool_bytes = max(POOL_BYTES, 8 * n_rows * columns.table.n_columns)
+        builder.capacity = pool_bytes // (binned.layout.n_cells * (sizeof(Cell) + sizeof(u32)))
         builder.lock = PyThread_allocate_lock()
         if builder.lock == NULL:
             raise MemoryError
@@ -64,6 +70,7 @@ cdef Histogram* new_histogram(HistogramBuilder* builder) noexcept with gil:
 cdef Histogram* take_histogram(HistogramBuilder* builder) noexcept nogil:
     PyThread_acquire_lock(builder.lock, WAIT_LOCK)
     cdef Histogram* spare = builder.spares
+    builder.n_in_use += 1
     if spare != NULL:
         builder.spares = spare.next_spare
     PyThread_release_lock(builder.lock)
@@ -74,7 +81,15 @@ cdef void release_histogram(HistogramBuilder* builder, Histogram* histogram) noe
     if histogram != NULL:
         PyThread_acquire_lock(builder.lock, WAIT_LOCK)
         histogram.next_spare, builder.spares = builder.spares, histogram
+        builder.n_in_use -= 1
         PyThread_release_lock(builder.lock)
+
+
+cdef bint is_pool_full(HistogramBuilder* builder) noexcept nogil:
+    PyThread_acquire_lock(builder.lock, WAIT_LOCK)
+    cdef bint is_full = builder.n_in_use > builder.capacity
+    PyThread_release_lock(builder.lock)
+    return is_full
 
 
 cdef Status fill_histogram(
@@ -193,5 +208,5 @@ cdef inline void bound(
     cdef const Binned* binned = &builder.bins.columns[feature]
     histogram.highs[feature] = bound_column(
         &builder.table.columns[feature], &binned.binnings[resolution], histogram.sums + binned.first, frame,
-        histogram.bounds + binned.first,
+        NULL, histogram.bounds + binned.first,
     )

@@ -12,7 +12,7 @@ from ..splitter.worker cimport Branch, Piece, Worker, count_thread_parts, rows_o
 from ..tree.builder cimport TreeBuilder
 from .binning cimport Binned, Binning, is_wide, mark_codes
 from .cells cimport Cell, minus, plus
-from .histograms cimport HistogramBuilder, bin_at
+from .histograms cimport HistogramBuilder, bin_at, is_pool_full, release_histogram
 
 cdef enum Side:
     LEFT
@@ -59,6 +59,9 @@ cdef Status divide(
         division.pieces[i].start = whole.n_left
         join(whole, division.pieces[i])
     (<ThreadPool>builder.threads).run_ranges(move_pieces, &division, n_pieces, parallel)
+    if is_pool_full(worker.problem.builder):
+        release_histogram(worker.problem.builder, branch.task.histogram)
+        branch.task.histogram = NULL
     branch.left, branch.split.n_left = whole.left, whole.n_left
     if not division.column.categorical:
         encode_gap(whole.below, whole.above, &branch.split)

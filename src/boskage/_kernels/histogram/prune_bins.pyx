@@ -10,7 +10,7 @@ from ..common.memory cimport Arena
 from ..common.paths cimport HISTOGRAM_SPLIT, note_path
 from ..common.sort cimport entry, index_of, key_of, sort_entries
 from ..common.threads cimport ThreadPool
-from ..common.types cimport Status, bits_of, from_bits, intp, u8, u32, u64, vectorised
+from ..common.types cimport OK, Status, bits_of, from_bits, intp, u8, u32, u64, vectorised
 from ..criteria.criterion cimport Item, NodeView, Response
 from ..data.columns cimport Column, KeyRange, rank_at, widen
 from ..data.feature_sampler cimport FeatureSampler, draw_until, start_draws
@@ -19,9 +19,11 @@ from ..splitter.cuts cimport Split
 from ..splitter.feature_splitter cimport split_feature
 from ..splitter.scan cimport Keys
 from ..splitter.worker cimport Piece, Problem, Screen, Task, Worker, count_pieces, spend
-from .binning cimport Binned, is_wide
+from .binning cimport Binned, is_wide, resolution_for
 from .bounds cimport Highs, grade
 from .cells cimport Cell
+from .histograms cimport Filling, fill_histogram
+from .monotonic_bounds cimport tighten_bounds
 from .refine_bins cimport refine_bins
 
 cdef double ROUNDING = 1e-7
@@ -58,6 +60,9 @@ cdef inline double most_gain(const Screening* screening, u64 rating) noexcept no
 
 cdef Status screen(Worker* worker, Task* task, bint parallel, const Split** best) noexcept nogil:
     cdef const Problem* problem = worker.problem
+    cdef Status status = ensure_histogram(worker, task, parallel)
+    if status != OK:
+        return status
     cdef intp i, n = draw_candidates(worker, task)
     cdef double unit = worker.responses.unit
     cdef Screening screening = Screening(worker, task, n, parallel, unit * unit, 0)
@@ -67,6 +72,9 @@ cdef Status screen(Worker* worker, Task* task, bint parallel, const Split** best
     note_path(HISTOGRAM_SPLIT)
     best[0], own.net_gain = own, -1
     rate_candidates(&worker.screen, task.histogram.highs, worker.features.drawn, n)
+    if worker.view.monotonic:
+        tighten_bounds(worker, task, n)
+        rate_candidates(&worker.screen, task.histogram.highs, worker.features.drawn, n)
     worker.view.n_effective = task.n
     find_floor(&screening)
     if is_set(worker, own) and own.net_gain < own.gain:  # its bias may be greater still
@@ -82,6 +90,15 @@ cdef Status screen(Worker* worker, Task* task, bint parallel, const Split** best
     if own.net_gain < screening.floor * (1 - ROUNDING) and not is_set(worker, own):
         own.net_gain = -1
     return spend(worker, 16 * task.n + problem.builder.layout.n_cells)
+
+
+cdef Status ensure_histogram(Worker* worker, Task* task, bint parallel) noexcept nogil:
+    """A node has none yet if its parent's was given up to save memory."""
+    if task.histogram != NULL:
+        return OK
+    cdef int resolution = resolution_for(&worker.problem.builder.bins, task.n)
+    cdef Filling filling = Filling(worker.view.rows, task.n, task.total, resolution, NULL)
+    return fill_histogram(worker.problem.builder, filling, worker.thread, parallel, &task.histogram)
 
 
 cdef void rate_candidates(
