@@ -36,8 +36,10 @@ cdef class BackOff:
             self.limit, self.until = 2 * self.limit, now + MIN_PAUSE
         return min(self.limit, wanted)
 
-    cpdef void record(self, int n_threads, double seconds, double working, double now) noexcept nogil:
-        """Note a region that took `seconds`, of which its busiest thread spent `working` on tasks."""
+    cpdef void record(
+        self, int n_threads, double seconds, double working, double now
+    ) noexcept nogil:
+        """Note a region of so many `seconds`, of which its busiest thread was `working` so many."""
         cdef double stall = seconds - working if seconds - working > SHORTEST_STALL else 0
         self.allowance = min(self.allowance + STALL_FRACTION * seconds - stall, MAX_ALLOWANCE)
         if self.allowance >= 0:

@@ -10,10 +10,12 @@ import numpy as np
 from .types cimport CACHE_LINE, SLACK, intp
 
 cdef enum:
-    LARGE = 1 << 17
+    MIN_MAPPED_BYTES = 1 << 17  # smaller blocks do not repay a system call
 
 
 cdef class Block:
+    """Owns a malloc'd buffer."""
+
     cdef void* pointer
     cdef intp size
 
@@ -52,7 +54,7 @@ cdef object zeros(intp size, bint lazy):
 
     Otherwise NumPy asks for large pages, which speed up scattered reads.
     """
-    if not lazy or size < LARGE:
+    if not lazy or size < MIN_MAPPED_BYTES:
         return np.zeros(size, np.uint8)
     try:
         return mmap.mmap(-1, size, access=mmap.ACCESS_COPY)

@@ -6,6 +6,7 @@ from .types cimport bit_length, intp, u32, u64, vectorised
 
 cdef enum:
     FEW_BITS = 7
+    MAX_INSERTION_SORT = 24  # entries; more repay the counters of a radix sort
     FEW = 1 << FEW_BITS
     MAX_DIGIT_BITS = 11
     CACHED = 1 << 16  # entries that, with their spare, fit the second-level cache
@@ -30,7 +31,7 @@ cdef inline void sort_few(u64* entries, intp n, u32 low, u64* spare) noexcept no
         entries[places[i]] = spare[i]
 
 
-cdef inline void insert_each(u64* entries, intp n) noexcept nogil:
+cdef inline void insertion_sort(u64* entries, intp n) noexcept nogil:
     cdef u64 moved
     cdef intp i, j
     for i in range(1, n):
@@ -41,7 +42,7 @@ cdef inline void insert_each(u64* entries, intp n) noexcept nogil:
         entries[j] = moved
 
 
-cdef inline void sort_by_digits(
+cdef inline void radix_sort(
     u64* entries, intp n, u32 low, int n_bits, u64* spare
 ) noexcept nogil:
     cdef u32 starts[1 << MAX_DIGIT_BITS]
@@ -72,7 +73,7 @@ cdef inline void sort_by_digits(
 
 
 cdef inline void sort_in_parts(u64* entries, intp n, u32 low, int shift, u64* spare) noexcept nogil:
-    """Deal the entries by their top bits into parts that fit the cache, and sort each there."""
+    """Distribute entries by their top bits into parts that fit the cache, and sort each there."""
     cdef u32 parts[1 << PART_BITS]
     cdef u32 ends[1 << PART_BITS]
     cdef u32 total = 0, count, part = 0
@@ -109,16 +110,16 @@ cdef vectorised sort_any(u64* entries, intp n, u64* spare) noexcept nogil:
     cdef int n_bits = bit_length(high - low)
     if n <= FEW and n_bits + FEW_BITS < 32:
         sort_few(entries, n, low, spare)
-    elif n <= 24:
-        insert_each(entries, n)
+    elif n <= MAX_INSERTION_SORT:
+        insertion_sort(entries, n)
     elif n > CACHED and n_bits > MAX_DIGIT_BITS:
         sort_in_parts(entries, n, low, n_bits - PART_BITS, spare)
     else:
-        sort_by_digits(entries, n, low, n_bits, spare)
+        radix_sort(entries, n, low, n_bits, spare)
 
 
 cdef void sort_entries(u64* entries, intp n, u64* spare) noexcept nogil:
-    """Sort by key. Both arrays need their slack."""
+    """Sort by key. Both arrays need SLACK spare elements."""
     sort_any(entries, n, spare)
 
 

@@ -12,7 +12,9 @@ cdef class ThreadPool:
     cdef object progress, error
 
     cdef Status run(self, Job job, void* context, intp n_tasks) noexcept nogil
-    cdef void run_ranges(self, RangeTask task_range, void* context, intp n_tasks, bint parallel) noexcept nogil
+    cdef void run_ranges(
+        self, RangeTask task_range, void* context, intp n_tasks, bint parallel
+    ) noexcept nogil
     cdef int finish(self, Job job, void* context, intp n_tasks) except -1
     cdef void work(self, Job job, void* context, intp n_tasks, int thread) noexcept nogil
     cdef bint stopped(self, int thread) noexcept nogil

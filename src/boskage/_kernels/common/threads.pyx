@@ -68,7 +68,9 @@ cdef void start_threads(int size) noexcept nogil:
         fetch_and_increment(&n_started)  # an empty region would be compiled away
 
 
-cdef inline void run_task(ThreadPool pool, Job job, void* context, intp task, int thread) noexcept nogil:
+cdef inline void run_task(
+    ThreadPool pool, Job job, void* context, intp task, int thread
+) noexcept nogil:
     cdef Status status = job(context, task, thread)
     if status != OK and fetch_and_increment(&pool.stopping) == 0:
         pool.status = status
@@ -148,7 +150,9 @@ cdef class ThreadPool:
             record_region(size, start, working)
         return self.status
 
-    cdef void run_ranges(self, RangeTask task_range, void* context, intp n_tasks, bint parallel) noexcept nogil:
+    cdef void run_ranges(
+        self, RangeTask task_range, void* context, intp n_tasks, bint parallel
+    ) noexcept nogil:
         """Do short tasks of equal size, in one part for each thread if `parallel`.
 
         Each thread gets the same part of the range every time, so its data stays in its cache. On

@@ -1,1 +1,1 @@
-"""The exact best split of a node in boosting, from sums of its rows."""
+"""The exact best split of a node in boosting, from histograms of its rows."""

@@ -65,7 +65,7 @@ cdef inline void add_codes(Accumulation job, intp size, bint mapped) noexcept no
         row = job.rows[i + SLACK]
         prefetch(job.terms + row)
         prefetch(job.codes + row * size)
-        if size & (size - 1):  # then a row may straddle two lines
+        if size & (size - 1):  # then a row may straddle two cache lines
             prefetch(job.codes + row * size + size - 1)
         row = job.rows[i]
         term = job.terms[row]

@@ -10,23 +10,24 @@ ctypedef struct Group:
     const u32* features
     intp n_features
     intp first  # of their cells, from which codes and lists count
-    intp owner  # the thread of a threads that fills them
+    intp thread  # that fills them
     intp n_bundles
-    const u16* codes  # [row, bundle]: the cell of a column's bin, or of a pattern of several columns
+    const u16* codes  # [row, bundle]: the cell of a column's bin, or of several columns' pattern
     intp first_pattern
     intp n_patterns
-    # The cells that each pattern stands for or, in a group without bundles, each row. A column's
-    # common bin is left out.
+    # The cells that each pattern stands for or, in a sparse group, which has no bundles, each row.
+    # A column's most common bin is left out.
     const i64* list_starts
     const u32* lists
 
 ctypedef struct Layout:
     Group* groups
     intp n_groups
-    intp n_owners
+    intp n_threads
     intp n_cells
-    intp most_cells  # of a group
-    u16* cells_of[N_RESOLUTIONS]  # where in its group each of the finest cells lies at a coarser resolution
+    intp max_cells  # of a group
+    # Where in its group each of the finest cells lies at a coarser resolution.
+    u16* cells_of[N_RESOLUTIONS]
 
 
 cdef class BinnedTable:
@@ -35,8 +36,8 @@ cdef class BinnedTable:
     cdef Arena arena
     cdef object codes, arrays
 
-    cdef list share_out(self, list bundles)
-    cdef int add_group(self, intp owner, list bundles, room) except -1
+    cdef list assign_groups(self, list bundles)
+    cdef int add_group(self, intp thread, list bundles, room) except -1
     cdef int list_cells(self, Group* group, list tables) except -1
     cdef int map_cells(self) except -1
     cdef const void* keep(self, array, dtype) except? NULL

@@ -1,7 +1,7 @@
-"""Which nodes of a boosted tree are known by their sums, and where those come from.
+"""Which nodes of a boosted tree have histograms, and where those come from.
 
-Only the smaller child's rows are summed; the other's histogram is what is left of its parent's.
-Nodes too small to repay that go back to their rows, and are split as a forest's are.
+Only the smaller child's is built from rows; the other's is the parent's less that one. Nodes too
+small to repay a histogram are split from their rows, as a forest's are.
 """
 
 from libc.string cimport memset
@@ -14,66 +14,75 @@ from ..splitter.worker cimport (
     PARALLEL_ROWS, PIECE_ROWS, Branch, Piece, Task, Worker, count_pieces, may_split, rows_of,
 )
 from .binning cimport resolution_for
-from .cells cimport Cell, Grid, cell_of, grid_for, minus, plus, sizes_of
-from .histograms cimport LEAST_ROWS, Filling, HistogramBuilder, fill_histogram, release_histogram
+from .cells cimport Cell, Grid, cell_of, grid_for, minus, plus, absolute_terms
+from .histograms cimport (
+    MIN_HISTOGRAM_ROWS, HistogramRequest, HistogramBuilder, build_histogram, release_histogram,
+)
 
 cdef enum:
-    PARTIAL_SUMS = 32
+    PARTIAL_SUMS = 32  # independent sums vectorise, and round alike on any processor
 
-ctypedef struct Reading:
+# A node keeps its histogram while its weight and its spread exceed their rounding by these factors.
+cdef double WEIGHT_MARGIN = 1e5, SPREAD_MARGIN = 1e3
+# Of the sum of squares: a smaller spread has lost too many digits by subtracting the mean.
+cdef double MIN_SPREAD = 1e-9
+# Of the weight: under a larger L2 term a split pays for the mean too, so rounding cannot decide it.
+cdef double NEGLIGIBLE_L2 = 1e-6
+
+ctypedef struct RootPass:
     const HistogramBuilder* builder
     u32* rows
     Piece* pieces
 
 
 cdef Status sum_root(Worker* worker, const double* weights, Task* root) noexcept nogil:
-    """List the rows that have weight, and sum them."""
+    """List the rows that have weight, and build their histogram."""
     cdef HistogramBuilder* builder = worker.problem.builder
-    cdef Reading reading = Reading(builder, rows_of(worker, 0, 0).rows, worker.screen.pieces)
+    cdef RootPass root_pass = RootPass(builder, rows_of(worker, 0, 0).rows, worker.screen.pieces)
     cdef intp i, n = 0, n_rows = builder.table.n_rows
     builder.weights, builder.targets = weights, worker.problem.targets
-    cdef Cell sizes = add_pieces(&reading, measure_pieces)
+    cdef Cell sizes = sum_pieces(&root_pass, sum_absolute_terms)
     builder.grid = grid_for(sizes)
-    root.n, root.total = <intp>sizes.count, add_pieces(&reading, find_terms)
+    root.n, root.total = <intp>sizes.count, sum_pieces(&root_pass, round_terms)
     for i in range(n_rows if root.n < n_rows else 0):
-        reading.rows[n] = i
+        root_pass.rows[n] = i
         n += weights[i] > 0
-    cdef Filling filling = Filling(
-        reading.rows, root.n, root.total, resolution_for(&builder.bins, root.n), NULL
+    cdef HistogramRequest request = HistogramRequest(
+        root_pass.rows, root.n, root.total, resolution_for(&builder.bins, root.n), NULL
     )
-    return fill_histogram(builder, filling, 0, root.n > PARALLEL_ROWS, &root.histogram)
+    return build_histogram(builder, request, 0, root.n > PARALLEL_ROWS, &root.histogram)
 
 
-cdef Cell add_pieces(Reading* reading, RangeTask task_range) noexcept nogil:
-    cdef intp i, n_pieces = count_pieces(reading.builder.table.n_rows)
+cdef Cell sum_pieces(RootPass* root_pass, RangeTask task_range) noexcept nogil:
+    cdef intp i, n_pieces = count_pieces(root_pass.builder.table.n_rows)
     cdef Cell total = Cell(0, 0, 0, 0)
-    (<ThreadPool>reading.builder.threads).run_ranges(task_range, reading, n_pieces, True)
+    (<ThreadPool>root_pass.builder.threads).run_ranges(task_range, root_pass, n_pieces, True)
     for i in range(n_pieces):
-        total = plus(total, reading.pieces[i].left)
+        total = plus(total, root_pass.pieces[i].left)
     return total
 
 
-cdef void measure_pieces(void* context, intp first, intp end, int thread) noexcept nogil:
-    read_pieces((<Reading*>context)[0], first, end, False)
+cdef void sum_absolute_terms(void* context, intp first, intp end, int thread) noexcept nogil:
+    read_pieces((<RootPass*>context)[0], first, end, False)
 
 
-cdef void find_terms(void* context, intp first, intp end, int thread) noexcept nogil:
-    read_pieces((<Reading*>context)[0], first, end, True)
+cdef void round_terms(void* context, intp first, intp end, int thread) noexcept nogil:
+    read_pieces((<RootPass*>context)[0], first, end, True)
 
 
-cdef vectorised read_pieces(Reading reading, intp first, intp end, bint rounded) noexcept nogil:
-    """Total the sizes of each piece's terms; or round the terms, and keep and total them."""
-    cdef HistogramBuilder builder = reading.builder[0]
+cdef vectorised read_pieces(RootPass root_pass, intp first, intp end, bint rounded) noexcept nogil:
+    """Total the absolute terms of each piece or, if `rounded`, store and total the rounded ones."""
+    cdef HistogramBuilder builder = root_pass.builder[0]
     cdef intp i, row, start, n
     for i in range(first, end):
         start = i * PIECE_ROWS
         n = min(<intp>PIECE_ROWS, builder.table.n_rows - start)
         if rounded:
-            reading.pieces[i].left = read_rows(&builder, start, n, <double*>builder.terms, True)
+            root_pass.pieces[i].left = read_rows(&builder, start, n, <double*>builder.terms, True)
             for row in range(start, start + n):
-                reading.rows[row] = row
+                root_pass.rows[row] = row
         else:
-            reading.pieces[i].left = read_rows(&builder, start, n, <double*>builder.terms, False)
+            root_pass.pieces[i].left = read_rows(&builder, start, n, <double*>builder.terms, False)
 
 
 cdef inline Cell read_rows(
@@ -90,7 +99,7 @@ cdef inline Cell read_rows(
     while start < end:
         for i in range(min(end - start, <intp>PARTIAL_SUMS)):
             sample = Sample(weights[start + i], targets[start + i])
-            cell = cell_of(sample, grid) if rounded else sizes_of(sample)
+            cell = cell_of(sample, grid) if rounded else absolute_terms(sample)
             if rounded:
                 (<Cell*>terms)[start + i] = cell
             parts[0][i] += cell.weight
@@ -111,17 +120,17 @@ cdef Status sum_children(
     cdef Task* large = &children[children[1].n >= children[0].n]
     children[0].total, children[1].total = branch.left, minus(branch.task.total, branch.left)
     small.histogram = NULL
-    if not may_split(&worker.problem.parameters, large) or large.n < LEAST_ROWS:
+    if not may_split(&worker.problem.parameters, large) or large.n < MIN_HISTOGRAM_ROWS:
         release_histogram(builder, large.histogram)
         large.histogram = NULL
         return OK
     if large.histogram == NULL:  # there is nothing to subtract from, so each is built when needed
         return OK
-    cdef Filling filling = Filling(
+    cdef HistogramRequest request = HistogramRequest(
         rows_of(worker, small.depth, small.start).rows, small.n, small.total,
         resolution_for(&builder.bins, large.n), large.histogram,
     )
-    return fill_histogram(builder, filling, worker.thread, parallel, &small.histogram)
+    return build_histogram(builder, request, worker.thread, parallel, &small.histogram)
 
 
 cdef void review_sums(Worker* worker, Task* task) noexcept nogil:
@@ -129,8 +138,8 @@ cdef void review_sums(Worker* worker, Task* task) noexcept nogil:
     cdef HistogramBuilder* builder = worker.problem.builder
     cdef Rows rows = rows_of(worker, task.depth, task.start)
     cdef intp i
-    if is_fine(task.total, builder.grid, worker.problem.parameters.l2) and (
-        task.n >= LEAST_ROWS or not may_split(&worker.problem.parameters, task)
+    if is_precise(task.total, builder.grid, worker.problem.parameters.l2) and (
+        task.n >= MIN_HISTOGRAM_ROWS or not may_split(&worker.problem.parameters, task)
     ):
         return
     release_histogram(builder, task.histogram)
@@ -139,12 +148,12 @@ cdef void review_sums(Worker* worker, Task* task) noexcept nogil:
         rows.samples[i] = Sample(builder.weights[rows.rows[i]], builder.targets[rows.rows[i]])
 
 
-cdef inline bint is_fine(Cell total, Grid grid, double l2) noexcept nogil:
+cdef inline bint is_precise(Cell total, Grid grid, double l2) noexcept nogil:
     """Whether the rows' weight and spread stand far above the rounding of their terms."""
     cdef double spread = total.squares - total.sum * total.sum / total.weight
-    if l2 > 1e-6 * total.weight:  # then a split pays for the mean too, and rounding cannot win
+    if l2 > NEGLIGIBLE_L2 * total.weight:
         spread = total.squares
     return (
-        total.weight > 1e5 * total.count * grid.steps.weight
-        and spread > 1e3 * total.count * grid.steps.squares + 1e-9 * total.squares
+        total.weight > WEIGHT_MARGIN * total.count * grid.steps.weight
+        and spread > SPREAD_MARGIN * total.count * grid.steps.squares + MIN_SPREAD * total.squares
     )

@@ -13,29 +13,29 @@ from ..common.types cimport (
 )
 from ..data.columns cimport Columns
 from .accumulate cimport accumulate_group
-from .binning cimport Binned, resolution_for
-from .bounds cimport Frame, Highs, bound_column, frame_for
+from .binning cimport BinnedColumn, resolution_for
+from .bounds cimport MaxGains, NodeStats, bound_column, node_stats
 from .cells cimport Cell, minus, plus
 from .feature_groups cimport BinnedTable, Group, Layout
 
 cdef enum:
-    LONG = 4096  # so many rows take long enough to look for Ctrl-C
+    POLL_ROWS = 4096  # a group of more rows takes long enough to look for Ctrl-C after it
 
-# A pool keeps histograms for subtraction in this much memory or, if that is more, in 8 bytes for each
-# value of the table. Beyond that, nodes are summed from their rows when their turn comes.
+# A pool keeps histograms for subtraction in this much memory or, if that is more, in 8 bytes for
+# each value of the table. Beyond that, a node's is built from its rows when its turn comes.
 POOL_BYTES = 1 << 29
 
 ctypedef struct Job:
     HistogramBuilder* builder
-    Filling filling
-    int leader
-    Histogram* made
+    HistogramRequest request
+    int first_thread
+    Histogram* histogram
 
 
 cdef class Histograms:
     def __init__(self, Columns columns, BinnedTable binned, ThreadPool threads, double l2):
         cdef HistogramBuilder* builder = &self.builder
-        cdef intp n_rows = columns.table.n_rows, n_cells = padded(binned.layout.most_cells + 1)
+        cdef intp n_rows = columns.table.n_rows, n_cells = padded(binned.layout.max_cells + 1)
         cdef Arena arena = Arena(min(8 * n_rows * columns.table.n_columns, 1 << 24))
         self.arena, self.binned = arena, binned
         builder.table, builder.l2 = &columns.table, l2
@@ -61,7 +61,7 @@ cdef Histogram* new_histogram(HistogramBuilder* builder) noexcept with gil:
         histogram = <Histogram*>arena.take(1, sizeof(Histogram))
         histogram.sums = <Cell*>arena.take(builder.layout.n_cells, sizeof(Cell))
         histogram.bounds = <u32*>arena.take(builder.layout.n_cells, sizeof(u32))
-        histogram.highs = <Highs*>arena.take(builder.bins.n_columns, sizeof(Highs))
+        histogram.max_gains = <MaxGains*>arena.take(builder.bins.n_columns, sizeof(MaxGains))
     except MemoryError:
         return NULL
     return histogram
@@ -69,18 +69,18 @@ cdef Histogram* new_histogram(HistogramBuilder* builder) noexcept with gil:
 
 cdef Histogram* take_histogram(HistogramBuilder* builder) noexcept nogil:
     PyThread_acquire_lock(builder.lock, WAIT_LOCK)
-    cdef Histogram* spare = builder.spares
+    cdef Histogram* histogram = builder.free_list
     builder.n_in_use += 1
-    if spare != NULL:
-        builder.spares = spare.next_spare
+    if histogram != NULL:
+        builder.free_list = histogram.next_free
     PyThread_release_lock(builder.lock)
-    return spare if spare != NULL else new_histogram(builder)
+    return histogram if histogram != NULL else new_histogram(builder)
 
 
 cdef void release_histogram(HistogramBuilder* builder, Histogram* histogram) noexcept nogil:
     if histogram != NULL:
         PyThread_acquire_lock(builder.lock, WAIT_LOCK)
-        histogram.next_spare, builder.spares = builder.spares, histogram
+        histogram.next_free, builder.free_list = builder.free_list, histogram
         builder.n_in_use -= 1
         PyThread_release_lock(builder.lock)
 
@@ -92,89 +92,96 @@ cdef bint is_pool_full(HistogramBuilder* builder) noexcept nogil:
     return is_full
 
 
-cdef Status fill_histogram(
-    HistogramBuilder* builder, Filling filling, int thread, bint parallel, Histogram** made
+cdef Status build_histogram(
+    HistogramBuilder* builder, HistogramRequest request, int thread, bint parallel,
+    Histogram** histogram,
 ) noexcept nogil:
-    made[0] = take_histogram(builder)
-    if made[0] == NULL:
+    histogram[0] = take_histogram(builder)
+    if histogram[0] == NULL:
         return OUT_OF_MEMORY
-    made[0].resolution, made[0].total = resolution_for(&builder.bins, filling.n), filling.total
-    if filling.parent != NULL:
-        filling.parent.total = minus(filling.parent.total, filling.total)
-    cdef Job job = Job(builder, filling, thread, made[0])
-    (<ThreadPool>builder.threads).run_ranges(fill_share, &job, builder.layout.n_owners, parallel)
-    if filling.parent != NULL:
-        filling.parent.resolution = filling.resolution
+    histogram[0].resolution = resolution_for(&builder.bins, request.n)
+    histogram[0].total = request.total
+    if request.parent != NULL:
+        request.parent.total = minus(request.parent.total, request.total)
+    cdef Job job = Job(builder, request, thread, histogram[0])
+    (<ThreadPool>builder.threads).run_ranges(build_groups, &job, builder.layout.n_threads, parallel)
+    if request.parent != NULL:
+        request.parent.resolution = request.resolution
     return INTERRUPTED if (<ThreadPool>builder.threads).stopped(thread) else OK
 
 
-cdef void fill_share(void* context, intp first, intp end, int helper) noexcept nogil:
-    """Fill the groups whose owners are `first:end`."""
+cdef void build_groups(void* context, intp first, intp end, int part) noexcept nogil:
+    """Fill the groups that are assigned to the threads `first:end`."""
     cdef Job job = (<Job*>context)[0]
     cdef const Layout* layout = &job.builder.layout
-    cdef Cell* cells = job.builder.scratch + (job.leader + helper) * padded(layout.most_cells + 1)
+    cdef int thread = job.first_thread + part, resolution = job.request.resolution
+    cdef Cell* cells = job.builder.scratch + thread * padded(layout.max_cells + 1)
     cdef const Group* group
     cdef const u16* places
     cdef intp g
     for g in range(layout.n_groups):
         group = &layout.groups[g]
-        if not first <= group.owner < end:
+        if not first <= group.thread < end:
             continue
-        places = layout.cells_of[job.filling.resolution] + group.first if job.filling.resolution else NULL
+        places = layout.cells_of[resolution] + group.first if resolution else NULL
         # One cell further on, so that each column's running totals start from a zero.
-        accumulate_group(group, job.filling.rows, job.filling.n, job.builder.terms, places, cells + 1)
-        settle_group(&job, group, cells)
-        if job.filling.n > LONG and (<ThreadPool>job.builder.threads).stopped(job.leader + helper):
+        accumulate_group(
+            group, job.request.rows, job.request.n, job.builder.terms, places, cells + 1
+        )
+        store_group(&job, group, cells)
+        if job.request.n > POLL_ROWS and (<ThreadPool>job.builder.threads).stopped(thread):
             return
 
 
-cdef vectorised settle_group(const Job* job, const Group* group, Cell* cells) noexcept nogil:
-    """Empty the cells into the histograms, and bound those while they are in cache."""
+cdef vectorised store_group(const Job* job, const Group* group, Cell* cells) noexcept nogil:
+    """Move the cells into the histograms, and bound those while they are in cache."""
     cdef const HistogramBuilder* builder = job.builder
-    cdef Histogram* parent = job.filling.parent
-    cdef const Binned* column
-    cdef Frame own = frame_for(job.made.total, builder.grid, builder.l2), others = own
+    cdef Histogram* parent = job.request.parent
+    cdef const BinnedColumn* column
+    cdef NodeStats own = node_stats(job.histogram.total, builder.grid, builder.l2), others = own
     cdef Cell* sums
-    cdef intp k, resolution = job.filling.resolution
+    cdef intp k, resolution = job.request.resolution
     if parent != NULL:
-        others = frame_for(parent.total, builder.grid, builder.l2)
+        others = node_stats(parent.total, builder.grid, builder.l2)
     for k in range(group.n_features):
         column = &builder.bins.columns[group.features[k]]
         sums = cells + column.offset
-        accumulate(
-            sums, column, resolution, job.made.total, (parent or job.made).sums + column.first,
-            job.made.sums + column.first,
+        cumulate(
+            sums, column, resolution, job.histogram.total,
+            (parent or job.histogram).sums + column.first, job.histogram.sums + column.first,
         )
         if parent != NULL:
             subtract(builder, column, parent, sums, resolution)
             bound(builder, group.features[k], parent, resolution, others)
-        if job.filling.n >= LEAST_ROWS:
-            keep_sums(builder, column, sums, resolution, job.made)
-            bound(builder, group.features[k], job.made, job.made.resolution, own)
+        if job.request.n >= MIN_HISTOGRAM_ROWS:
+            copy_sums(builder, column, sums, resolution, job.histogram)
+            bound(builder, group.features[k], job.histogram, job.histogram.resolution, own)
         memset(sums, 0, (column.binnings[resolution].count + 1) * sizeof(Cell))
 
 
-cdef inline void accumulate(
-    Cell* cells, const Binned* column, intp resolution, Cell whole, const Cell* soon, const Cell* later
+cdef inline void cumulate(
+    Cell* cells, const BinnedColumn* column, intp resolution, Cell node_total,
+    const Cell* first_target, const Cell* second_target,
 ) noexcept nogil:
-    """Turn the cells into running totals, while two histograms are fetched."""
+    """Turn the cells into running totals, while prefetching the two histograms that they go to."""
     cdef Cell total = Cell(0, 0, 0, 0)
     cdef intp b, start, n = column.binnings[resolution].count
     for start in range(1, n + 1, 32):
         for b in range(16):
-            prefetch(soon + start + 2 * b)
-            prefetch(later + start + 2 * b)
+            prefetch(first_target + start + 2 * b)
+            prefetch(second_target + start + 2 * b)
         for b in range(start, min(start + 32, n + 1)):
             cells[b] = total = plus(total, cells[b])
-    total = minus(whole, cells[n])  # of the rows that lists leave out
+    total = minus(node_total, cells[n])  # of the most common bin, where it was skipped
     for b in range(column.common + 1, n + 1 if column.skips_common else 0):
         cells[b] = plus(cells[b], total)
 
 
 cdef inline void subtract(
-    const HistogramBuilder* builder, const Binned* column, Histogram* parent, const Cell* sums, intp resolution
+    const HistogramBuilder* builder, const BinnedColumn* column, Histogram* parent,
+    const Cell* sums, intp resolution,
 ) noexcept nogil:
-    """Take the parent's sums to a resolution, less the child's."""
+    """Subtract the child's sums from the parent's, merging its bins to the child's resolution."""
     cdef const u16* places = builder.layout.cells_of[parent.resolution] + column.first
     cdef const u32* codes = column.binnings[resolution].first_codes
     cdef Cell* rest = parent.sums + column.first
@@ -187,14 +194,15 @@ cdef inline void subtract(
             rest[b] = minus(rest[places[codes[b]] - offset], sums[b])
 
 
-cdef inline void keep_sums(
-    const HistogramBuilder* builder, const Binned* column, const Cell* sums, intp resolution, Histogram* made
+cdef inline void copy_sums(
+    const HistogramBuilder* builder, const BinnedColumn* column, const Cell* sums, intp resolution,
+    Histogram* histogram,
 ) noexcept nogil:
     """Copy sums of a resolution to a histogram, which may be coarser."""
     cdef const u16* places = builder.layout.cells_of[resolution] + column.first
-    cdef const u32* codes = column.binnings[made.resolution].first_codes
-    cdef Cell* kept = made.sums + column.first
-    cdef intp b, offset = column.offset, n = column.binnings[made.resolution].count
+    cdef const u32* codes = column.binnings[histogram.resolution].first_codes
+    cdef Cell* kept = histogram.sums + column.first
+    cdef intp b, offset = column.offset, n = column.binnings[histogram.resolution].count
     if n == column.binnings[resolution].count:
         memcpy(kept, sums, (n + 1) * sizeof(Cell))
     else:
@@ -203,10 +211,11 @@ cdef inline void keep_sums(
 
 
 cdef inline void bound(
-    const HistogramBuilder* builder, intp feature, Histogram* histogram, intp resolution, Frame frame
+    const HistogramBuilder* builder, intp feature, Histogram* histogram, intp resolution,
+    NodeStats node,
 ) noexcept nogil:
-    cdef const Binned* binned = &builder.bins.columns[feature]
-    histogram.highs[feature] = bound_column(
-        &builder.table.columns[feature], &binned.binnings[resolution], histogram.sums + binned.first, frame,
-        NULL, histogram.bounds + binned.first,
+    cdef const BinnedColumn* binned = &builder.bins.columns[feature]
+    histogram.max_gains[feature] = bound_column(
+        &builder.table.columns[feature], &binned.binnings[resolution],
+        histogram.sums + binned.first, node, NULL, histogram.bounds + binned.first,
     )

@@ -4,6 +4,6 @@ from ..splitter.worker cimport Branch, Worker
 from ..tree.builder cimport TreeBuilder
 
 
-cdef Status divide(
+cdef Status partition_by_bin(
     Worker* worker, const Split* split, TreeBuilder* tree, bint parallel, Branch* branch
 ) noexcept nogil

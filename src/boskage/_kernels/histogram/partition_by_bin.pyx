@@ -1,4 +1,4 @@
-"""Carry out the split of a summed node. Most rows move by their bin, without a look at ranks."""
+"""Partition the rows of a node that has a histogram. Most are placed by their bin alone."""
 
 from libc.string cimport memcpy
 
@@ -10,65 +10,65 @@ from ..splitter.cuts cimport MISSING_GO_RIGHT, Split
 from ..splitter.partition cimport encode_gap, encode_split
 from ..splitter.worker cimport Branch, Piece, Worker, count_thread_parts, rows_of
 from ..tree.builder cimport TreeBuilder
-from .binning cimport Binned, Binning, is_wide, mark_codes
+from .binning cimport BinnedColumn, Binning, mark_codes, spans_ranks
 from .cells cimport Cell, minus, plus
 from .histograms cimport HistogramBuilder, bin_at, is_pool_full, release_histogram
 
-cdef enum Side:
+cdef enum Child:
     LEFT
     RIGHT
-    BY_RANK  # for the bins at the cut, which also hold the two values that the threshold parts
+    BY_RANK  # for the bins at the cut, which also hold the two values next to the threshold
 
-ctypedef struct Division:
+ctypedef struct PartitionJob:
     const HistogramBuilder* builder
     const Column* column
     const u16* codes
-    const u8* sides
+    const u8* children
     u32 rank
     intp n
     intp n_pieces
     const u32* source
-    u32* between
+    u32* buffer
     u32* target
     Piece* pieces
     Piece whole
 
 
-cdef Status divide(
+cdef Status partition_by_bin(
     Worker* worker, const Split* split, TreeBuilder* tree, bint parallel, Branch* branch
 ) noexcept nogil:
     cdef const HistogramBuilder* builder = worker.problem.builder
-    cdef const Binned* binned = &builder.bins.columns[split.feature]
+    cdef const BinnedColumn* binned = &builder.bins.columns[split.feature]
     cdef const Cell* sums = branch.task.histogram.sums + binned.first
-    cdef const Binning* resolution = &binned.binnings[branch.task.histogram.resolution]
+    cdef const Binning* binning = &binned.binnings[branch.task.histogram.resolution]
     cdef intp i, n_pieces = count_thread_parts(worker, parallel)
-    cdef u8* sides = worker.screen.marks
-    cdef Division division = Division(
-        builder, &worker.problem.table.columns[split.feature], binned.codes, sides, split.rank,
+    cdef u8* children = worker.screen.marks
+    cdef PartitionJob job = PartitionJob(
+        builder, &worker.problem.table.columns[split.feature], binned.codes, children, split.rank,
         branch.task.n, n_pieces, worker.view.rows, worker.screen.rows,
         rows_of(worker, branch.task.depth + 1, branch.task.start).rows, worker.screen.pieces,
-        no_rows(),
+        empty_piece(),
     )
-    cdef Piece* whole = &division.whole
-    if division.column.categorical:
-        mark_levels(resolution, sums, split, sides, whole)
+    cdef Piece* whole = &job.whole
+    if job.column.categorical:
+        mark_levels(binning, sums, split, children, whole)
     else:
-        mark_numbers(division.column, resolution, sums, split, sides, whole)
-    (<ThreadPool>builder.threads).run_ranges(part_pieces, &division, n_pieces, parallel)
+        mark_numbers(job.column, binning, sums, split, children, whole)
+    (<ThreadPool>builder.threads).run_ranges(partition_pieces, &job, n_pieces, parallel)
     for i in range(n_pieces):
-        division.pieces[i].start = whole.n_left
-        join(whole, division.pieces[i])
-    (<ThreadPool>builder.threads).run_ranges(move_pieces, &division, n_pieces, parallel)
+        job.pieces[i].start = whole.n_left
+        join(whole, job.pieces[i])
+    (<ThreadPool>builder.threads).run_ranges(move_pieces, &job, n_pieces, parallel)
     if is_pool_full(worker.problem.builder):
         release_histogram(worker.problem.builder, branch.task.histogram)
         branch.task.histogram = NULL
     branch.left, branch.split.n_left = whole.left, whole.n_left
-    if not division.column.categorical:
+    if not job.column.categorical:
         encode_gap(whole.below, whole.above, &branch.split)
     return encode_split(&worker.searcher, split, tree, &branch.split)
 
 
-cdef inline Piece no_rows() noexcept nogil:
+cdef inline Piece empty_piece() noexcept nogil:
     return Piece(0, 0, Cell(0, 0, 0, 0), 0, <u64>-1)
 
 
@@ -79,46 +79,46 @@ cdef inline void join(Piece* whole, Piece piece) noexcept nogil:
 
 
 cdef void mark_levels(
-    const Binning* resolution, const Cell* sums, const Split* split, u8* sides, Piece* whole
+    const Binning* binning, const Cell* sums, const Split* split, u8* children, Piece* whole
 ) noexcept nogil:
-    """Give each code its side, and total the bins that go left."""
+    """Give each code its child, and total the bins that go left."""
     cdef intp i
-    mark_codes(resolution, 0, resolution.count, LEFT, sides)
-    whole.left = sums[resolution.count]
+    mark_codes(binning, 0, binning.count, LEFT, children)
+    whole.left = sums[binning.count]
     for i in range(split.n_right):
-        sides[split.right_ranks[i]] = RIGHT
+        children[split.right_ranks[i]] = RIGHT
         whole.left = minus(whole.left, bin_at(sums, split.right_ranks[i]))
 
 
 cdef void mark_numbers(
-    const Column* column, const Binning* resolution, const Cell* sums, const Split* split, u8* sides,
-    Piece* whole,
+    const Column* column, const Binning* binning, const Cell* sums, const Split* split,
+    u8* children, Piece* whole,
 ) noexcept nogil:
-    """Likewise, and note the rows next to the cut where their bins tell them."""
+    """As `mark_levels`, and note the rows next to the cut if their bins hold a single rank."""
     cdef intp near[3]  # the last two filled bins that start left of the cut, and the next one
-    cdef intp i, b, cut = count_below(resolution.starts, resolution.count, <intp>split.rank + 1)
-    mark_codes(resolution, 0, cut, LEFT, sides)
-    mark_codes(resolution, cut, resolution.count, RIGHT, sides)
+    cdef intp i, b, cut = count_below(binning.starts, binning.count, <intp>split.rank + 1)
+    mark_codes(binning, 0, cut, LEFT, children)
+    mark_codes(binning, cut, binning.count, RIGHT, children)
     whole.left = sums[cut]
     if column.has_missing:
-        whole.above = entry(0xFFFFFFFFU, resolution.examples[0])
+        whole.above = entry(0xFFFFFFFFU, binning.examples[0])
         if split.missing == MISSING_GO_RIGHT:
-            sides[0], whole.left = RIGHT, minus(whole.left, sums[1])
+            children[0], whole.left = RIGHT, minus(whole.left, sums[1])
     near[1] = next_filled(sums, cut - 1, -1, column.has_missing - 1)
     near[0] = next_filled(sums, near[1] - 1, -1, column.has_missing - 1)
-    near[2] = next_filled(sums, cut, 1, resolution.count)
+    near[2] = next_filled(sums, cut, 1, binning.count)
     # The cut may lie anywhere between two rows, so the bin that it is in may hold no left one.
     for i in range(3):
         b = near[i]
-        if not column.has_missing <= b < resolution.count:
+        if not column.has_missing <= b < binning.count:
             continue
-        if is_wide(resolution, b):
-            mark_codes(resolution, b, b + 1, BY_RANK, sides)
+        if spans_ranks(binning, b):
+            mark_codes(binning, b, b + 1, BY_RANK, children)
             whole.left = minus(whole.left, bin_at(sums, b)) if i < 2 else whole.left
         elif i < 2:
-            whole.below = entry(resolution.starts[b], resolution.examples[b])
+            whole.below = entry(binning.starts[b], binning.examples[b])
         else:
-            whole.above = entry(resolution.starts[b], resolution.examples[b])
+            whole.above = entry(binning.starts[b], binning.examples[b])
 
 
 cdef inline intp next_filled(const Cell* sums, intp b, intp step, intp end) noexcept nogil:
@@ -127,59 +127,59 @@ cdef inline intp next_filled(const Cell* sums, intp b, intp step, intp end) noex
     return b
 
 
-cdef void part_pieces(void* context, intp first, intp end, int helper) noexcept nogil:
-    cdef Division* division = <Division*>context
+cdef void partition_pieces(void* context, intp first, intp end, int thread) noexcept nogil:
+    cdef PartitionJob* job = <PartitionJob*>context
     cdef intp i
     for i in range(first, end):
-        division.pieces[i] = part_rows(division, start_of(division, i), start_of(division, i + 1))
+        job.pieces[i] = partition_piece(job, start_of(job, i), start_of(job, i + 1))
 
 
-cdef inline intp start_of(const Division* division, intp piece) noexcept nogil:
-    return division.n * piece // division.n_pieces
+cdef inline intp start_of(const PartitionJob* job, intp piece) noexcept nogil:
+    return job.n * piece // job.n_pieces
 
 
-cdef inline Piece part_rows(const Division* division, intp start, intp end) noexcept nogil:
+cdef inline Piece partition_piece(const PartitionJob* job, intp start, intp end) noexcept nogil:
     """Put a piece's left rows at its start, and its right rows backwards from its end."""
-    cdef const u32* rows = division.source
-    cdef const u16* codes = division.codes
-    cdef const u8* sides = division.sides
-    cdef u32* between = division.between
-    cdef intp i, side, n_right = 0
-    cdef Piece piece = no_rows()
+    cdef const u32* rows = job.source
+    cdef const u16* codes = job.codes
+    cdef const u8* children = job.children
+    cdef u32* buffer = job.buffer
+    cdef intp i, child, n_right = 0
+    cdef Piece piece = empty_piece()
     cdef u32 row
     for i in range(start, end):
         prefetch(codes + rows[i + SLACK])
         row = rows[i]
-        side = sides[codes[row]]
-        if side == BY_RANK:
-            side = place_by_rank(division, row, &piece)
-        between[i - n_right] = between[end - 1 - n_right] = row
-        n_right += side
+        child = children[codes[row]]
+        if child == BY_RANK:
+            child = place_by_rank(job, row, &piece)
+        buffer[i - n_right] = buffer[end - 1 - n_right] = row
+        n_right += child
     piece.n_left = end - start - n_right
     return piece
 
 
-cdef inline Side place_by_rank(const Division* division, u32 row, Piece* piece) noexcept nogil:
-    cdef u32 rank = rank_at(division.column, row)
-    if rank > division.rank:
+cdef inline Child place_by_rank(const PartitionJob* job, u32 row, Piece* piece) noexcept nogil:
+    cdef u32 rank = rank_at(job.column, row)
+    if rank > job.rank:
         piece.above = min(piece.above, entry(rank, row))
         return RIGHT
     piece.below = max(piece.below, entry(rank, row))
-    piece.left = plus(piece.left, division.builder.terms[row])
+    piece.left = plus(piece.left, job.builder.terms[row])
     return LEFT
 
 
-cdef void move_pieces(void* context, intp first, intp end, int helper) noexcept nogil:
-    cdef Division* division = <Division*>context
+cdef void move_pieces(void* context, intp first, intp end, int thread) noexcept nogil:
+    cdef PartitionJob* job = <PartitionJob*>context
     cdef Piece piece
     cdef intp i, start, n
     for i in range(first, end):
-        piece, start = division.pieces[i], start_of(division, i)
-        n = start_of(division, i + 1) - start
-        memcpy(division.target + piece.start, division.between + start, piece.n_left * sizeof(u32))
+        piece, start = job.pieces[i], start_of(job, i)
+        n = start_of(job, i + 1) - start
+        memcpy(job.target + piece.start, job.buffer + start, piece.n_left * sizeof(u32))
         copy_backwards(
-            division.between + start + piece.n_left, n - piece.n_left,
-            division.target + division.whole.n_left + start - piece.start,
+            job.buffer + start + piece.n_left, n - piece.n_left,
+            job.target + job.whole.n_left + start - piece.start,
         )
 
 

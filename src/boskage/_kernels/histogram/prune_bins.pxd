@@ -4,5 +4,7 @@ from ..splitter.cuts cimport Split
 from ..splitter.worker cimport Problem, Screen, Task, Worker
 
 
-cdef int init_screen(Screen* screen, Arena arena, const Problem* problem) except -1
-cdef Status screen(Worker* worker, Task* task, bint parallel, const Split** best) noexcept nogil
+cdef int init_pruning(Screen* screen, Arena arena, const Problem* problem) except -1
+cdef Status find_histogram_split(
+    Worker* worker, Task* task, bint parallel, const Split** best
+) noexcept nogil

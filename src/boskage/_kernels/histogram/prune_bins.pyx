@@ -1,7 +1,7 @@
-"""The exact best split of a summed node.
+"""The exact best split of a node that has a histogram.
 
-The best cut between bins sets a floor. Each feature whose bounds reach it is shrunk to a short
-list, and tried as any feature is.
+The best cut between bins sets a floor, and bins whose bounds are below it are pruned. Each feature
+that has bins left is refined to a few rows, which are scanned as in a forest.
 """
 
 from libc.math cimport INFINITY
@@ -10,6 +10,7 @@ from ..common.memory cimport Arena
 from ..common.paths cimport HISTOGRAM_SPLIT, note_path
 from ..common.sort cimport entry, index_of, key_of, sort_entries
 from ..common.threads cimport ThreadPool
+from ..common.tolerances cimport TINY
 from ..common.types cimport OK, Status, bits_of, from_bits, intp, u8, u32, u64, vectorised
 from ..criteria.criterion cimport Item, NodeView, Response
 from ..data.columns cimport Column, KeyRange, rank_at, widen
@@ -19,16 +20,21 @@ from ..splitter.cuts cimport Split
 from ..splitter.feature_splitter cimport split_feature
 from ..splitter.scan cimport Keys
 from ..splitter.worker cimport Piece, Problem, Screen, Task, Worker, count_pieces, spend
-from .binning cimport Binned, is_wide, resolution_for
-from .bounds cimport Highs, grade
+from .binning cimport BinnedColumn, resolution_for, spans_ranks
+from .bounds cimport MaxGains, gain_key
 from .cells cimport Cell
-from .histograms cimport Filling, fill_histogram
+from .histograms cimport HistogramRequest, build_histogram
 from .monotonic_bounds cimport tighten_bounds
 from .refine_bins cimport refine_bins
 
+# Relative tolerances of gains. The bounds and the scan round differently, by less than this.
 cdef double ROUNDING = 1e-7
+# A key holds a gain to 1e-6, so the cut that gave the key gains within this of it.
+cdef double KEY_TOLERANCE = 1e-5
+# Raising the floor by less than this prunes too few bins to repay a scan.
+cdef double MIN_FLOOR_RISE = 1e-4
 
-ctypedef struct Screening:
+ctypedef struct Pruning:
     Worker* worker
     const Task* task
     intp n_candidates
@@ -37,14 +43,14 @@ ctypedef struct Screening:
     double floor  # a gain that the winner must reach
 
 
-cdef int init_screen(Screen* screen, Arena arena, const Problem* problem) except -1:
+cdef int init_pruning(Screen* screen, Arena arena, const Problem* problem) except -1:
     cdef intp n_rows = problem.table.n_rows, n_columns = problem.table.n_columns
-    cdef intp most_bins = problem.builder.bins.most_bins
+    cdef intp max_bins = problem.builder.bins.max_bins
     screen.edges = <u64*>arena.take(n_columns, sizeof(u64))
     screen.peaks = <u64*>arena.take(n_columns, sizeof(u64))
     screen.spare = <u64*>arena.take(n_columns, sizeof(u64))
-    screen.marks = <u8*>arena.take(most_bins, sizeof(u8))
-    screen.rows = <u32*>arena.take(max(n_rows, most_bins), sizeof(u32))
+    screen.marks = <u8*>arena.take(max_bins, sizeof(u8))
+    screen.rows = <u32*>arena.take(max(n_rows, max_bins), sizeof(u32))
     screen.items = <Item*>arena.take(n_rows, sizeof(Item))
     screen.pieces = <Piece*>arena.take(
         max(count_pieces(n_rows), (<ThreadPool>problem.threads).size), sizeof(Piece)
@@ -52,42 +58,44 @@ cdef int init_screen(Screen* screen, Arena arena, const Problem* problem) except
     return 0
 
 
-cdef inline double most_gain(const Screening* screening, u64 rating) noexcept nogil:
-    """In the units of the scan, from an entry whose key is the inverse of a grade."""
-    cdef double gain = from_bits(entry(~key_of(rating), 0xFFFFFFFFU))
-    return gain / screening.scale * (1 + ROUNDING) if gain >= 0 else INFINITY
+cdef inline double max_gain(const Pruning* pruning, u64 ranked) noexcept nogil:
+    """In the units of the scan, from an entry whose key is an inverted `gain_key`."""
+    cdef double gain = from_bits(entry(~key_of(ranked), 0xFFFFFFFFU))
+    return gain / pruning.scale * (1 + ROUNDING) if gain >= 0 else INFINITY
 
 
-cdef Status screen(Worker* worker, Task* task, bint parallel, const Split** best) noexcept nogil:
+cdef Status find_histogram_split(
+    Worker* worker, Task* task, bint parallel, const Split** best
+) noexcept nogil:
     cdef const Problem* problem = worker.problem
     cdef Status status = ensure_histogram(worker, task, parallel)
     if status != OK:
         return status
     cdef intp i, n = draw_candidates(worker, task)
     cdef double unit = worker.responses.unit
-    cdef Screening screening = Screening(worker, task, n, parallel, unit * unit, 0)
+    cdef Pruning pruning = Pruning(worker, task, n, parallel, unit * unit, 0)
     cdef Split* own = &worker.searcher.best
     cdef const u64* peaks = worker.screen.peaks
     cdef double floor
     note_path(HISTOGRAM_SPLIT)
     best[0], own.net_gain = own, -1
-    rate_candidates(&worker.screen, task.histogram.highs, worker.features.drawn, n)
+    sort_candidates(&worker.screen, task.histogram.max_gains, worker.features.drawn, n)
     if worker.view.monotonic:
         tighten_bounds(worker, task, n)
-        rate_candidates(&worker.screen, task.histogram.highs, worker.features.drawn, n)
+        sort_candidates(&worker.screen, task.histogram.max_gains, worker.features.drawn, n)
     worker.view.n_effective = task.n
-    find_floor(&screening)
-    if is_set(worker, own) and own.net_gain < own.gain:  # its bias may be greater still
+    find_floor(&pruning)
+    if is_categorical(worker, own) and own.net_gain < own.gain:  # its bias may be greater still
         worker.view.n_effective = count_effective_rows(worker)
         if worker.view.n_effective < task.n:
             own.net_gain = -1
-            find_floor(&screening)
+            find_floor(&pruning)
     for i in range(n):
-        floor = max(screening.floor, own.net_gain)
-        if most_gain(&screening, peaks[i]) <= floor:
+        floor = max(pruning.floor, own.net_gain)
+        if max_gain(&pruning, peaks[i]) <= floor:
             break
-        try_feature(&screening, index_of(peaks[i]), floor, True)
-    if own.net_gain < screening.floor * (1 - ROUNDING) and not is_set(worker, own):
+        try_feature(&pruning, index_of(peaks[i]), floor, True)
+    if own.net_gain < pruning.floor * (1 - ROUNDING) and not is_categorical(worker, own):
         own.net_gain = -1
     return spend(worker, 16 * task.n + problem.builder.layout.n_cells)
 
@@ -97,17 +105,21 @@ cdef Status ensure_histogram(Worker* worker, Task* task, bint parallel) noexcept
     if task.histogram != NULL:
         return OK
     cdef int resolution = resolution_for(&worker.problem.builder.bins, task.n)
-    cdef Filling filling = Filling(worker.view.rows, task.n, task.total, resolution, NULL)
-    return fill_histogram(worker.problem.builder, filling, worker.thread, parallel, &task.histogram)
+    cdef HistogramRequest request = HistogramRequest(
+        worker.view.rows, task.n, task.total, resolution, NULL
+    )
+    return build_histogram(
+        worker.problem.builder, request, worker.thread, parallel, &task.histogram
+    )
 
 
-cdef void rate_candidates(
-    Screen* screen, const Highs* highs, const u32* pool, intp n
+cdef void sort_candidates(
+    Screen* screen, const MaxGains* max_gains, const u32* pool, intp n
 ) noexcept nogil:
     cdef intp i
     for i in range(n):
-        screen.edges[i] = entry(~highs[pool[i]].edge, i)
-        screen.peaks[i] = entry(~highs[pool[i]].bound, i)
+        screen.edges[i] = entry(~max_gains[pool[i]].edge, i)
+        screen.peaks[i] = entry(~max_gains[pool[i]].bound, i)
     sort_entries(screen.edges, n, screen.spare)
     sort_entries(screen.peaks, n, screen.spare)
 
@@ -141,7 +153,7 @@ cdef intp draw_candidates(Worker* worker, const Task* task) noexcept nogil:
 
 
 cdef inline bint varies(const Worker* worker, intp feature, const Task* task) noexcept nogil:
-    cdef const Binned* binned = &worker.problem.builder.bins.columns[feature]
+    cdef const BinnedColumn* binned = &worker.problem.builder.bins.columns[feature]
     cdef const Column* column = &worker.problem.table.columns[feature]
     cdef const Cell* sums = task.histogram.sums + binned.first
     cdef intp i, b = 0
@@ -149,51 +161,51 @@ cdef inline bint varies(const Worker* worker, intp feature, const Task* task) no
         b += 1
     if sums[b + 1].count < task.n:
         return True
-    for i in range(task.n if is_wide(&binned.binnings[task.histogram.resolution], b) else 0):
+    for i in range(task.n if spans_ranks(&binned.binnings[task.histogram.resolution], b) else 0):
         if rank_at(column, worker.view.rows[i]) != rank_at(column, worker.view.rows[0]):
             return True
     return False
 
 
-cdef inline bint is_set(const Worker* worker, const Split* split) noexcept nogil:
+cdef inline bint is_categorical(const Worker* worker, const Split* split) noexcept nogil:
     return split.net_gain >= 0 and worker.problem.table.columns[split.feature].categorical
 
 
-cdef void find_floor(Screening* screening) noexcept nogil:
-    """Find the best allowed cut between bins. Only a set of levels is kept as a contender."""
-    cdef Worker* worker = screening.worker
+cdef void find_floor(Pruning* pruning) noexcept nogil:
+    """Find the best allowed cut between bins. Only a categorical one is final, and so kept."""
+    cdef Worker* worker = pruning.worker
     cdef const NodeView* view = &worker.view
     cdef Split* best = &worker.searcher.best
     cdef double needed = worker.problem.parameters.min_decrease * worker.partition.weight
     cdef const u64* edges = worker.screen.edges
-    cdef double hope
+    cdef double edge_gain
     cdef intp i, candidate
-    screening.floor = max((needed + view.responses.gain_offset) / view.scale, 1e-300)
-    for i in range(screening.n_candidates):
-        hope, candidate = most_gain(screening, edges[i]), index_of(edges[i])
-        if hope <= screening.floor * (1 + 1e-4):
+    pruning.floor = max((needed + view.responses.gain_offset) / view.scale, TINY)
+    for i in range(pruning.n_candidates):
+        edge_gain, candidate = max_gain(pruning, edges[i]), index_of(edges[i])
+        if edge_gain <= pruning.floor * (1 + MIN_FLOOR_RISE):
             break
-        try_feature(screening, candidate, hope * (1 - 1e-5), False)
-        if best.net_gain < hope * (1 - 1e-5) < INFINITY:  # a limit bars that edge, so try them all
-            try_feature(screening, candidate, screening.floor, False)
-        screening.floor = max(screening.floor, best.net_gain)
-    if not is_set(worker, best):
+        try_feature(pruning, candidate, edge_gain * (1 - KEY_TOLERANCE), False)
+        if best.net_gain < edge_gain * (1 - KEY_TOLERANCE) < INFINITY:  # that edge is not allowed
+            try_feature(pruning, candidate, pruning.floor, False)
+        pruning.floor = max(pruning.floor, best.net_gain)
+    if not is_categorical(worker, best):
         best.net_gain = -1
 
 
 cdef vectorised try_feature(
-    const Screening* screening, intp candidate, double floor, bint open_bins
+    const Pruning* pruning, intp candidate, double floor, bint list_each_row
 ) noexcept nogil:
-    cdef Worker* worker = screening.worker
+    cdef Worker* worker = pruning.worker
     cdef NodeView view = worker.view
     cdef Response response = view.responses[0]
     cdef Split split
     split.feature = worker.features.drawn[candidate]
     split.priority = candidate if worker.problem.parameters.shuffle else split.feature
     split.keys = NULL
-    cdef u32 least = grade(floor * screening.scale * (1 - ROUNDING))
+    cdef u32 min_key = gain_key(floor * pruning.scale * (1 - ROUNDING))
     view.n = refine_bins(
-        worker, screening.task.histogram, split.feature, least, open_bins, screening.parallel
+        worker, pruning.task.histogram, split.feature, min_key, list_each_row, pruning.parallel
     )
     response.items = worker.screen.items
     centre(&response, view.n)

@@ -4,6 +4,6 @@ from .histograms cimport Histogram
 
 
 cdef intp refine_bins(
-    Worker* worker, const Histogram* histogram, intp feature, u32 least, bint open_bins,
+    Worker* worker, const Histogram* histogram, intp feature, u32 min_key, bint list_each_row,
     bint parallel,
 ) noexcept nogil

@@ -1,4 +1,4 @@
-"""A summed node as few rows: those in one feature's promising bins, and runs of others merged."""
+"""Reduce a node to the rows of a feature's promising bins, and one row for each run of others."""
 
 from libc.string cimport memcpy
 
@@ -8,33 +8,34 @@ from ..common.types cimport SLACK, intp, prefetch, u8, u16, u32
 from ..criteria.criterion cimport Item
 from ..data.columns cimport Column, gather_ranks
 from ..splitter.worker cimport Worker, count_thread_parts
-from .binning cimport Binned, Binning, is_wide, mark_codes
+from .binning cimport BinnedColumn, Binning, mark_codes, spans_ranks
 from .cells cimport Cell, minus, rows_in
 from .histograms cimport Histogram, HistogramBuilder, bin_at
 
 cdef enum:
-    BLOCK = 512
+    BLOCK = 512  # rows between prefetches
 
 ctypedef struct Refinement:
-    # A threads's workers follow their leader in memory. Each lists rows in its own scratch.
-    Worker* leader
+    # The other threads' workers follow the first in memory. Each lists rows in its own scratch.
+    Worker* first_worker
     intp feature
     intp n
     intp n_pieces
 
 
 cdef intp refine_bins(
-    Worker* worker, const Histogram* histogram, intp feature, u32 least, bint open_bins,
+    Worker* worker, const Histogram* histogram, intp feature, u32 min_key, bint list_each_row,
     bint parallel,
 ) noexcept nogil:
-    """Fill in the searcher's keys and the screen's items, uncentred, and count them.
+    """Fill in the keys and the uncentred items of those rows, and count them.
 
-    A bin is promising if its bound is `least` or more. Without `open_bins` it is one row.
+    A bin is promising if its bound is `min_key` or more. Without `list_each_row` its rows are
+    merged too.
     """
     cdef intp n_pieces = count_thread_parts(worker, parallel)
     cdef Refinement refinement = Refinement(worker, feature, 0, n_pieces)
     cdef intp i, n
-    if not list_bins(&refinement, histogram, least, open_bins):
+    if not list_bins(&refinement, histogram, min_key, list_each_row):
         return refinement.n
     (<ThreadPool>worker.problem.threads).run_ranges(list_rows, &refinement, n_pieces, parallel)
     for i in range(n_pieces):
@@ -47,37 +48,40 @@ cdef intp refine_bins(
 
 
 cdef inline bint list_bins(
-    Refinement* refinement, const Histogram* histogram, u32 least, bint open_bins
+    Refinement* refinement, const Histogram* histogram, u32 min_key, bint list_each_row
 ) noexcept nogil:
     """List the merged rows, and mark the codes whose own rows are needed. True if there are any."""
-    cdef const Binned* binned = &refinement.leader.problem.builder.bins.columns[refinement.feature]
+    cdef const HistogramBuilder* builder = refinement.first_worker.problem.builder
+    cdef const BinnedColumn* binned = &builder.bins.columns[refinement.feature]
     cdef const Cell* sums = histogram.sums + binned.first
-    cdef const Binning* resolution = &binned.binnings[histogram.resolution]
-    cdef u32* promising = refinement.leader.screen.rows
-    cdef u8* opened = refinement.leader.screen.marks
-    cdef intp n = pick(histogram.bounds + binned.first, resolution.count, least, 0xFFFFFFFFU, promising)
-    cdef bint any_opened = False
+    cdef const Binning* binning = &binned.binnings[histogram.resolution]
+    cdef u32* promising = refinement.first_worker.screen.rows
+    cdef u8* marks = refinement.first_worker.screen.marks
+    cdef intp n = pick(
+        histogram.bounds + binned.first, binning.count, min_key, 0xFFFFFFFFU, promising
+    )
+    cdef bint any_marked = False
     cdef intp i, b, done = 0
-    mark_codes(resolution, 0, resolution.count if open_bins else 0, False, opened)
+    mark_codes(binning, 0, binning.count if list_each_row else 0, False, marks)
     for i in range(n):
         b = promising[i]
         if bin_at(sums, b).count:
             # A run's key lies next to the promising bins, which keeps the keys close together. No
             # winning cut has that key, as the bins on both sides of one are promising.
-            add_merged(refinement, minus(sums[b], sums[done]), resolution.starts[b] - 1)
+            add_merged(refinement, minus(sums[b], sums[done]), binning.starts[b] - 1)
             done = b + 1
-            if open_bins and is_wide(resolution, b):
-                mark_codes(resolution, b, b + 1, True, opened)
-                any_opened = True
+            if list_each_row and spans_ranks(binning, b):
+                mark_codes(binning, b, b + 1, True, marks)
+                any_marked = True
             else:
-                add_merged(refinement, bin_at(sums, b), resolution.starts[b])
-    add_merged(refinement, minus(sums[resolution.count], sums[done]), resolution.starts[done])
-    return any_opened
+                add_merged(refinement, bin_at(sums, b), binning.starts[b])
+    add_merged(refinement, minus(sums[binning.count], sums[done]), binning.starts[done])
+    return any_marked
 
 
 cdef inline void add_merged(Refinement* refinement, Cell cell, u32 key) noexcept nogil:
-    """Rows of no weight follow it, as many as a limit on the size of leaves can tell."""
-    cdef Worker* worker = refinement.leader
+    """Add a cell as one row, and then rows of no weight, so that `min_rows` still counts right."""
+    cdef Worker* worker = refinement.first_worker
     cdef intp i
     for i in range(min(<intp>rows_in(cell), worker.view.min_rows)):
         worker.searcher.keys[refinement.n] = key
@@ -85,11 +89,11 @@ cdef inline void add_merged(Refinement* refinement, Cell cell, u32 key) noexcept
         refinement.n += 1
 
 
-cdef void list_rows(void* context, intp piece, intp end, int helper) noexcept nogil:
+cdef void list_rows(void* context, intp piece, intp end, int thread) noexcept nogil:
     cdef Refinement refinement = (<Refinement*>context)[0]
-    cdef Worker* worker = refinement.leader + piece
+    cdef Worker* worker = refinement.first_worker + piece
     cdef const HistogramBuilder* builder = worker.problem.builder
-    cdef intp i, n = refinement.leader.view.n, first = 0 if piece else refinement.n
+    cdef intp i, n = refinement.first_worker.view.n, first = 0 if piece else refinement.n
     cdef intp count = find_rows(
         refinement, n * piece // refinement.n_pieces, n * end // refinement.n_pieces,
         worker.screen.rows,
@@ -104,19 +108,19 @@ cdef void list_rows(void* context, intp piece, intp end, int helper) noexcept no
 
 
 cdef inline intp find_rows(Refinement refinement, intp start, intp end, u32* found) noexcept nogil:
-    """The ranks and terms of those found are on their way to the cache while the search goes on."""
-    cdef const HistogramBuilder* builder = refinement.leader.problem.builder
+    """List the rows whose codes are marked, and prefetch their ranks and terms meanwhile."""
+    cdef const HistogramBuilder* builder = refinement.first_worker.problem.builder
     cdef Column column = builder.table.columns[refinement.feature]
     cdef const u16* codes = builder.bins.columns[refinement.feature].codes
-    cdef const u8* opened = refinement.leader.screen.marks
-    cdef const u32* rows = refinement.leader.view.rows
+    cdef const u8* marks = refinement.first_worker.screen.marks
+    cdef const u32* rows = refinement.first_worker.view.rows
     cdef intp i, row, before, count = 0
     while start < end:
         before = count
         for i in range(start, min(start + BLOCK, end)):
             prefetch(codes + rows[i + SLACK])
             found[count] = row = rows[i]
-            count += opened[codes[row]]
+            count += marks[codes[row]]
         for i in range(before, count):
             prefetch(column.ranks + found[i] * column.rank_stride)
             prefetch(builder.terms + found[i])

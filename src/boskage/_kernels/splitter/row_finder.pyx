@@ -11,8 +11,8 @@ from ..criteria.criterion cimport NO_TIE, Item, NodeView, Response, Sample, reci
 from ..data.feature_sampler cimport init_feature_sampler
 from ..histogram.histogram_finder cimport review_sums, sum_children
 from ..histogram.histograms cimport release_histogram
-from ..histogram.partition_by_bin cimport divide
-from ..histogram.prune_bins cimport init_screen, screen
+from ..histogram.partition_by_bin cimport partition_by_bin
+from ..histogram.prune_bins cimport find_histogram_split, init_pruning
 from ..tree.builder cimport TreeBuilder, add_share
 from ..tree.monotonic cimport Bounds, bound_children, clip
 from ..tree.nodes cimport FEATURE_MASK, leaf
@@ -52,7 +52,7 @@ cdef int init_worker(Worker* worker, Arena arena, const Problem* problem, int th
     worker.searcher.directions = problem.directions
     worker.searcher.random = problem.parameters.random_thresholds
     if problem.builder != NULL:
-        init_screen(&worker.screen, arena, problem)
+        init_pruning(&worker.screen, arena, problem)
     return 0
 
 
@@ -166,7 +166,7 @@ cdef Status find_branch(
         return OK
     if partition.positions != NULL:
         task.pool_size = drop_unstored(problem.table, view, &worker.features, task.pool_size)
-    cdef Status status = (screen if task.total.weight else search)(worker, task, parallel, &best)
+    cdef Status status = (find_histogram_split if task.total.weight else search)(worker, task, parallel, &best)
     if status != OK or best.net_gain < 0:
         return status
     if problem.parameters.l2 and best.net_gain * view.scale <= view.responses.gain_offset:
@@ -176,7 +176,7 @@ cdef Status find_branch(
     if branch.decrease * (1 + DECREASE_TOLERANCE) < problem.parameters.min_decrease * partition.weight:
         return OK
     if task.total.weight:
-        return divide(worker, best, tree, parallel, branch)
+        return partition_by_bin(worker, best, tree, parallel, branch)
     cdef Rows moved = rows_of(worker, task.depth + 1, task.start)
     status = partition_rows(
         &worker.searcher, best, view, partition.positions, rows_of(worker, task.depth, task.start),
