@@ -150,18 +150,34 @@ def test_many_threads_share_a_model():
     """) == ["True"]
 
 
+@pytest.mark.parametrize("variable", [{"OMP_PROC_BIND": "true"}, {"OMP_PLACES": "threads"}])
+@pytest.mark.parametrize("first", ["sklearn.ensemble", "boskage"])
+def test_binding_threads_to_cores_loses_none(variable, first):
+    script = f"import {first}, boskage._utils.threads as t; print(t.count_threads(None))"
+    inherited = {name: value for name, value in os.environ.items() if "OMP_" not in name}
+    free, bound = (
+        subprocess.check_output([sys.executable, "-c", script], env=inherited | extra)
+        for extra in ({}, variable)
+    )
+    assert bound == free
+
+
 def test_default_threads_respect_every_limit():
     script = """
         import joblib, threadpoolctl
         from boskage._utils.threads import count_threads
         with threadpoolctl.threadpool_limits(1):
             print(count_threads(None))
+        with joblib.parallel_config(n_jobs=1):
+            print(count_threads(None), count_threads(2) - 1)
         for backend in ("loky", "threading"):
             workers = joblib.Parallel(-1, backend=backend)
             print(max(workers(joblib.delayed(count_threads)(None) for _ in range(4))))
     """
-    assert run(script) == ["1"] * 3
-    script = "from boskage._utils.threads import count_threads as n; print(n(None), n(2))"
+    assert run(script) == ["1"] * 5
+    script = (
+        "from boskage._utils.threads import count_threads; print(count_threads(None), count_threads(2))"
+    )
     assert run(script, OMP_NUM_THREADS="1") == ["1", "2"]
     assert run("os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); " + script) == ["1", "2"]
 

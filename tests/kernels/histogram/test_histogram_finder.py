@@ -1,5 +1,7 @@
 """Trees grown from histograms equal those grown from rows, which the oracle checks."""
 
+import tracemalloc
+
 import numpy as np
 import pytest
 from paths import taking
@@ -7,6 +9,7 @@ from samples import random_columns, random_target, random_weights
 from scipy import sparse
 
 from boskage import DecisionTreeRegressor, GradientBoostingClassifier, GradientBoostingRegressor
+from boskage._kernels.histogram import histograms
 
 ONE_PLAIN_TREE = {
     "n_estimators": 1,
@@ -77,3 +80,36 @@ def test_threads_change_nothing(options):
     )
     assert one.predict(X).tobytes() == three.predict(X).tobytes()
     assert one.apply(X).tobytes() == three.apply(X).tobytes()
+
+
+@pytest.mark.parametrize("options", [{"max_leaf_nodes": 40}, {"max_depth": 9}, {"max_features": 9}])
+def test_a_small_pool_of_histograms_saves_memory_and_changes_nothing(options, monkeypatch):
+    rng = np.random.default_rng(0)
+    X = rng.random((5000, 100))
+    y = X[:, :20].sum(axis=1)
+    model = GradientBoostingRegressor(n_estimators=2, random_state=0, n_jobs=1)
+    model.set_params(**{"max_depth": None, "max_leaf_nodes": 60} | options)
+    results, peaks = [], []
+    for pool_bytes in (histograms.POOL_BYTES, 0):
+        monkeypatch.setattr(histograms, "POOL_BYTES", pool_bytes)
+        tracemalloc.start()
+        results.append(model.fit(X, y).predict(X).tobytes())
+        peaks.append(tracemalloc.get_traced_memory()[1])
+        tracemalloc.stop()
+    assert results[0] == results[1]
+    assert peaks[1] < 0.7 * peaks[0]
+
+
+@pytest.mark.parametrize("l2", [0, 30])
+@pytest.mark.parametrize("seed", range(6))
+def test_pruning_under_constraints_finds_the_splits_of_sparse_input(seed, l2):
+    """The constraints oppose the target in places, so that the best cuts are often forbidden."""
+    rng = np.random.default_rng(seed)
+    X = rng.normal(size=(5000, 4))
+    y = np.sin(2 * X[:, :3]).sum(axis=1) + X[:, 0] * X[:, 3] + rng.normal(size=len(X))
+    X[rng.random(X.shape) < 0.1 * (seed % 2)] = np.nan
+    model = GradientBoostingRegressor(
+        n_estimators=8, learning_rate=0.4, max_depth=5, l2_regularization=l2
+    ).set_params(monotonic_cst=[1, -1, (-1) ** (seed // 2), 0])
+    dense = model.fit(X, y).train_score_
+    np.testing.assert_allclose(model.fit(sparse.csr_array(X), y).train_score_, dense, rtol=1e-9)
