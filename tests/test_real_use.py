@@ -175,9 +175,7 @@ def test_default_threads_respect_every_limit():
             print(max(workers(joblib.delayed(count_threads)(None) for _ in range(4))))
     """
     assert run(script) == ["1"] * 5
-    script = (
-        "from boskage._utils.threads import count_threads; print(count_threads(None), count_threads(2))"
-    )
+    script = "from boskage._utils.threads import count_threads as n; print(n(None), n(2))"
     assert run(script, OMP_NUM_THREADS="1") == ["1", "2"]
     assert run("os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); " + script) == ["1", "2"]
 

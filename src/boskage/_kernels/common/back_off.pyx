@@ -43,7 +43,8 @@ cdef class BackOff:
         cdef double stall = seconds - working if seconds - working > SHORTEST_STALL else 0
         self.allowance = min(self.allowance + STALL_FRACTION * seconds - stall, MAX_ALLOWANCE)
         if self.allowance >= 0:
-            self.pause = max(self.pause - seconds, 0.0)
+            if now >= self.until:  # success with fewer threads says nothing about more
+                self.pause = max(self.pause - seconds, 0.0)
             return
         self.pause = min(max(2 * self.pause, PAUSE_PER_STALL * stall, MIN_PAUSE), MAX_PAUSE)
         self.limit, self.until, self.allowance = max(n_threads // 2, 1), now + self.pause, 0

@@ -166,7 +166,9 @@ cdef Status find_branch(
         return OK
     if partition.positions != NULL:
         task.pool_size = drop_unstored(problem.table, view, &worker.features, task.pool_size)
-    cdef Status status = (find_histogram_split if task.total.weight else search)(worker, task, parallel, &best)
+    cdef Status status = (find_histogram_split if task.total.weight else search)(
+        worker, task, parallel, &best
+    )
     if status != OK or best.net_gain < 0:
         return status
     if problem.parameters.l2 and best.net_gain * view.scale <= view.responses.gain_offset:
