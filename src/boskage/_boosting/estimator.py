@@ -18,7 +18,7 @@ from .._training.data import Data
 from .._training.parameters import TreeParameters
 from .._training.tree_learner import TreeLearner
 from .._utils.threads import count_threads
-from .._utils.validation import BOOL, NONE, Choice, at_least, instance, one_of, real
+from .._utils.validation import BOOL, NONE, SEQUENCE, SHARE, Choice, at_least, between, instance, one_of, real
 from ..tree import DecisionTreeRegressor
 from .finish import weighted_by_counts
 from .hold_out import split_rows
@@ -56,6 +56,12 @@ class GradientBoosting(BoostedTrees, TreeBased):
     n_estimators: int = 100
     learning_rate: float = 0.1
     max_depth: Any = "auto"
+    max_bins: int | None = None
+    splitter: str = "best"
+    max_features_per_tree: float | None = None
+    interaction_cst: Any = None
+    category_smoothing: float | str = "auto"
+    l1_regularization: float = 0.0
     l2_regularization: float = 1.0
     min_child_weight: float = 1e-3
     subsample: float = 1.0
@@ -79,6 +85,36 @@ class GradientBoosting(BoostedTrees, TreeBased):
             NONE,
             means="The greatest depth of a leaf. 'auto' is 3, or no limit if `max_leaf_nodes` "
             "is set.",
+        ),
+        "max_bins": parameter(
+            between(2, 255),
+            NONE,
+            means="Group each column's numbers into at most so many bins, and split only between "
+            "bins, which is several times faster. None tries every threshold.",
+        ),
+        "max_features_per_tree": parameter(
+            at_least(1),
+            SHARE,
+            NONE,
+            means="The number, or the fraction, of the columns drawn for each tree. "
+            "`max_features` draws from those.",
+        ),
+        "interaction_cst": parameter(
+            one_of("pairwise", "no_interactions"),
+            SEQUENCE,
+            NONE,
+            means="Sets of columns, by name or position. The splits on a path from the root to a "
+            "leaf use the columns of one set. Columns that are in no set form one more.",
+        ),
+        "category_smoothing": parameter(
+            real("[0, 1e100]"),
+            one_of("auto"),
+            means="Levels are ordered by their mean gradient as if each had so many more average "
+            "rows, which keeps rare levels from the ends. 'auto' is 10 with `max_bins`, or else 0.",
+        ),
+        "l1_regularization": parameter(
+            real("[0, 1e100]"),
+            means="What is taken from the size of a leaf's sum of gradients, to shrink it to zero.",
         ),
         "l2_regularization": parameter(
             real("[0, 1e100]"), means="What is added to a leaf's sum of hessians, to shrink it."
@@ -191,12 +227,21 @@ class GradientBoosting(BoostedTrees, TreeBased):
         return given | functions | ({"callbacks": None} if "callbacks" in given else {})
 
     def _tree_parameters(self) -> TreeParameters:
+        smoothing = self.category_smoothing
+        if isinstance(smoothing, str):
+            smoothing = 10.0 if self.max_bins else 0.0
         depth = self.max_depth
         if depth == "auto":
             depth = None if self.max_leaf_nodes else _AUTO_DEPTH
         return replace(
             super()._tree_parameters(),
             max_depth=depth,
+            max_bins=self.max_bins,
+            splitter=self.splitter,
+            max_features_per_tree=self.max_features_per_tree,
+            interaction_cst=self.interaction_cst,
+            category_smoothing=smoothing,
+            l1_regularization=self.l1_regularization,
             ccp_alpha=self.ccp_alpha,
             l2_regularization=self.l2_regularization,
             min_child_weight=self.min_child_weight,

@@ -26,14 +26,21 @@ kernels = {
   'analysis': [
     'permutation', 'proximity', 'quantile', 'shap', 'shap_walk',
   ],
+  'binned': [
+    'bin_edges', 'binned_finder', 'cut_search', 'features', 'fill', 'histogram',
+    'quantise', 'refit', 'row_partition', 'table',
+  ],
   'common': [
-    'back_off', 'memory', 'paths', 'sort', 'threads',
+    'back_off', 'block_pool', 'memory', 'paths', 'sort', 'threads',
   ],
   'criteria': [
     'absolute_error', 'entropy', 'gini', 'poisson', 'squared_error',
   ],
   'data': [
     'bundles', 'columns', 'feature_sampler', 'packed_ranks', 'rank', 'row_sampler',
+  ],
+  'finder': [
+    'from_histograms', 'from_rows', 'split_finder',
   ],
   'grower': [
     'grower', 'leaf_of_row', 'node_order',

@@ -10,6 +10,7 @@ import numpy as np
 from .._table.table import MAX_ROWS
 from .._utils.validation import count_of
 from .data import Data
+from .interactions import interaction_bits
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -28,9 +29,20 @@ class TreeParameters:
     monotonic_cst: Any = None
     class_weight: Any = None
     ccp_alpha: float = 0.0
+    max_bins: int | None = None
+    max_features_per_tree: float | None = None
+    interaction_cst: Any = None
+    category_smoothing: float = 0.0
+    l1_regularization: float = 0.0
     l2_regularization: float = 0.0
     min_child_weight: float = 0.0
     shuffle_features: bool = False  # so that the seed breaks ties, even among all the features
+
+    def count_tree_features(self, n_columns: int) -> int:
+        """How many features each tree may use."""
+        if self.max_features_per_tree is None:
+            return n_columns
+        return min(count_of(self.max_features_per_tree, n_columns), n_columns)
 
     def count_candidates(self, n_features: int) -> int:
         """How many features compete at each split."""
@@ -53,12 +65,19 @@ class TreeParameters:
             "min_weight": self.min_child_weight,
             "min_weight_fraction": self.min_weight_fraction_leaf,
             "min_decrease": self.min_impurity_decrease,
+            "category_smoothing": self.category_smoothing,
+            "l1": self.l1_regularization,
             "l2": self.l2_regularization,
             "random_thresholds": random,
             "shuffle": self.shuffle_features
             or random
             or self.count_candidates(n_features) < n_features,
         }
+
+    def interactions(self, data: Data) -> np.ndarray | None:
+        if self.interaction_cst is None:
+            return None
+        return interaction_bits(self.interaction_cst, data.schema)
 
     def directions(self, data: Data) -> np.ndarray | None:
         """The monotonic constraint on each column, or None if there is none."""

@@ -1,4 +1,4 @@
-"""The tree learner: it ranks a training set once, and grows trees on it."""
+"""The tree learner: it ranks or bins a training set once, and grows trees on it."""
 
 import math
 from collections.abc import Callable
@@ -6,18 +6,18 @@ from collections.abc import Callable
 import numpy as np
 
 from .._kernels.common.threads import ThreadPool
-from .._kernels.data.rank import rank_columns
 from .._kernels.data.row_sampler import Sampler
-from .._kernels.grower.grower import Grower
-from .._kernels.histogram.feature_groups import bin_table
+from .._kernels.grower.grower import grow_trees
+from .._kernels.tree.passes import clip_to_bounds
 from .._model import Tree
 from .._model.pruning import Pruning
 from .data import Data, check_counts
+from .finders import prepare_finder
 from .parameters import TreeParameters
 
 
 class TreeLearner:
-    """A ranked table, on which any number of trees can be grown."""
+    """A prepared table, on which any number of trees can be grown."""
 
     def __init__(
         self,
@@ -35,32 +35,28 @@ class TreeLearner:
         many trees of numbers, whatever the data's target is.
         """
         self.data = data
+        self.parameters = parameters
         self.ccp_alpha = parameters.ccp_alpha
         self.n_columns = len(data.schema.fields)
-        criterion = parameters.criterion
-        if criterion == "poisson":
+        if parameters.criterion == "poisson":
             check_counts(data)
         class_weight = None if rebalance else parameters.class_weight
         self.rebalance = rebalance
         self.weights = data.target.class_weights(class_weight, data.weights)
         n_rows = int(np.count_nonzero(self.weights))
-        settings = parameters.kernel_settings(n_rows, n_features or self.n_columns)
+        self.n_features = n_features or parameters.count_tree_features(self.n_columns)
+        settings = parameters.kernel_settings(n_rows, self.n_features)
         self.directions = parameters.directions(data)
 
-        columns = data.table.columns(data.schema.n_levels)
-        rank_columns(columns, ThreadPool(n_threads), numbers=not settings["random_thresholds"])
-        n_classes = [0] if n_newton else data.target.n_classes
-        self.n_classes = np.maximum(n_classes, 1)
+        self.n_classes = np.maximum([0] if n_newton else data.target.n_classes, 1)
         # Threads that each grow a tree of their own share no work, if the trees go round evenly
         # enough to keep them busy for 80% of a round.
         apart = n_newton >= 0.8 * n_threads * math.ceil(n_newton / n_threads) > 0
         sizes = [1] * n_threads if apart else [n_threads]
-        binned = bin_table(columns, ThreadPool(n_threads), sizes[0]) if n_newton else None
+        threads, boosting_threads = ThreadPool(n_threads), sizes[0] if n_newton else None
+        finder = prepare_finder(parameters, settings, data, self.weights, threads, boosting_threads)
         self.pools = [ThreadPool(size, progress) for size in sizes]
-        self.growers = [
-            Grower(columns, pool, criterion, settings, n_classes, self.directions, binned)
-            for pool in self.pools
-        ]
+        self.finders = [finder(pool) for pool in self.pools]
         self.all_features = np.arange(self.n_columns, dtype=np.uint32)[None]
 
     def grow_forest(
@@ -70,8 +66,8 @@ class TreeLearner:
         if features is None:
             features = np.broadcast_to(self.all_features, (len(seeds), self.n_columns))
         targets = self.data.target.values
-        (grower,) = self.growers
-        grown = grower.grow(targets, self.weights, seeds, features, sampler, self.rebalance)
+        (finder,) = self.finders
+        grown = grow_trees(finder, targets, self.weights, seeds, features, sampler, self.rebalance)
         return list(map(self._finish, grown))
 
     def grow_tree(
@@ -83,15 +79,36 @@ class TreeLearner:
         pool: int = 0,
     ) -> Tree:
         """One tree, by one of `pools`. `leaf_of_row` gets each row's leaf, before any pruning."""
-        (arrays,) = self.growers[pool].grow(
+        (arrays,) = grow_trees(self.finders[pool],
             self.data.target.values if targets is None else targets,
             self.weights if weights is None else weights,
             np.array([seed], np.uint64),
-            self.all_features,
+            self._draw_features(seed),
             parallel=True,
             leaves=leaf_of_row,
         )
+        if self.parameters.l1_regularization or (
+            self.parameters.max_bins and self.directions is not None
+        ):
+            arrays["values"] = self._constrain_values(arrays)
         return self._finish(arrays)
+
+    def _constrain_values(self, arrays: dict[str, np.ndarray]) -> np.ndarray:
+        """Apply the L1 penalty, and keep values that were fitted after growing monotonic."""
+        hessians = arrays["weighted_n_node_samples"] + self.parameters.l2_regularization
+        with np.errstate(over="ignore"):
+            shrinkage = self.parameters.l1_regularization / hessians
+        values = arrays["values"][:, 0]
+        values = values - values.clip(-shrinkage, shrinkage)
+        if self.directions is not None:
+            clip_to_bounds(arrays["nodes"], self.directions, values)
+        return values[:, None]
+
+    def _draw_features(self, seed: np.uint64) -> np.ndarray:
+        if self.n_features == self.n_columns:
+            return self.all_features
+        drawn = np.random.default_rng(seed).choice(self.n_columns, self.n_features, replace=False)
+        return self.all_features[:, np.sort(drawn)].copy(order="C")
 
     def _finish(self, arrays: dict[str, np.ndarray]) -> Tree:
         tree = Tree(self.n_columns, self.n_classes, **arrays)

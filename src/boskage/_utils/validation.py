@@ -33,6 +33,11 @@ def at_least(low: int) -> Choice:
     return Choice(f"an int >= {low}", lambda value: is_int(value) and value >= low)
 
 
+def between(low: int, high: int) -> Choice:
+    wording = f"an int from {low} to {high}"
+    return Choice(wording, lambda value: is_int(value) and low <= value <= high)
+
+
 def real(interval: str, ints: bool = True) -> Choice:
     """A number in an interval written as "(0, 1]"."""
     low, high = map(float, interval[1:-1].split(","))

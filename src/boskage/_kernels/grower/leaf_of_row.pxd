@@ -1,6 +1,6 @@
 from ..common.types cimport Status, u32
-from ..splitter.worker cimport Worker
+from ..finder.split_finder cimport SplitFinder
 from ..tree.builder cimport TreeBuilder
 
 
-cdef Status find_leaves(const Worker* worker, const TreeBuilder* tree, u32* leaves) noexcept nogil
+cdef Status find_leaves(SplitFinder finder, const TreeBuilder* tree, u32* leaves) noexcept nogil

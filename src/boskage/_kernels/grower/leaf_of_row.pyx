@@ -3,9 +3,9 @@
 from libc.stdlib cimport calloc, free
 
 from ..common.sort cimport count_below
-from ..common.threads cimport ThreadPool
 from ..common.types cimport OK, OUT_OF_MEMORY, Status, intp, u32
-from ..splitter.worker cimport PIECE_ROWS, Worker, rows_of
+from ..finder.split_finder cimport SplitFinder
+from ..splitter.worker cimport PIECE_ROWS
 from ..tree.builder cimport TreeBuilder
 
 ctypedef struct Place:
@@ -13,14 +13,16 @@ ctypedef struct Place:
     u32 depth
 
 ctypedef struct LeafSearch:
-    const Worker* worker
+    void* finder
     const TreeBuilder* tree
     Place* places
     u32* leaves
 
 
-cdef Status find_leaves(const Worker* worker, const TreeBuilder* tree, u32* leaves) noexcept nogil:
-    cdef LeafSearch search = LeafSearch(worker, tree, <Place*>calloc(tree.n_nodes, sizeof(Place)), leaves)
+cdef Status find_leaves(SplitFinder finder, const TreeBuilder* tree, u32* leaves) noexcept nogil:
+    cdef LeafSearch search = LeafSearch(
+        <void*>finder, tree, <Place*>calloc(tree.n_nodes, sizeof(Place)), leaves
+    )
     cdef Place place
     cdef intp node, left
     if search.places == NULL:
@@ -30,9 +32,7 @@ cdef Status find_leaves(const Worker* worker, const TreeBuilder* tree, u32* leav
         if left != node:
             search.places[left] = Place(place.start, place.depth + 1)
             search.places[left + 1] = Place(place.start + tree.n_samples[left], place.depth + 1)
-    (<ThreadPool>worker.problem.threads).run_ranges(
-        mark_rows, &search, worker.problem.table.n_rows, tree.n_samples[0] > PIECE_ROWS
-    )
+    finder.threads.run_ranges(mark_rows, &search, finder.n_rows, tree.n_samples[0] > PIECE_ROWS)
     free(search.places)
     return OK
 
@@ -44,7 +44,7 @@ cdef void mark_rows(void* context, intp start, intp end, int thread) noexcept no
     cdef const u32* rows
     for node in range(search.tree.n_nodes):
         if search.tree.nodes[node].jump == 0:
-            rows = rows_of(search.worker, search.places[node].depth, search.places[node].start).rows
+            rows = (<SplitFinder>search.finder).rows_at(search.places[node].depth, search.places[node].start)
             n = search.tree.n_samples[node]
             for i in range(count_below(rows, n, start), count_below(rows, n, end)):
                 search.leaves[rows[i]] = node

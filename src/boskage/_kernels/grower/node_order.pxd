@@ -1,6 +1,9 @@
 from ..common.types cimport Status
-from ..splitter.worker cimport Task, Worker
+from ..finder.split_finder cimport SplitFinder
+from ..splitter.worker cimport Task
 from ..tree.builder cimport TreeBuilder
 
 
-cdef Status grow_tree(Worker* worker, Task root, TreeBuilder* tree, bint parallel) noexcept nogil
+cdef Status grow_nodes(
+    SplitFinder finder, int thread, Task root, TreeBuilder* tree, bint parallel
+) noexcept nogil

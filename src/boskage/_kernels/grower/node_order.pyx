@@ -1,20 +1,11 @@
-"""The order in which a tree's nodes are split: depth first, best first, or shared by a threads."""
+"""The order in which a tree's nodes are split: depth first, best first, or shared by threads."""
 
 from libc.stdlib cimport calloc, free, realloc
 
-from ..common.threads cimport ThreadPool
-from ..common.types cimport OK, OUT_OF_MEMORY, Status, intp
-from ..data.feature_sampler cimport fill_pool
-from ..histogram.histograms cimport release_histogram
-from ..splitter.partition cimport read_thresholds
-from ..splitter.row_finder cimport find_branch, make_leaf, plan_children
-from ..splitter.worker cimport PARALLEL_ROWS, Branch, Problem, Task, Worker
-from ..tree.builder cimport (
-    TreeBuilder, add_children, attach_subtree, finish_tree, free_tree, start_tree,
-)
-
-cdef enum:
-    KEPT_HISTOGRAMS = 24  # by waiting leaves; the children of the others are summed afresh
+from ..common.types cimport OK, OUT_OF_MEMORY, Status, intp, next_random, u64
+from ..finder.split_finder cimport SplitFinder
+from ..splitter.worker cimport PARALLEL_ROWS, Branch, Task
+from ..tree.builder cimport TreeBuilder, add_children, attach_subtree, free_tree, start_tree
 
 ctypedef struct Branches:
     Branch* items
@@ -22,36 +13,29 @@ ctypedef struct Branches:
     intp room
 
 ctypedef struct Subtrees:
-    Worker* workers
+    void* finder
     Branch* roots
     TreeBuilder* trees
 
 
-cdef Status grow_tree(Worker* worker, Task root, TreeBuilder* tree, bint parallel) noexcept nogil:
-    """Grow a tree in a zeroed builder. `parallel` lets `worker` lead those that follow it.
+cdef Status grow_nodes(
+    SplitFinder finder, int thread, Task root, TreeBuilder* tree, bint parallel
+) noexcept nogil:
+    """Grow a tree in a zeroed builder, with all threads if `parallel`.
 
     How the work is divided depends on the nodes' sizes alone, never on the number of threads.
     """
-    cdef const Problem* problem = worker.problem
     cdef Branches waiting = Branches(NULL, 0, 0), set_aside = Branches(NULL, 0, 0)
-    cdef intp least = subtree_rows(root.n)
-    cdef Status status = start(worker, &root, tree)
-    if status == OK and problem.parameters.max_leaves:
-        status = grow_best_first(worker, root, tree, parallel, &waiting)
-    elif status == OK and parallel and root.n > least:
-        status = grow_depth_first(worker, root, tree, least, &waiting, &set_aside)
-        status = status or grow_subtrees(worker, tree, &set_aside)
+    cdef intp least = subtree_rows(root.n) if parallel and root.n > PARALLEL_ROWS else 0
+    cdef Status status = start(finder, thread, &root, tree)
+    if status == OK and finder.max_leaves:
+        status = grow_best_first(finder, thread, root, tree, parallel, &waiting)
     elif status == OK:
-        status = grow_depth_first(worker, root, tree, 0, &waiting, NULL)
+        status = grow_depth_first(finder, thread, root, tree, parallel, least, &waiting, &set_aside)
+    if status == OK and set_aside.count:
+        status = grow_subtrees(finder, tree, &set_aside)
     free(waiting.items)
     free(set_aside.items)
-    if status == OK and parallel:  # in a forest they would not hold for the rows left out
-        tree.margins = <float*>calloc(tree.n_nodes, sizeof(float))
-        status = OK if tree.margins else OUT_OF_MEMORY
-    if status == OK:
-        if not problem.parameters.random_thresholds:
-            read_thresholds(tree, problem.table)
-        finish_tree(tree)
     return status
 
 
@@ -60,11 +44,10 @@ cdef inline intp subtree_rows(intp n_rows) noexcept nogil:
     return max(<intp>PARALLEL_ROWS, n_rows // 32, min(n_rows // 8, 1 << 15), min(n_rows // 2, 1 << 13))
 
 
-cdef Status start(Worker* worker, Task* root, TreeBuilder* tree) noexcept nogil:
-    cdef const Problem* problem = worker.problem
+cdef Status start(SplitFinder finder, int thread, Task* root, TreeBuilder* tree) noexcept nogil:
     root.node = 0
-    root.pool_size = fill_pool(&worker.features, worker.partition.features, worker.partition.n_features)
-    return start_tree(tree, 0 if problem.n_classes else problem.n_outputs, problem.n_classes)
+    finder.start_subtree(thread, root)
+    return start_tree(tree, finder.n_values, finder.n_classes)
 
 
 cdef inline Branch* append(Branches* branches) noexcept nogil:
@@ -88,30 +71,38 @@ cdef inline Status put_off(Branches* branches, const Task* task) noexcept nogil:
 
 
 cdef inline Status open_branch(
-    Worker* worker, const Branch* branch, TreeBuilder* tree, bint parallel, Task* children
+    SplitFinder finder, int thread, const Branch* branch, TreeBuilder* tree, bint parallel,
+    Task* children,
 ) noexcept nogil:
-    cdef Status status = plan_children(worker, branch, parallel, children)
-    children[0].node, children[1].node = tree.n_nodes, tree.n_nodes + 1
+    cdef u64 seed = ~branch.task.seed
+    cdef intp side
+    for side in range(2):
+        children[side] = branch.task
+        children[side].node = tree.n_nodes + side
+        children[side].depth += 1
+        children[side].seed = next_random(&seed)
+    cdef Status status = finder.split(thread, branch, parallel, children, tree)
     return status or add_children(tree, branch.task.node, branch.split.node)
 
 
 cdef Status grow_depth_first(
-    Worker* worker, Task task, TreeBuilder* tree, intp least, Branches* stack, Branches* set_aside
+    SplitFinder finder, int thread, Task task, TreeBuilder* tree, bint parallel, intp least,
+    Branches* stack, Branches* set_aside,
 ) noexcept nogil:
-    """With `set_aside`, use the threads, and leave there the nodes of up to `least` rows."""
+    """Nodes of up to `least` rows are left in `set_aside`."""
     cdef Branch branch
     cdef Task children[2]
     cdef Status status = OK
     while status == OK:
-        branch.split.n_left = 0
+        branch.found = False
         if task.n <= least:
             status = put_off(set_aside, &task)
         else:
-            status = find_branch(worker, &task, tree, set_aside != NULL, &branch)
-            if status == OK and branch.split.n_left == 0:
-                status = make_leaf(worker, &task, tree, branch.is_pure)
-        if status == OK and branch.split.n_left:
-            status = open_branch(worker, &branch, tree, set_aside != NULL, children)
+            status = finder.find_split(thread, &task, tree, parallel, &branch)
+            if status == OK and not branch.found:
+                status = finder.make_leaf(thread, &task, tree, branch.is_pure)
+        if status == OK and branch.found:
+            status = open_branch(finder, thread, &branch, tree, parallel, children)
             status = status or put_off(stack, &children[1])
             task = children[0]
         elif stack.count:
@@ -122,18 +113,18 @@ cdef Status grow_depth_first(
     return status
 
 
-cdef Status grow_subtrees(Worker* leader, TreeBuilder* tree, Branches* roots) noexcept nogil:
+cdef Status grow_subtrees(SplitFinder finder, TreeBuilder* tree, Branches* roots) noexcept nogil:
     cdef Subtrees subtrees = Subtrees(
-        leader, roots.items, <TreeBuilder*>calloc(roots.count + 1, sizeof(TreeBuilder))
+        <void*>finder, roots.items, <TreeBuilder*>calloc(roots.count, sizeof(TreeBuilder))
     )
     cdef intp i
     if subtrees.trees == NULL:
         return OUT_OF_MEMORY
     put_largest_first(roots)
-    cdef Status status = (<ThreadPool>leader.problem.threads).run(grow_subtree, &subtrees, roots.count)
+    cdef Status status = finder.threads.run(grow_subtree, &subtrees, roots.count)
     for i in range(roots.count):
         status = status or attach_subtree(
-            tree, roots.items[i].task.node, &subtrees.trees[i], leader.problem.n_classes
+            tree, roots.items[i].task.node, &subtrees.trees[i], finder.n_classes
         )
         free_tree(&subtrees.trees[i])
     free(subtrees.trees)
@@ -154,49 +145,46 @@ cdef void put_largest_first(Branches* roots) noexcept nogil:
 
 cdef Status grow_subtree(void* context, intp index, int thread) noexcept nogil:
     cdef Subtrees* subtrees = <Subtrees*>context
-    cdef Worker* worker = &subtrees.workers[thread]
     cdef Task root = subtrees.roots[index].task
     cdef Branches stack = Branches(NULL, 0, 0)
     cdef TreeBuilder tree = subtrees.trees[index]  # local, so that threads share no cache line
-    cdef Status status = start(worker, &root, &tree)
-    status = status or grow_depth_first(worker, root, &tree, 0, &stack, NULL)
+    cdef Status status = start(<SplitFinder>subtrees.finder, thread, &root, &tree)
+    status = status or grow_depth_first(
+        <SplitFinder>subtrees.finder, thread, root, &tree, False, 0, &stack, NULL
+    )
     subtrees.trees[index] = tree
     free(stack.items)
     return status
 
 
 cdef Status grow_best_first(
-    Worker* worker, Task root, TreeBuilder* tree, bint parallel, Branches* heap
+    SplitFinder finder, int thread, Task root, TreeBuilder* tree, bint parallel, Branches* heap
 ) noexcept nogil:
-    cdef intp i, max_nodes = 2 * worker.problem.parameters.max_leaves - 1
+    cdef intp i, max_nodes = 2 * finder.max_leaves - 1
     cdef Task children[2]
     cdef Branch best
-    cdef Status status = consider(worker, &root, tree, parallel, heap)
+    cdef Status status = consider(finder, thread, &root, tree, parallel, heap)
     while status == OK and heap.count and tree.n_nodes < max_nodes:
         best = pop_best(heap)
-        status = open_branch(worker, &best, tree, parallel and best.task.n > PARALLEL_ROWS, children)
+        # Other nodes have shuffled the pool since. The last two leaves need no search.
+        best.task.pool_size = root.pool_size if tree.n_nodes + 2 < max_nodes else 0
+        status = open_branch(finder, thread, &best, tree, parallel, children)
         for i in range(2):
-            if tree.n_nodes == max_nodes:
-                children[i].pool_size = 0  # there is no room left to split it
-            else:
-                children[i].pool_size = root.pool_size  # other nodes have shuffled the pool since
-            status = status or consider(worker, &children[i], tree, parallel, heap)
+            status = status or consider(finder, thread, &children[i], tree, parallel, heap)
     for i in range(heap.count):
-        status = status or make_leaf(worker, &heap.items[i].task, tree, False)
+        status = status or finder.make_leaf(thread, &heap.items[i].task, tree, False)
     return status
 
 
 cdef Status consider(
-    Worker* worker, Task* task, TreeBuilder* tree, bint parallel, Branches* heap
+    SplitFinder finder, int thread, Task* task, TreeBuilder* tree, bint parallel, Branches* heap
 ) noexcept nogil:
     cdef Branch branch
-    cdef Status status = find_branch(worker, task, tree, parallel and task.n > PARALLEL_ROWS, &branch)
+    cdef Status status = finder.find_split(thread, task, tree, parallel, &branch)
     cdef intp at = heap.count
-    if status != OK or branch.split.n_left == 0:
-        return status or make_leaf(worker, task, tree, branch.is_pure)
-    if heap.count >= KEPT_HISTOGRAMS and branch.task.histogram != NULL:
-        release_histogram(worker.problem.builder, branch.task.histogram)
-        branch.task.histogram = NULL
+    if status != OK or not branch.found:
+        return status or finder.make_leaf(thread, task, tree, branch.is_pure)
+    finder.wait(&branch, heap.count)
     if append(heap) == NULL:
         return OUT_OF_MEMORY
     while at and comes_first(&branch, &heap.items[(at - 1) // 2]):

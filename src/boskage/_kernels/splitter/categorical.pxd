@@ -21,6 +21,7 @@ ctypedef struct Levels:
     double* axis
     u64* order
     u64* spare
+    double smoothing  # the weight at the mean that each level is ordered as if it had
     # The result: the ranks that go right. Missing values never do.
     u32* right
     intp n_right

@@ -178,7 +178,7 @@ cdef void order_by_mean(Levels* levels, const NodeView* view, bint one_axis) noe
                 update_axis(levels, view)
             project(levels, view)
     for i in range(levels.count):
-        mean = totals[i].value = totals[i].value * reciprocal(totals[i].weight)
+        mean = totals[i].value = totals[i].value * reciprocal(totals[i].weight + levels.smoothing)
         low, high = min(low, mean), max(high, mean)
     # Coarser keys sort faster, and few means are unlikely to need finer ones.
     cdef double steps = 0xFFFFFF if levels.count <= 128 else 0xFFFFFFFFU

@@ -1,3 +1,5 @@
+from libc.math cimport INFINITY
+
 from ..common.types cimport Status, intp, u32, u64
 from ..criteria.criterion cimport NodeView, Sample
 from ..data.columns cimport Table
@@ -29,3 +31,11 @@ cdef void read_thresholds(TreeBuilder* tree, const Table* table) noexcept nogil
 
 cdef inline Rows rows_from(Rows rows, intp start) noexcept nogil:
     return Rows(rows.rows + start, rows.samples + start)
+
+
+cdef inline double midpoint(double below, double above) noexcept nogil:
+    """At least `below` and less than `above`, which is NaN if only missing values go right."""
+    cdef double middle = below / 2 + above / 2
+    if above != above:
+        return INFINITY
+    return middle if below <= middle < above else below

@@ -119,14 +119,6 @@ cdef void read_thresholds(TreeBuilder* tree, const Table* table) noexcept nogil:
                 tree.margins[waiting[i]] = margin(node.threshold - below, above - node.threshold)
 
 
-cdef inline double midpoint(double below, double above) noexcept nogil:
-    """At least `below` and less than `above`, which is NaN if only missing values go right."""
-    cdef double middle = below / 2 + above / 2
-    if above != above:
-        return INFINITY
-    return middle if below <= middle < above else below
-
-
 cdef inline float margin(double down, double up) noexcept nogil:
     """The lesser distance, never overstated by rounding; 0 beside a missing or infinite value."""
     cdef double least = min(down, up)

@@ -5,7 +5,7 @@ from libc.math cimport sqrt
 
 from ..common.memory cimport Arena
 from ..common.tolerances cimport WEIGHT_TOLERANCE
-from ..common.types cimport OK, OUT_OF_MEMORY, SLACK, Status, intp, next_random, u8, u32, u64
+from ..common.types cimport OK, OUT_OF_MEMORY, SLACK, Status, intp, u8, u32, u64
 from ..criteria.classes cimport CLASS_COPIES, count_classes
 from ..criteria.criterion cimport NO_TIE, Item, NodeView, Response, Sample, reciprocal
 from ..data.feature_sampler cimport init_feature_sampler
@@ -192,14 +192,8 @@ cdef Status find_branch(
 cdef Status plan_children(
     Worker* worker, const Branch* branch, bint parallel, Task* children
 ) noexcept nogil:
-    """Fill in all of the two children's tasks but their node numbers."""
-    cdef u64 seed = ~branch.task.seed
+    """Give two copies of the parent's task their rows and bounds."""
     cdef Status status = OK
-    cdef intp side
-    for side in range(2):
-        children[side] = branch.task
-        children[side].depth += 1
-        children[side].seed = next_random(&seed)
     children[0].n = branch.split.n_left
     children[1].n -= branch.split.n_left
     children[1].start += branch.split.n_left

@@ -25,7 +25,9 @@ ctypedef struct TreeParameters:
     double min_weight  # of a leaf
     double min_weight_fraction
     double min_decrease
+    double l1
     double l2
+    double category_smoothing  # in rows
     bint random_thresholds
     bint shuffle  # whether features are tried in random order
 
@@ -64,11 +66,13 @@ ctypedef struct Task:
     # histogram. Other nodes have a total of zero.
     Cell total
     Histogram* histogram
+    void* state  # for a finder that keeps more about a node
 
 ctypedef struct Branch:
-    # A node's split. Its rows have been moved already.
+    # A node's split. The exact finders have moved its rows already.
     Task task
-    Outcome split  # n_left is 0 if the node is to be a leaf
+    bint found  # or else the node is to be a leaf
+    Outcome split
     double decrease
     Cell left  # the total of a summed node's left child
     bint is_pure  # in its first output

@@ -1,0 +1,46 @@
+from ..common.types cimport intp, u8, u64
+from .features cimport Feature
+from .gain cimport NodeSums
+from .table cimport Segment
+
+ctypedef struct Cut:
+    const Feature* feature  # NULL if no cut gains anything
+    double gain
+    double net_gain  # less what a set of levels would gain by chance
+    intp last_left  # a bin or, of a category, a place in the order of its levels
+    bint missing_right
+    bint saw_missing
+    u64 left
+
+ctypedef struct Search:
+    # Of one node.
+    NodeSums sums
+    const u64* running  # its histogram
+    const u8* candidates  # by column; NULL for all
+    const signed char* directions  # by column, or NULL
+    bint random_thresholds
+    u64 seed
+    double smoothing
+    double chance_gain
+
+ctypedef struct Scratch:
+    # Each as long as the most bins of a feature.
+    float* gains
+    u64* order
+    u64* spare
+    u64* running
+
+
+cdef void search_segment(
+    const Search* search, const Segment* segment, Scratch scratch, Cut* best
+) noexcept nogil
+cdef intp list_right_levels(
+    const Search* search, const Segment* segment, Scratch scratch, Cut* cut
+) noexcept nogil
+
+
+cdef inline bint beats(double net_gain, const Feature* feature, const Cut* best) noexcept nogil:
+    """Of equal gains the first column's wins, however the features are shared among threads."""
+    if best.feature == NULL:
+        return net_gain > 0
+    return net_gain > best.net_gain or (net_gain == best.net_gain and feature.column < best.feature.column)

@@ -1,0 +1,190 @@
+"""The best cut of each feature, from a node's histogram."""
+
+from ..common.sort cimport entry, index_of, key_of, narrow_key, sort_entries
+from ..common.types cimport intp, next_random, random_below, u64, vectorised
+from .cells cimport count_of, gradient_of, hessian_of
+from .features cimport Feature
+from .gain cimport has_rows, score_cuts
+from .table cimport Segment, is_listed
+
+# The best cut of L meaningless levels gains about so much of L - 2 chance gains more than one cut.
+cdef double LEVEL_BIAS = 0.64
+# A set of levels that gains no more than chance is still better than no split.
+cdef double LEAST_NET_GAIN = 1e-6
+
+ctypedef struct Bins:
+    # One feature's part of a histogram. Rows in a listed feature's common bin were not added.
+    const Feature* feature
+    const u64* running
+    intp common_bin
+    u64 offset  # makes the running sums before that bin start from zero
+    u64 common  # the sum of the rows in that bin
+
+
+cdef inline Bins bins_of(const Search* search, const Segment* segment, const Feature* feature) noexcept nogil:
+    cdef const u64* running = search.running + feature.first_cell
+    if not is_listed(segment):
+        return Bins(feature, running, 0, 0, 0)
+    cdef u64 listed = running[feature.n_bins - 1] - running[-1]
+    return Bins(feature, running, feature.common_bin, 0 - running[-1], search.sums.total - listed)
+
+
+cdef inline u64 sum_through(const Bins* bins, intp b) noexcept nogil:
+    return bins.running[b] + bins.offset + (bins.common if b >= bins.common_bin else 0)
+
+
+cdef inline u64 seed_of(const Search* search, const Feature* feature) noexcept nogil:
+    cdef u64 state = search.seed + <u64>feature.column * 0xD1342543DE82EF95ULL
+    return next_random(&state)
+
+
+cdef void search_segment(
+    const Search* search, const Segment* segment, Scratch scratch, Cut* best
+) noexcept nogil:
+    """Replace `best` by any better cut of these features."""
+    search_features(search, segment, scratch, best)
+
+
+cdef vectorised search_features(
+    const Search* search, const Segment* segment, Scratch scratch, Cut* best
+) noexcept nogil:
+    cdef const Feature* feature
+    cdef Bins bins
+    cdef u64 rest
+    cdef intp j
+    for j in range(segment.n_features):
+        feature = &segment.features[j]
+        if search.candidates != NULL and not search.candidates[feature.column]:
+            continue
+        bins = bins_of(search, segment, feature)
+        rest = search.sums.total - bins.common
+        if is_listed(segment) and not has_rows(
+            count_of(rest, search.sums.layout), hessian_of(rest, search.sums.layout), &search.sums
+        ):
+            continue
+        if feature.categorical:
+            search_levels(search, &bins, scratch, best)
+        else:
+            search_numbers(search, &bins, scratch.gains, best)
+
+
+cdef inline void search_numbers(const Search* search, const Bins* bins, float* gains, Cut* best) noexcept nogil:
+    cdef const Feature* feature = bins.feature
+    cdef u64 offset, moved, missing = sum_through(bins, 0) if feature.has_missing else 0
+    cdef int direction = search.directions[feature.column] if search.directions != NULL else 0
+    # The cut after the last bin parts the missing values from all others.
+    cdef intp first = feature.has_missing, end = feature.n_bins - (missing == 0)
+    cdef intp part, start, stop, b
+    cdef bint missing_right
+    cdef float gain
+    if search.random_thresholds:
+        first = draw_cut(search, bins, missing)
+        end = first + 1
+    for part in range(4 if missing else 2):
+        # With the missing values left and then right; before the common bin and then from it.
+        missing_right = part >= 2
+        moved = missing if missing_right else 0
+        start = max(first, bins.common_bin) if part & 1 else first
+        stop = end if part & 1 else min(end, bins.common_bin)
+        if start >= stop:
+            continue
+        offset = bins.offset - moved + (bins.common if part & 1 else 0)
+        gain = score_cuts(&search.sums, bins.running + start, offset, stop - start, direction, gains)
+        if beats(gain, feature, best):
+            b = start + place_of(gain, gains)
+            best[0] = Cut(
+                feature, gain, gain, middle_of_ties(bins, b), missing_right, missing != 0,
+                sum_through(bins, b) - moved,
+            )
+
+
+cdef inline intp place_of(float gain, const float* gains) noexcept nogil:
+    cdef intp i = 0
+    while gains[i] != gain:
+        i += 1
+    return i
+
+
+cdef inline intp middle_of_ties(const Bins* bins, intp b) noexcept nogil:
+    """Empty bins after a cut are shared between its sides."""
+    cdef intp last = b
+    while last + 1 < bins.feature.n_bins and sum_through(bins, last + 1) == sum_through(bins, b):
+        last += 1
+    return last if last + 1 == bins.feature.n_bins else (b + last) // 2
+
+
+cdef intp draw_cut(const Search* search, const Bins* bins, u64 missing) noexcept nogil:
+    """Any cut from the first bin that holds a number to the last."""
+    cdef u64 seed = seed_of(search, bins.feature)
+    cdef intp low = bins.feature.has_missing, high = bins.feature.n_bins - 1
+    while low < high and sum_through(bins, low) == missing:
+        low += 1
+    while high > low and sum_through(bins, high - 1) == search.sums.total:
+        high -= 1
+    return low + random_below(&seed, high - low + (missing != 0))
+
+
+cdef inline u64 level_sum(const Bins* bins, intp b) noexcept nogil:
+    return sum_through(bins, b) - (sum_through(bins, b - 1) if b else 0)
+
+
+cdef intp order_levels(const Search* search, const Bins* bins, Scratch scratch) noexcept nogil:
+    """Sort the node's levels by their means, smoothed towards its own, and count them."""
+    cdef double mean = search.sums.gradient / (search.sums.hessian + search.sums.l2), hessian, key
+    cdef u64 cell, through, before = 0, seed = seed_of(search, bins.feature)
+    cdef intp b, count = 0
+    for b in range(bins.feature.n_bins):
+        through = sum_through(bins, b)
+        scratch.running[count], scratch.order[count] = through - before, b
+        count += through != before
+        before = through
+    for b in range(count):
+        cell = scratch.running[b]
+        hessian = hessian_of(cell, search.sums.layout)
+        key = (gradient_of(cell, search.sums.layout) - mean * hessian) / (hessian + search.smoothing)
+        if search.random_thresholds:
+            key = random_below(&seed, 1 << 24)
+        scratch.order[b] |= narrow_key(<float>key)
+    sort_entries(scratch.order, count, scratch.spare)
+    return count
+
+
+cdef inline void search_levels(const Search* search, const Bins* bins, Scratch scratch, Cut* best) noexcept nogil:
+    cdef intp i, first = 0, count = order_levels(search, bins, scratch), n_cuts = count - 1
+    cdef u64 total = 0, seed = ~seed_of(search, bins.feature)
+    cdef double bias = LEVEL_BIAS * (count - 2) * search.chance_gain
+    if count < 2:
+        return
+    for i in range(count):
+        total += level_sum(bins, index_of(scratch.order[i]))
+        scratch.running[i] = total
+    if search.random_thresholds:
+        first, n_cuts, bias = random_below(&seed, n_cuts), 1, 0
+    cdef float gain = score_cuts(&search.sums, scratch.running + first, 0, n_cuts, 0, scratch.gains)
+    cdef double net_gain = max(gain - bias, gain * LEAST_NET_GAIN)
+    if beats(net_gain, bins.feature, best):
+        i = first + place_of(gain, scratch.gains)
+        best[0] = Cut(bins.feature, gain, net_gain, i, False, False, scratch.running[i])
+
+
+cdef intp list_right_levels(
+    const Search* search, const Segment* segment, Scratch scratch, Cut* cut
+) noexcept nogil:
+    """Put the codes of the levels that go right in `scratch.order`, as sorted keys, and count them.
+
+    Missing values and unseen levels go left, so that is made their side, or else the heavier one.
+    """
+    cdef Bins bins = bins_of(search, segment, cut.feature)
+    cdef intp i, n = 0, count = order_levels(search, &bins, scratch)
+    cdef bint swap = 2 * hessian_of(cut.left, search.sums.layout) < search.sums.hessian
+    for i in range(count):
+        if index_of(scratch.order[i]) == 0:
+            swap = i > cut.last_left
+    for i in range(count):
+        if (i > cut.last_left) != swap:
+            scratch.order[n] = entry(index_of(scratch.order[i]) - 1, 0)
+            n += 1
+    if swap:
+        cut.left = search.sums.total - cut.left
+    sort_entries(scratch.order, n, scratch.spare)
+    return n

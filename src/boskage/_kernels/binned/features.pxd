@@ -1,0 +1,25 @@
+from ..common.memory cimport Arena
+from ..common.threads cimport ThreadPool
+from ..common.types cimport intp, u8
+from ..data.columns cimport Columns
+
+ctypedef struct Feature:
+    intp column
+    intp n_bins
+    bint categorical  # then a level's bin is its code + 1
+    bint has_missing  # then they are in bin 0
+    double* edges  # the threshold after each bin of numbers
+    # The bin of each of the column's values, `stride` apart. NULL if a byte cannot hold it.
+    u8* codes
+    intp stride
+    intp common_bin  # the most frequent; in a sparse table, that of zero
+    intp n_uncommon  # rows in all other bins
+    # Where `BinnedFeatures` has put it.
+    intp segment
+    intp first_cell
+
+
+cdef int bin_columns(
+    Columns columns, const double[:] weights, intp max_bins, ThreadPool threads, Arena arena,
+    Feature* features,
+) except -1

@@ -1,0 +1,116 @@
+# The gain of cuts from their running sums, in the units of a node's grid.
+
+from libc.math cimport fabs
+from libc.string cimport memcpy
+
+from ..common.types cimport intp, padded, u64
+from .cells cimport Layout, count_of, gradient_of, hessian_of
+
+ctypedef struct NodeSums:
+    # One node's totals, and what its cuts must respect.
+    Layout layout
+    u64 total
+    int gradient
+    int hessian
+    int count
+    int min_rows
+    int sure_hessian  # more than fewer rows than that could have
+    int min_hessian
+    double l1
+    double l2
+    double lower
+    double upper
+    double score  # of the node as a leaf
+    bint bounded  # whether values are held by more than the L2 penalty
+
+
+cdef inline double best_value(double gradient, double hessian, const NodeSums* node) noexcept nogil:
+    cdef double shrunk = gradient - min(max(gradient, -node.l1), node.l1)
+    return min(max(shrunk / (hessian + node.l2), node.lower), node.upper)
+
+
+cdef inline double score_of(double value, double gradient, double hessian, const NodeSums* node) noexcept nogil:
+    """Twice the fall in the penalised loss that a leaf with this value brings."""
+    return value * (2 * gradient - (hessian + node.l2) * value) - 2 * node.l1 * fabs(value)
+
+
+cdef inline bint has_rows(int count, int hessian, const NodeSums* node) noexcept nogil:
+    """Never true of too few rows. A count that has wrapped round is vouched for by the hessian."""
+    return (count >= node.min_rows) | (hessian >= node.sure_hessian)
+
+
+cdef inline bint is_allowed(u64 left, const NodeSums* node) noexcept nogil:
+    cdef int count = count_of(left, node.layout), hessian = hessian_of(left, node.layout)
+    cdef int other_count = (node.count - count) & node.layout.count_mask
+    cdef int other_hessian = node.hessian - hessian
+    return (
+        has_rows(count, hessian, node) & has_rows(other_count, other_hessian, node)
+        & (min(hessian, other_hessian) >= node.min_hessian)
+    )
+
+
+cdef inline int order_of(float gain) noexcept nogil:
+    """An integer that orders as positive gains do, since a maximum of integers vectorises."""
+    cdef int bits
+    memcpy(&bits, &gain, 4)
+    return bits
+
+
+cdef inline float score_cuts(
+    const NodeSums* sums, const u64* running, u64 offset, int n, int direction, float* gains
+) noexcept nogil:
+    """Fill in the gains of n cuts whose left sums are `running` + `offset`. Return the highest."""
+    cdef NodeSums node = sums[0]
+    cdef float highest
+    cdef int best
+    if node.bounded or direction:
+        best = score_bounded(&node, running, offset, n, direction, gains)
+    else:
+        best = score_plain(&node, running, offset, n, gains)
+    memcpy(&highest, &best, 4)
+    return highest
+
+
+cdef inline int score_plain(
+    const NodeSums* node, const u64* running, u64 offset, int n, float* gains
+) noexcept nogil:
+    """Gradients are taken about the node's mean, so that single precision is enough."""
+    cdef double weight = node.hessian + 2 * node.l2
+    cdef float mean = node.gradient / weight, l2 = node.l2, both = weight
+    cdef float penalty = node.score - node.gradient * (node.gradient / weight)
+    cdef float left, right, deviation, gain
+    cdef int i, hessian, best = 0
+    cdef u64 cell
+    for i in range(<int>padded(n)):
+        cell = running[i] + offset
+        hessian = hessian_of(cell, node.layout)
+        left, right = hessian + l2, (node.hessian - hessian) + l2
+        deviation = gradient_of(cell, node.layout) - mean * left
+        gain = deviation * deviation * both / (left * right) - penalty
+        gains[i] = gain = gain if is_allowed(cell, node) & (i < n) else 0
+        best = max(best, order_of(gain))
+    return best
+
+
+cdef inline int score_bounded(
+    const NodeSums* node, const u64* running, u64 offset, int n, int direction, float* gains
+) noexcept nogil:
+    cdef double gradient, hessian, left, right
+    cdef float gain, rise
+    cdef int i, best = 0
+    cdef u64 cell
+    for i in range(<int>padded(n)):
+        cell = running[i] + offset
+        gradient, hessian = gradient_of(cell, node.layout), hessian_of(cell, node.layout)
+        left = best_value(gradient, hessian, node)
+        right = best_value(node.gradient - gradient, node.hessian - hessian, node)
+        gain = <float>(
+            score_of(left, gradient, hessian, node) - node.score
+            + score_of(right, node.gradient - gradient, node.hessian - hessian, node)
+        )
+        rise = <float>(right - left)
+        gains[i] = gain = (
+            gain if is_allowed(cell, node) & (i < n) & (rise * direction >= 0) & (rise != 0) else 0
+        )
+        best = max(best, order_of(gain))
+    return best

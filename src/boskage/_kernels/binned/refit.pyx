@@ -1,0 +1,68 @@
+"""Rounded gradients only choose the splits. A grown tree's values come from the true ones."""
+
+from libc.stdlib cimport calloc, free
+
+from ..common.threads cimport ThreadPool
+from ..common.types cimport OK, OUT_OF_MEMORY, Status, intp, u32
+from ..tree.builder cimport TreeBuilder
+from .quantise cimport Gradients, count_parts
+
+ctypedef struct Moments:
+    double hessian
+    double gradient
+    double squares
+
+ctypedef struct Refit:
+    Gradients gradients
+    const u32* leaves
+    intp n_rows
+    intp n_parts
+    intp pitch
+    Moments* moments  # [part, node]
+
+
+cdef Status refit_nodes(
+    TreeBuilder* tree, const Gradients* gradients, const u32* leaves, intp n_rows,
+    double l2, ThreadPool threads,
+) noexcept nogil:
+    """Give every node its weight, value and impurity. `leaves` is only read for weighted rows."""
+    cdef intp node, part, left, pitch = tree.n_nodes + 4  # keeps threads off each other's cache lines
+    cdef intp n_parts = count_parts(n_rows // (1 + tree.n_nodes // 1024))
+    cdef Moments* moments = <Moments*>calloc(n_parts * pitch, sizeof(Moments))
+    cdef Refit refit = Refit(gradients[0], leaves, n_rows, n_parts, pitch, moments)
+    cdef Moments own
+    cdef double mean
+    if moments == NULL:
+        return OUT_OF_MEMORY
+    threads.run_ranges(sum_parts, &refit, n_parts, True)
+    for node in range(tree.n_nodes - 1, -1, -1):
+        own, left = moments[node], node + tree.nodes[node].jump
+        if left == node:
+            for part in range(1, n_parts):
+                own = plus(own, moments[part * pitch + node])
+        else:
+            own = plus(moments[left], moments[left + 1])
+        moments[node] = own
+        tree.weights[node], mean = own.hessian, own.gradient / own.hessian
+        tree.values[node] = own.gradient / (own.hessian + l2)
+        tree.impurities[node] = max(own.squares / own.hessian - mean * mean, 0.0)
+    free(moments)
+    return OK
+
+
+cdef inline Moments plus(Moments a, Moments b) noexcept nogil:
+    return Moments(a.hessian + b.hessian, a.gradient + b.gradient, a.squares + b.squares)
+
+
+cdef void sum_parts(void* context, intp first, intp end, int thread) noexcept nogil:
+    cdef Refit refit = (<Refit*>context)[0]
+    cdef Moments* moments
+    cdef Moments* leaf
+    cdef double hessian, step
+    cdef intp part, row
+    for part in range(first, end):
+        moments = refit.moments + part * refit.pitch
+        for row in range(refit.n_rows * part // refit.n_parts, refit.n_rows * (part + 1) // refit.n_parts):
+            hessian, step = refit.gradients.hessians[row], refit.gradients.steps[row]
+            leaf = moments + refit.leaves[row] * (hessian > 0)
+            leaf[0] = plus(leaf[0], Moments(hessian, hessian * step, hessian * step * step))

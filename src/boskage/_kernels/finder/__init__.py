@@ -1,0 +1,1 @@
+"""What the grower asks of a split finder, and the exact finders that answer it."""
