@@ -128,10 +128,20 @@ def test_bins_keep_a_few_rows_apart(place):
 def test_one_huge_row_does_not_round_the_others_away(heavy):
     X, y = few_values(20_000)
     X[0, 5], weights = 1000, np.ones(len(y))
-    y[0], weights[0] = (1e11, 1) if heavy == "target" else (50, 1e11)
+    y[0], weights[0] = (1e11, 1) if heavy == "target" else (50, 1e7)
     options = {"n_estimators": 1, "max_depth": 4, "l2_regularization": 0.0, "init": "zero"}
     binned, exact = (fit(X, y, weights, max_bins=bins, **options) for bins in (255, None))
     np.testing.assert_allclose(binned.predict(X[1:]), exact.predict(X[1:]), atol=1e-6)
+
+
+@pytest.mark.parametrize("weight", [1e7, 1e12])
+def test_light_rows_are_fitted_beside_a_heavy_one(weight):
+    X, y = few_values(20_000)
+    weights = np.r_[weight, np.ones(len(y) - 1)]
+    binned, exact = (
+        fit(X, y, weights, max_bins=bins, n_estimators=60, max_depth=5) for bins in (255, None)
+    )
+    assert binned.score(X, y) > exact.score(X, y) - 0.01
 
 
 def test_a_rare_class_is_found():

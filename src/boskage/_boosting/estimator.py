@@ -18,7 +18,18 @@ from .._training.data import Data
 from .._training.parameters import TreeParameters
 from .._training.tree_learner import TreeLearner
 from .._utils.threads import count_threads
-from .._utils.validation import BOOL, NONE, SEQUENCE, SHARE, Choice, at_least, between, instance, one_of, real
+from .._utils.validation import (
+    BOOL,
+    NONE,
+    SEQUENCE,
+    SHARE,
+    Choice,
+    at_least,
+    between,
+    instance,
+    one_of,
+    real,
+)
 from ..tree import DecisionTreeRegressor
 from .finish import weighted_by_counts
 from .hold_out import split_rows

@@ -79,7 +79,8 @@ class TreeLearner:
         pool: int = 0,
     ) -> Tree:
         """One tree, by one of `pools`. `leaf_of_row` gets each row's leaf, before any pruning."""
-        (arrays,) = grow_trees(self.finders[pool],
+        (arrays,) = grow_trees(
+            self.finders[pool],
             self.data.target.values if targets is None else targets,
             self.weights if weights is None else weights,
             np.array([seed], np.uint64),
