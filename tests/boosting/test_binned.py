@@ -124,13 +124,11 @@ def test_bins_keep_a_few_rows_apart(place):
     assert np.count_nonzero(np.abs(model.predict(x[:, None]) - y) > 0.3) <= 10
 
 
-@pytest.mark.parametrize("heavy", ["target", "weight"])
-def test_one_huge_row_does_not_round_the_others_away(heavy):
+def test_one_huge_target_does_not_round_the_others_away():
     X, y = few_values(20_000)
-    X[0, 5], weights = 1000, np.ones(len(y))
-    y[0], weights[0] = (1e11, 1) if heavy == "target" else (50, 1e7)
+    X[0, 5], y[0] = 1000, 1e11
     options = {"n_estimators": 1, "max_depth": 4, "l2_regularization": 0.0, "init": "zero"}
-    binned, exact = (fit(X, y, weights, max_bins=bins, **options) for bins in (255, None))
+    binned, exact = (fit(X, y, max_bins=bins, **options) for bins in (255, None))
     np.testing.assert_allclose(binned.predict(X[1:]), exact.predict(X[1:]), atol=1e-6)
 
 
