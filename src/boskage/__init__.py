@@ -12,7 +12,9 @@ from .forest import (
     RandomForestRegressor,
 )
 from .gradient_boosting import GradientBoostingClassifier, GradientBoostingRegressor
+from .hist_gradient_boosting import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from .quantile_forest import QuantileForestRegressor
+from .ranker import GradientBoostingRanker
 from .tree import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,
@@ -41,7 +43,10 @@ __all__ = [
     "ExtraTreesClassifier",
     "ExtraTreesRegressor",
     "GradientBoostingClassifier",
+    "GradientBoostingRanker",
     "GradientBoostingRegressor",
+    "HistGradientBoostingClassifier",
+    "HistGradientBoostingRegressor",
     "QuantileForestRegressor",
     "RandomForestClassifier",
     "RandomForestRegressor",

@@ -2,13 +2,26 @@
 
 from typing import Any
 
-from . import adaboost, bagging, forest, gradient_boosting, quantile_forest, tree, tree_cv
+from . import (
+    adaboost,
+    bagging,
+    forest,
+    gradient_boosting,
+    hist_gradient_boosting,
+    quantile_forest,
+    ranker,
+    tree,
+    tree_cv,
+)
 from ._io import files
 from ._io.archive import PathOrFile
 
 ESTIMATORS = {
     name: getattr(module, name)
-    for module in (adaboost, bagging, forest, gradient_boosting, quantile_forest, tree, tree_cv)
+    for module in (
+        *(adaboost, bagging, forest, gradient_boosting, hist_gradient_boosting),
+        *(quantile_forest, ranker, tree, tree_cv),
+    )
     for name in module.__all__
     if isinstance(getattr(module, name), type)
 }

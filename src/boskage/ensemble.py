@@ -9,6 +9,7 @@ from .forest import (
     RandomForestRegressor,
 )
 from .gradient_boosting import GradientBoostingClassifier, GradientBoostingRegressor
+from .hist_gradient_boosting import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 
 __all__ = [
     "AdaBoostClassifier",
@@ -19,6 +20,8 @@ __all__ = [
     "ExtraTreesRegressor",
     "GradientBoostingClassifier",
     "GradientBoostingRegressor",
+    "HistGradientBoostingClassifier",
+    "HistGradientBoostingRegressor",
     "RandomForestClassifier",
     "RandomForestRegressor",
 ]

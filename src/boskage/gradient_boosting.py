@@ -7,6 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 from sklearn.metrics import d2_pinball_score
 
+from ._boosting.aliases import explain_aliases
 from ._boosting.estimator import FUNCTION, GradientBoosting
 from ._boosting.model import BoostedTreesClassifier, BoostedTreesRegressor
 from ._boosting.objective import Objective
@@ -33,6 +34,7 @@ def _are_rising_quantiles(value: Any) -> bool:
     return all(low < high for low, high in pairwise(value))
 
 
+@explain_aliases
 @parameters
 class GradientBoostingClassifier(BoostedTreesClassifier, GradientBoosting):
     """A sum of trees that each take a Newton step on the log loss; one a class, beyond two.
@@ -71,6 +73,7 @@ class GradientBoostingClassifier(BoostedTreesClassifier, GradientBoosting):
         return Loss(self.loss).objective(rows.target, weights, threads)
 
 
+@explain_aliases
 @parameters
 class GradientBoostingRegressor(BoostedTreesRegressor, GradientBoosting):
     """A sum of trees that each take a Newton step on the loss; one for each output or quantile.

@@ -18,20 +18,21 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 
 import boskage
 
-NAMES = [name for name in boskage.__all__ if hasattr(getattr(boskage, name), "fit")]
+NAMES = [name for name in boskage.__all__ if "Classifier" in name or "Regressor" in name]
 THEIRS = vars(sklearn.tree) | vars(sklearn.ensemble)
 
 
 def small(name):
     model = getattr(boskage, name)()
-    return model.set_params(n_estimators=10) if hasattr(model, "n_estimators") else model
+    sizes = {"n_estimators", "max_iter"} & set(model.get_params())
+    return model.set_params(**dict.fromkeys(sizes, 10))
 
 
 def expected_failures(model):
     reason = None
     if getattr(model, "bootstrap", False):
         reason = "a bootstrap draws a repeated row several times over, and a weighted row once"
-    if hasattr(model, "l2_regularization"):
+    if getattr(model, "l2_regularization", 0):
         reason = "weights are relative: repeating rows weakens the L2 penalty, and they do not"
     if reason is None:
         return {}
@@ -93,7 +94,7 @@ def test_pipeline_search_and_pickle(name):
     assert not hasattr(clone(copy[-1]), "n_features_in_")
 
 
-@pytest.mark.parametrize("name", NAMES)
+@pytest.mark.parametrize("name", [*NAMES, "GradientBoostingRanker"])
 def test_help_shows_every_parameter(name):
     kind = getattr(boskage, name)
     assert all(f"    {parameter} : " in kind.__doc__ for parameter in kind().get_params())

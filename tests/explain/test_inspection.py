@@ -9,7 +9,7 @@ from sklearn.inspection import PartialDependenceDisplay, partial_dependence, per
 
 import boskage
 
-NAMES = [name for name in boskage.__all__ if hasattr(getattr(boskage, name), "fit")]
+NAMES = [name for name in boskage.__all__ if "Classifier" in name or "Regressor" in name]
 RNG = np.random.default_rng(0)
 X = pd.DataFrame(
     {

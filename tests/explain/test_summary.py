@@ -12,7 +12,7 @@ from sklearn.metrics import balanced_accuracy_score
 import boskage
 
 X, Y = load_wine(return_X_y=True, as_frame=True)
-NAMES = [name for name in boskage.__all__ if hasattr(getattr(boskage, name), "fit")]
+NAMES = [name for name in boskage.__all__ if re.search("Classifier|Regressor", name)]
 
 
 def facts(model):

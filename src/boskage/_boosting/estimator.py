@@ -89,6 +89,8 @@ class GradientBoosting(BoostedTrees, TreeBased):
     warm_start: bool = False
     verbose: int = 0
 
+    _n_scored_training_rows = 0  # the most that `scoring` is applied to, besides held-out rows
+
     _glossary: ClassVar = {
         "max_depth": parameter(
             at_least(1),
@@ -212,12 +214,7 @@ class GradientBoosting(BoostedTrees, TreeBased):
         X_val, y_val, sample_weight_val, offset_val : default=None
             Held-out rows. The model is cut back to the round that is best for them.
         """
-        held_out = X_val, y_val, sample_weight_val, offset_val
-        if X_val is None or y_val is None:
-            if any(part is not None for part in held_out):
-                raise ValueError("X_val and y_val must be given together.")
-        elif offset is None and offset_val is not None:
-            raise ValueError("offset_val needs an offset for the training rows too.")
+        held_out = self._held_out(offset, X_val, y_val, sample_weight_val, offset_val)
         if groups is not None and (X_val is not None or not self._stops_early()):
             raise ValueError(
                 "groups decide which rows are held out, so they need early stopping and no X_val."
@@ -225,9 +222,19 @@ class GradientBoosting(BoostedTrees, TreeBased):
         for name, value in self.get_params(deep=False).items():
             if isinstance(value, str) and value == _NOT_SAVED:
                 raise ValueError(f"The {name} function was not saved. Give it again by set_params.")
-        return self._fit_whole(
-            X, y, sample_weight, offset, groups, held_out=None if X_val is None else held_out
-        )
+        return self._fit_whole(X, y, sample_weight, offset, groups, held_out=held_out)
+
+    @staticmethod
+    def _held_out(offset: Any, *parts: Any) -> tuple[Any, ...] | None:
+        """X_val, y_val, their weights, offset and any groups, or None if none is given."""
+        X_val, y_val, _, offset_val, *_ = parts
+        if all(part is None for part in parts):
+            return None
+        if X_val is None or y_val is None:
+            raise ValueError("X_val and y_val must be given together.")
+        if offset is None and offset_val is not None:
+            raise ValueError("offset_val needs an offset for the training rows too.")
+        return parts
 
     def _resumes(self) -> bool:
         return self.warm_start
@@ -326,7 +333,7 @@ class GradientBoosting(BoostedTrees, TreeBased):
         terms = self._offset_of(table, offset, f"offset{suffix}")
         if self._offset_column_ is not None:
             table = without_column(table, self._offset_column_)
-        codes = None if groups is None else read_groups(groups, table.n_rows)
+        codes = None if groups is None else read_groups(groups, table.n_rows, f"groups{suffix}")
         return Rows(data.schema, table, data.target, data.weights, terms, codes, X)
 
     def _stops_early(self) -> bool:
@@ -388,26 +395,39 @@ class GradientBoosting(BoostedTrees, TreeBased):
             with _blaming_held_out_rows():
                 other.check_targets(training=False)
             validation = Scores(held_out.table, other, ensemble, held_out.offset)
-        scorer = None
+        scorers = []
         if stopping and self._has_scorer:
-            scorer = self._scorer(held_out or rows, validation or train)
+            if held_out and validation:
+                scorers.append(self._scorer(held_out, validation))
+            if self._n_scored_training_rows:
+                scorers.append(self._scorer(rows, train, self._n_scored_training_rows))
         learner = TreeLearner(self._tree_parameters(), rows, threads.size, n_newton=width)
-        return boost(ensemble, learner, train, validation, settings, stopping or Stopping(), scorer)
+        stopping = stopping or Stopping()
+        return boost(ensemble, learner, train, validation, settings, stopping, *scorers)
 
-    def _scorer(self, rows: Rows, scores: Scores) -> Callable[[Ensemble], float]:
+    def _scorer(
+        self, rows: Rows, scores: Scores, n_rows: int | None = None
+    ) -> Callable[[Ensemble], float]:
+        """Scores the model on these rows, or on a sample of `n_rows` of them."""
+        sample: Any = slice(None)
+        if n_rows and n_rows < np.count_nonzero(rows.weights):
+            labels = None if self._classes_ is None else rows.target.values[:, 0]
+            n_left_out = int(np.count_nonzero(rows.weights)) - n_rows
+            sample = split_rows(rows.weights, n_left_out, self._entropy_, labels)[0]
+            rows = rows.take(sample)
         scorer = RowScorer(self.scoring, rows)
 
         def score(ensemble: Ensemble) -> float:
             model = copy.copy(self)
             model._hold(ensemble)
-            model._known_scores = scorer.X, scores.raw
+            model._known_scores = scorer.X, scores.raw[:, sample]
             return scorer(model)
 
         return score
 
     def _warn_of_no_new_round(self) -> None:
         if self.n_estimators == self.n_estimators_:
-            cause = f"the model already has n_estimators={self.n_estimators} rounds"
+            cause = f"the model already has {self._size_parameter}={self.n_estimators} rounds"
         else:
             cause = "none improved on the held-out rows"
         warn(f"The warm start kept no new round: {cause}.")

@@ -6,7 +6,7 @@ import numpy as np
 
 from .._estimator.parameters import member_seeds
 from .._training.row_sampler import RowSampler
-from .._utils.validation import count_of
+from .._utils.validation import count_of, is_int
 
 
 def split_rows(
@@ -17,24 +17,28 @@ def split_rows(
     groups: np.ndarray | None = None,
     last: bool = False,
 ) -> tuple[np.ndarray, np.ndarray]:
-    """The rows to train on, and those to hold out: a `fraction` of the rows, or of the groups.
+    """The rows to train on, and those to hold out: a `fraction`, or number, of rows or groups.
 
     They are the `last` ones, or else drawn from each class of `labels`, which keeps at least one
     for training. `groups` are numbered in order of first appearance.
     """
     units = np.arange(len(weights)) if groups is None else groups
     present = np.flatnonzero(np.bincount(units, weights))
-    n_kept = count_of(1.0 - fraction, len(present))
+    n_kept = (
+        len(present) - int(fraction) if is_int(fraction) else count_of(1 - fraction, len(present))
+    )
+    unit = "sample" if groups is None else "group"
+    if n_kept < 1:
+        raise ValueError(f"validation_fraction={fraction} holds out all {len(present)} {unit}(s).")
     if last:
         kept = units <= present[n_kept - 1]
     else:
         sampling = "uniform" if labels is None else "stratified"
         strata = None if labels is None else _strata(labels, weights, units)[:, None]
-        sampler = RowSampler.make(weights, 1.0 - fraction, False, sampling, strata, groups)
+        sampler = RowSampler.make(weights, None, False, sampling, strata, groups)
         sampler = replace(sampler, draws=_apportion(n_kept, np.diff(sampler.starts)))
         kept = sampler.kernel().counts(member_seeds(entropy + 1, 1)[0]) > 0
     if not weights[~kept].any():
-        unit = "sample" if groups is None else "group"
         raise ValueError(f"validation_fraction leaves no rows out of {len(present)} {unit}(s).")
     return np.flatnonzero(kept), np.flatnonzero(~kept)
 

@@ -51,10 +51,12 @@ def boost(
     settings: BoostingSettings,
     stopping: Stopping,
     scorer: Callable[[Ensemble], float] | None = None,
+    train_scorer: Callable[[Ensemble], float] | None = None,
 ) -> tuple[Ensemble, History]:
     """Add rounds to the ensemble, and return it with the figures of all the rounds that were run.
 
     `scorer` is given the model so far, and may read the raw scores in `train` and `held_out`.
+    So is `train_scorer`, whose figures are only recorded.
     """
     width, n_fitted, rate = len(train.raw), count_rounds(ensemble), settings.learning_rate
     seeds = member_seeds(settings.entropy, settings.n_rounds * width).reshape(-1, width)
@@ -69,6 +71,8 @@ def boost(
         history.train_loss.append(train.evaluate())
         if held_out:
             history.validation_loss.append(held_out.evaluate(gradients=False))
+        if train_scorer:
+            history.train_score.append(train_scorer(_extended(ensemble, trees, rate)))
         if scorer:
             history.score.append(scorer(_extended(ensemble, trees, rate)))
             # A constant model may have no score, such as a correlation, and is never kept.
@@ -76,7 +80,7 @@ def boost(
                 raise ValueError(f"scoring gave NaN after round {n_fitted + history.n_rounds}.")
 
     record()
-    if held_out and not (scorer or held_out.objective.has_loss):
+    if stopping.judges and not (scorer or train.objective.has_loss):
         raise ValueError(
             "Held-out rows need something to be judged by. Set scoring, or let the loss function "
             "return (gradients, hessians, losses)."

@@ -49,6 +49,8 @@ class LogLoss(Objective):
     ) -> None:
         super().__init__(y, weights, threads, n_classes if n_classes > 2 else 1)
         self.link = "softmax" if n_classes > 2 else "logistic"
+        # Friedman's factor, for stepping all classes at once when only their differences count.
+        self.damping = n_classes / (n_classes - 1) if n_classes > 2 else 1.0
 
     def _class_weights(self) -> np.ndarray:
         return np.bincount(self.y.astype(np.intp), self.weights, max(len(self.targets), 2))
@@ -62,7 +64,7 @@ class LogLoss(Objective):
 
     def evaluate(self, raw: np.ndarray) -> float:
         arrays = self.y, self.weights, self.hessians, self.targets
-        return score_rows(False, raw, *arrays, self.threads) / self.total_weight
+        return score_rows(False, raw, *arrays, self.threads, self.damping) / self.total_weight
 
     def leaf_values(self, grown: GrownTree) -> np.ndarray:
         return damp_log_odds(grown.tree.values, grown.learning_rate)

@@ -9,11 +9,16 @@ from sklearn.metrics import get_scorer
 from .rows import Rows
 
 
+def _own_score(model: Any, X: Any, y: Any, sample_weight: Any = None) -> float:
+    return model.score(X, y, sample_weight)
+
+
 class RowScorer:
-    """`scoring` is the name of a scorer, or a function of (estimator, X, y)."""
+    """`scoring` is the name of a scorer, or a function of (estimator, X, y). None is `score`."""
 
     def __init__(self, scoring: Any, rows: Rows) -> None:
-        self.scorer, self.X, self.y = get_scorer(scoring), rows.given_X(), rows.given_y()
+        self.scorer = _own_score if scoring is None else get_scorer(scoring)
+        self.X, self.y = rows.given_X(), rows.given_y()
         weighted = bool(rows.weights.min() < rows.weights.max())
         self.options = {"sample_weight": rows.weights} if weighted else {}
         try:

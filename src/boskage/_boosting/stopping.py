@@ -15,6 +15,7 @@ class History:
     train_loss: list[float] = field(default_factory=list)
     validation_loss: list[float] = field(default_factory=list)
     score: list[float] = field(default_factory=list)  # higher is better
+    train_score: list[float] = field(default_factory=list)  # if `score` is of held-out rows
 
     @property
     def n_rounds(self) -> int:
@@ -23,6 +24,8 @@ class History:
 
 class Stopping:
     """The rule that runs and keeps every round. An instance serves one fit."""
+
+    judges = False  # whether it needs a loss or a score
 
     def stops(self, history: History) -> bool:
         """Called once after each round."""
@@ -38,6 +41,8 @@ class KeepBest(Stopping):
     Rounds are judged by the score if there is one, or else by the held-out loss. A model that is
     `new` keeps at least one round.
     """
+
+    judges = True
 
     def __init__(self, patience: int | None, tol: float, new: bool) -> None:
         self.patience, self.tol, self.first = patience, tol, int(new)
@@ -58,3 +63,21 @@ class KeepBest(Stopping):
     def _figures(history: History) -> tuple[list[float], int]:
         """The figures to judge, and the sign that makes lower better."""
         return (history.score, -1) if history.score else (history.validation_loss, 1)
+
+
+class KeepLast(Stopping):
+    """Stop when none of the last `patience` rounds beats the one before them by `tol`. Keep all.
+
+    Rounds are judged by the score, or else the held-out loss, or else the training loss. `earlier`
+    is by how much each round before a warm start was better than the one that it starts from.
+    """
+
+    judges = True
+
+    def __init__(self, patience: int, tol: float, earlier: np.ndarray) -> None:
+        self.patience, self.tol, self.earlier = patience, tol, earlier
+
+    def stops(self, history: History) -> bool:
+        scores = history.score or np.negative(history.validation_loss or history.train_loss)
+        recent = np.append(self.earlier + scores[0], scores)[-int(self.patience) - 1 :]
+        return len(recent) > self.patience and bool((recent[1:] <= recent[0] + self.tol).all())

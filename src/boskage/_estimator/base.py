@@ -204,6 +204,8 @@ class Model(Explainable, Stored):
 class EnsembleModel(Model):
     """A model that is also the sequence of its members."""
 
+    _size_parameter = "n_estimators"  # as messages name it
+
     if TYPE_CHECKING:
 
         @property
@@ -218,12 +220,11 @@ class EnsembleModel(Model):
     def __getitem__(self, index: Any) -> Any:
         return self.estimators_[index]
 
-    @staticmethod
-    def _check_growth(n_estimators: int, n_fitted: int, unit: str) -> None:
+    def _check_growth(self, n_estimators: int, n_fitted: int, unit: str) -> None:
         if n_estimators < n_fitted:
             raise ValueError(
-                f"n_estimators={n_estimators} must be at least the {n_fitted} {unit} already "
-                "fitted when warm_start=True."
+                f"{self._size_parameter}={n_estimators} must be at least the {n_fitted} {unit} "
+                "already fitted when warm_start=True."
             )
 
 

@@ -101,3 +101,5 @@ GRADIENT_BOOSTING = MODEL.extend(
     optional("_offset_mean_"),
     check=checks.check_gradient_boosting,
 )
+
+HIST_GRADIENT_BOOSTING = GRADIENT_BOOSTING.extend(required("do_early_stopping_"))

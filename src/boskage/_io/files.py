@@ -160,7 +160,7 @@ def _plain(name: str, value: Any) -> Any:
     if name == "monotonic_cst" and hasattr(value, "items"):
         return dict(value.items())
     loose = name in ("monotonic_cst", "categorical_features") and hasattr(value, "__len__")
-    return list(value) if loose and not isinstance(value, tuple | np.ndarray) else value
+    return list(value) if loose and not isinstance(value, str | tuple | np.ndarray) else value
 
 
 def _build_model(estimators: Mapping[str, type], record: Record) -> Any:

@@ -50,7 +50,7 @@ kernels = {
     'monotonic_bounds', 'prune_bins', 'refine_bins',
   ],
   'objective': [
-    'gradients', 'quantiles',
+    'gradients', 'lambdarank', 'quantiles',
   ],
   'predict': [
     'predictor',

@@ -95,14 +95,14 @@ def read_weights(sample_weight: Any, n_rows: int, name: str = "sample_weight") -
     return weights
 
 
-def read_groups(groups: Any, n_rows: int) -> np.ndarray:
+def read_groups(groups: Any, n_rows: int, name: str = "groups") -> np.ndarray:
     """Number the groups in order of first appearance."""
     given = np.asarray(unmasked(groups))
     if given.shape != (n_rows,):
-        raise ValueError(f"groups has shape {given.shape}, but X has {n_rows} rows.")
+        raise ValueError(f"{name} has shape {given.shape}, but X has {n_rows} rows.")
     codes = to_labels(given.tolist()).codes
     if codes.min() < 0:
-        raise ValueError(f"groups is missing at row {codes.argmin()}.")
+        raise ValueError(f"{name} is missing at row {codes.argmin()}.")
     return codes
 
 

@@ -14,4 +14,5 @@ def score_rows(
     hessians: np.ndarray,
     targets: np.ndarray,
     threads: ThreadPool,
+    damping: float = 1,
 ) -> float: ...

@@ -28,6 +28,7 @@ ctypedef struct Scores:
     double* losses  # by part
     intp n_columns
     intp n
+    double damping
 
 
 def advance(double[::1] raw, const u32[::1] leaves, const double[::1] steps, ThreadPool threads):
@@ -59,9 +60,10 @@ def sum_by_leaf(const double[::1] values, const u32[::1] leaves, intp n_nodes):
 def score_rows(
     bint squared, const double[:, ::1] raw, const double[::1] labels,
     const double[::1] weights, double[:, ::1] hessians, double[:, ::1] targets, ThreadPool threads,
+    double damping=1,
 ):
     """The weighted sum of the squared errors, or of the log losses. Fills in each row's Newton step
-    and, for the log loss, its weight.
+    and, for the log loss, its weight. The hessians of the log loss are multiplied by `damping`.
 
     There, one column of scores stands for the second of two classes, against a score of zero, and
     a label is the probability of that class.
@@ -69,7 +71,7 @@ def score_rows(
     cdef double[::1] losses = np.zeros((raw.shape[1] - 1) // PART + 1)
     cdef Scores scores = Scores(
         squared, &raw[0, 0], &labels[0], &weights[0], &hessians[0, 0], &targets[0, 0], &losses[0],
-        raw.shape[0], raw.shape[1],
+        raw.shape[0], raw.shape[1], damping,
     )
     with nogil:
         threads.run_ranges(score_parts, &scores, losses.shape[0], True)
@@ -114,8 +116,6 @@ cdef vectorised score_block(Scores scores, intp start, intp n, double* losses) n
     cdef intp i, k, at, binary = scores.n_columns == 1
     cdef const double* labels = scores.labels + start
     cdef const double* weights = scores.weights + start
-    # Friedman's factor, for stepping all classes at once when only their differences count.
-    cdef double damping = 1 if binary else scores.n_columns / (scores.n_columns - 1.0)
     for i in range(n):
         tops[i], totals[i], own[i] = 0 if binary else scores.raw[start + i], 0, 0
     for k in range(scores.n_columns):
@@ -134,7 +134,7 @@ cdef vectorised score_block(Scores scores, intp start, intp n, double* losses) n
     for k in range(scores.n_columns):
         at = k * scores.n + start
         differentiate(
-            totals, labels, weights, k, binary, damping, n, scores.targets + at,
+            totals, labels, weights, k, binary, scores.damping, n, scores.targets + at,
             scores.hessians + at,
         )
 
