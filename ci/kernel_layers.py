@@ -31,8 +31,11 @@ def imports(source: str, package: list[str]) -> Iterator[tuple[int, list[str]]]:
             yield source.count("\n", 0, match.start()) + 1, path
 
 
-def violations(kernels: Path, layers: list[str]) -> list[str]:
-    """`layers` is top down, and the folders in one of them may not import each other."""
+def violations(kernels: Path, layers: list[str], exceptions: dict[str, str]) -> list[str]:
+    """`layers` is top down, and the folders in one of them may not import each other.
+
+    `exceptions` gives, for a file, one folder that it may import all the same.
+    """
     depths = {name.strip(): n for n, layer in enumerate(layers) for name in layer.split("|")}
     found = set()
     for file in kernels.rglob("*.p[xy][dxi]"):
@@ -45,12 +48,12 @@ def violations(kernels: Path, layers: list[str]) -> list[str]:
             if path[0] != PACKAGE[0]:
                 continue
             other = path[2] if path[:2] == PACKAGE and len(path) > 2 else ".".join(path[:2])
-            if other != own and depths.get(other, -1) <= depths[own]:
+            if other not in (own, exceptions.get(place)) and depths.get(other, -1) <= depths[own]:
                 found.add(f"{place}:{line}: {own} may not import {other}")
     return sorted(found)
 
 
 if __name__ == "__main__":
     settings = tomllib.loads((ROOT / "pyproject.toml").read_text(encoding="utf-8"))
-    layers = settings["tool"]["boskage"]["kernel-layers"]
-    sys.exit("\n".join(violations(ROOT.joinpath("src", *PACKAGE), layers)) or 0)
+    ours, kernels = settings["tool"]["boskage"], ROOT.joinpath("src", *PACKAGE)
+    sys.exit("\n".join(violations(kernels, ours["kernel-layers"], ours["kernel-exceptions"])) or 0)

@@ -37,17 +37,17 @@ kernels = {
     'absolute_error', 'entropy', 'gini', 'poisson', 'squared_error',
   ],
   'data': [
-    'bundles', 'columns', 'feature_sampler', 'packed_ranks', 'rank', 'row_sampler',
+    'columns', 'feature_sampler', 'packed_ranks', 'rank', 'row_sampler',
   ],
   'finder': [
-    'from_histograms', 'from_rows', 'split_finder',
+    'from_histograms', 'from_rows', 'row_finder', 'split_finder',
   ],
   'grower': [
     'grower', 'leaf_of_row', 'node_order',
   ],
   'histogram': [
-    'accumulate', 'binning', 'feature_groups', 'histogram_finder', 'histograms', 'partition_by_bin',
-    'monotonic_bounds', 'prune_bins', 'refine_bins',
+    'accumulate', 'binning', 'bundles', 'feature_groups', 'histogram_finder', 'histograms',
+    'monotonic_bounds', 'partition_by_bin', 'prune_bins', 'refine_bins',
   ],
   'objective': [
     'gradients', 'lambdarank', 'quantiles',
@@ -57,7 +57,7 @@ kernels = {
   ],
   'splitter': [
     'buckets', 'candidates', 'categorical', 'feature_splitter', 'gather', 'partition',
-    'random_splitter', 'row_finder', 'scan', 'search', 'small_node_splitter', 'sorting_network',
+    'random_splitter', 'scan', 'search', 'small_node_splitter', 'sorting_network',
     'sparse',
   ],
   'tree': [

@@ -7,7 +7,8 @@ from paths import taking
 from samples import assert_same_trees, random_columns, random_target, random_weights, tree_for
 from scipy import sparse
 
-CASES = [
+# The criteria whose scorers have the optional functions, and so take the fast paths.
+FAST_CASES = [
     ("gini", 2),
     ("gini", 3),
     ("gini", 12),
@@ -15,8 +16,8 @@ CASES = [
     ("entropy", 7),
     ("squared_error", 0),
     ("poisson", 0),
-    ("absolute_error", 0),
 ]
+CASES = [*FAST_CASES, ("absolute_error", 0)]
 every_criterion = pytest.mark.parametrize(("criterion", "n_classes"), CASES)
 
 
@@ -44,7 +45,7 @@ def test_limits_on_leaves(criterion, n_classes, seed):
     assert_exact(tree_for(criterion, max_depth=4, **limits).fit(X, y, w), X, y, w)
 
 
-@pytest.mark.parametrize(("criterion", "n_classes"), CASES[:-1])
+@pytest.mark.parametrize(("criterion", "n_classes"), FAST_CASES)
 def test_bounds_hide_no_split(criterion, n_classes):
     """Weak signals and wild weights make the most buckets look promising."""
     for seed in range(12):
@@ -80,7 +81,7 @@ def test_several_outputs(criterion, n_classes):
     assert_exact(tree_for(criterion, max_depth=4).fit(X, y, w), X, y, w)
 
 
-@pytest.mark.parametrize(("criterion", "n_classes"), CASES[:-1])
+@pytest.mark.parametrize(("criterion", "n_classes"), FAST_CASES)
 @pytest.mark.parametrize("min_rows", [1, 12])
 def test_sets_of_levels(criterion, n_classes, min_rows):
     rng = np.random.default_rng(min_rows)
@@ -156,7 +157,7 @@ def test_random_cuts_in_lanes_equal_those_tried_one_by_one(criterion, n_classes,
     X, y, w = problem(6, 300, criterion, n_classes, missing=0.05)
     X = np.hstack([X, X[::-1]]).astype(dtype)
     options = {"splitter": "random", "random_state": 0, "min_samples_leaf": 8, "max_depth": 3}
-    with taking() if criterion == "absolute_error" else taking("random_lanes"):
+    with taking("random_lanes") if (criterion, n_classes) in FAST_CASES else taking():
         dense = tree_for(criterion, **options).fit(X, y, w)
     with taking(avoiding=["random_lanes"]):
         assert_same_trees(dense, tree_for(criterion, **options).fit(sparse.csr_array(X), y, w))

@@ -19,7 +19,7 @@ from ..data.feature_sampler cimport fill_pool, move_in_pool
 from ..data.row_sampler cimport Sampler
 from ..histogram.histograms cimport HistogramBuilder
 from ..splitter.partition cimport Rows, read_thresholds
-from ..splitter.row_finder cimport find_branch, init_worker, make_leaf, plan_children
+from .row_finder cimport find_branch, init_worker, make_leaf, plan_children
 from ..splitter.worker cimport (
     PARALLEL_ROWS, Branch, Problem, RowPartition, Task, TreeParameters, Worker, rows_of,
 )

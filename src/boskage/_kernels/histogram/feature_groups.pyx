@@ -9,7 +9,7 @@ from ..common.types cimport i64, intp, u16, u32
 from ..data.columns cimport Columns
 from .binning cimport MAX_BINS, MAX_CODES, N_RESOLUTIONS, BinnedColumn, Binning, make_bins
 
-from ..data.bundles import find_bundles
+from .bundles import find_bundles
 
 cdef enum:
     MAX_PATTERNS = 512

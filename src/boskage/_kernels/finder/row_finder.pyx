@@ -16,12 +16,14 @@ from ..histogram.prune_bins cimport find_histogram_split, init_pruning
 from ..tree.builder cimport TreeBuilder, add_share
 from ..tree.monotonic cimport Bounds, bound_children, clip
 from ..tree.nodes cimport FEATURE_MASK, leaf
-from .candidates cimport search
-from .cuts cimport Split
-from .partition cimport Rows, partition_rows
-from .search cimport init_searcher
-from .sparse cimport drop_unstored
-from .worker cimport Branch, Problem, RowPartition, Task, TreeParameters, Worker, may_split, rows_of
+from ..splitter.candidates cimport search
+from ..splitter.cuts cimport Split
+from ..splitter.partition cimport Rows, partition_rows
+from ..splitter.search cimport init_searcher
+from ..splitter.sparse cimport drop_unstored
+from ..splitter.worker cimport (
+    Branch, Problem, RowPartition, Task, TreeParameters, Worker, may_split, rows_of,
+)
 
 # Relative. Gains are rounded to compare them, which must not bar a split of just `min_decrease`.
 cdef double DECREASE_TOLERANCE = 1e-10

@@ -6,7 +6,7 @@ import numpy as np
 
 from ..common.paths cimport BUNDLED_COLUMNS, note_path
 from ..common.types cimport intp, u16
-from ..histogram.binning cimport MAX_BINS
+from .binning cimport MAX_BINS
 
 cdef enum:
     TRIES = 8  # of the latest bundles, for each column

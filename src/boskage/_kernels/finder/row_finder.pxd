@@ -1,7 +1,7 @@
 from ..common.memory cimport Arena
 from ..common.types cimport Status
 from ..tree.builder cimport TreeBuilder
-from .worker cimport Branch, Problem, Task, Worker
+from ..splitter.worker cimport Branch, Problem, Task, Worker
 
 
 cdef int init_worker(Worker* worker, Arena arena, const Problem* problem, int thread) except -1
