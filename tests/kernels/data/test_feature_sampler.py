@@ -30,8 +30,10 @@ def mostly_zeros(n_rows, n_columns):
 def test_sparse_and_dense_give_one_tree(criterion, splitter, n_columns, options):
     rng, X = mostly_zeros(300, n_columns)
     y = random_target(rng, X, criterion)
+    # Without weights this case has two cuts of exactly equal gain, and rounding breaks the tie.
+    w = rng.uniform(0.5, 2, 300) if "max_leaf_nodes" in options else None
     dense, stored = (
-        tree_for(criterion, splitter=splitter, random_state=0, **options).fit(table, y)
+        tree_for(criterion, splitter=splitter, random_state=0, **options).fit(table, y, w)
         for table in (X, sparse.csr_array(X))
     )
     assert_same_trees(dense, stored)

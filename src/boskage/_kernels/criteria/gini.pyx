@@ -8,10 +8,6 @@ from .classes cimport label_items, sum_classes, count_classes
 from .criterion cimport Buckets, Cuts, Item, Response, Sample, Scorer, balance, peak_gain
 from .squared_error cimport describe_squared
 
-# Of a node's weight. Updating for such a row, as for a sparse column's zeros, loses enough digits
-# to break ties.
-cdef double HEAVY_ROW = 0.125
-
 cdef Scorer GINI = Scorer(sweep, score_edges, score_totals, NULL, True, False)
 
 
@@ -67,11 +63,13 @@ cdef vectorised sweep(
     cdef double* gains = cuts.gains
     cdef double purity = 1 - response.max_gain
     cdef double weight = sums[0] if sums != NULL else 0
-    cdef double norm, along_shares, deviation, step, share
+    cdef double norm = 0, along_shares = 0, deviation, step, share
     cdef intp i, label
     for label in range(response.n_labels):
         left[label] = sums[(label + 1) * stride] if sums != NULL else 0
-    measure_deviations(response, left, weight, &norm, &along_shares)
+        deviation = left[label] - weight * shares[label]
+        norm += deviation * deviation
+        along_shares += deviation * shares[label]
     for i in range(n):
         label = labels[index_of(order[i])]
         step = items[index_of(order[i])].weight
@@ -81,23 +79,9 @@ cdef vectorised sweep(
         along_shares += step * (share - purity)
         left[label] += step
         weight += step
-        if step > HEAVY_ROW:
-            measure_deviations(response, left, weight, &norm, &along_shares)
         left_weight[i] = weight
         gains[i] = norm
     divide_by_balance(gains, left_weight, n)
-
-
-cdef inline void measure_deviations(
-    const Response* response, const double* left, double weight, double* norm, double* along_shares
-) noexcept nogil:
-    cdef double deviation
-    cdef intp label
-    norm[0] = along_shares[0] = 0
-    for label in range(response.n_labels):
-        deviation = left[label] - weight * response.shares[label]
-        norm[0] += deviation * deviation
-        along_shares[0] += deviation * response.shares[label]
 
 
 cdef inline void divide_by_balance(own_doubles norms, own_doubles weights, intp n) noexcept nogil:

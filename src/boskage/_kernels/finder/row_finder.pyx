@@ -102,7 +102,7 @@ cdef inline void describe_node(Worker* worker, const Task* task, TreeBuilder* tr
         response = &worker.responses[k]
         describe_output(worker, task, k)
         value = clip(response.value, bounds_of(task))
-        if value == response.value:
+        if value == response.value or response.impurity_at == NULL:
             impurity += response.impurity
         else:
             impurity += response.impurity_at(response, samples_of(worker, task, k), task.n, value)
