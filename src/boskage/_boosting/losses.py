@@ -64,7 +64,8 @@ class LogLoss(Objective):
 
     def evaluate(self, raw: np.ndarray) -> float:
         arrays = self.y, self.weights, self.hessians, self.targets
-        return score_rows(False, raw, *arrays, self.threads, self.damping) / self.total_weight
+        loss = score_rows(False, raw, *arrays, self.threads, self.damping, self.equal_weights)
+        return loss / self.total_weight
 
     def leaf_values(self, grown: GrownTree) -> np.ndarray:
         return damp_log_odds(grown.tree.values, grown.learning_rate)

@@ -15,4 +15,5 @@ def score_rows(
     targets: np.ndarray,
     threads: ThreadPool,
     damping: float = 1,
+    equal_weights: bool = False,
 ) -> float: ...
