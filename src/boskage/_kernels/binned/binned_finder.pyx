@@ -14,7 +14,7 @@ from ..tree.builder cimport TreeBuilder, add_levels
 from ..tree.monotonic cimport Bounds, bound_children
 from ..tree.nodes cimport MISSING_RIGHT_BIT, MISSING_UNDECIDED, Node, has_level, leaf
 from .candidates cimport Candidates, draw_candidates, is_limited
-from .cells cimport Grid, count_of, gradient_of, hessian_of, layout_for
+from .cells cimport Grid, gradient_of, hessian_of, layout_for
 from .gain cimport NodeSums, best_value, score_of
 from .histogram cimport Filling, Workspace, fill_and_search
 from .row_partition cimport Partition, partition_rows
@@ -127,7 +127,7 @@ cdef class BinnedFinder(SplitFinder):
         sums.layout, sums.total = self.gradients.layout, state.total
         sums.gradient = gradient_of(state.total, sums.layout)
         sums.hessian = hessian_of(state.total, sums.layout)
-        sums.count, sums.min_rows = count_of(state.total, sums.layout), parameters.min_leaf
+        sums.min_rows = parameters.min_leaf
         sums.sure_hessian = above_all(ceil(grid.max_hessian) * (parameters.min_leaf - 1) + 1)
         sums.min_hessian = above_all(floor(min_weight * grid.hessian_scale + 0.5))
         sums.l1 = min(parameters.l1 * grid.gradient_scale, <double>sums.layout.gradient_mask)

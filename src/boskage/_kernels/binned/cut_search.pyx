@@ -1,10 +1,10 @@
 """The best cut of each feature, from a node's histogram."""
 
-from ..common.sort cimport entry, index_of, key_of, narrow_key, sort_entries
+from ..common.sort cimport entry, index_of, narrow_key, sort_entries
 from ..common.types cimport intp, next_random, random_below, u64, vectorised
-from .cells cimport count_of, gradient_of, hessian_of
+from .cells cimport gradient_of, hessian_of
 from .features cimport Feature
-from .gain cimport has_rows, score_cuts
+from .gain cimport Range, allowed_cuts, is_enough, score_cuts
 from .table cimport Segment, is_listed
 
 # The best cut of L meaningless levels gains about so much of L - 2 chance gains more than one cut.
@@ -50,17 +50,13 @@ cdef vectorised search_features(
 ) noexcept nogil:
     cdef const Feature* feature
     cdef Bins bins
-    cdef u64 rest
     cdef intp j
     for j in range(segment.n_features):
         feature = &segment.features[j]
         if search.candidates != NULL and not search.candidates[feature.column]:
             continue
         bins = bins_of(search, segment, feature)
-        rest = search.sums.total - bins.common
-        if is_listed(segment) and not has_rows(
-            count_of(rest, search.sums.layout), hessian_of(rest, search.sums.layout), &search.sums
-        ):
+        if is_listed(segment) and not is_enough(search.sums.total - bins.common, &search.sums):
             continue
         if feature.categorical:
             search_levels(search, &bins, scratch, best)
@@ -76,6 +72,7 @@ cdef inline void search_numbers(const Search* search, const Bins* bins, float* g
     cdef intp first = feature.has_missing, end = feature.n_bins - (missing == 0)
     cdef intp part, start, stop, b
     cdef bint missing_right
+    cdef Range cuts
     cdef float gain
     if search.random_thresholds:
         first = draw_cut(search, bins, missing)
@@ -89,9 +86,10 @@ cdef inline void search_numbers(const Search* search, const Bins* bins, float* g
         if start >= stop:
             continue
         offset = bins.offset - moved + (bins.common if part & 1 else 0)
-        gain = score_cuts(&search.sums, bins.running + start, offset, stop - start, direction, gains)
+        cuts = allowed_cuts(&search.sums, bins.running, offset, Range(start, stop))
+        gain = score_cuts(&search.sums, bins.running, offset, cuts, direction, gains)
         if beats(gain, feature, best):
-            b = start + place_of(gain, gains)
+            b = cuts.start + place_of(gain, gains)
             best[0] = Cut(
                 feature, gain, gain, middle_of_ties(bins, b), missing_right, missing != 0,
                 sum_through(bins, b) - moved,
@@ -160,10 +158,11 @@ cdef inline void search_levels(const Search* search, const Bins* bins, Scratch s
         scratch.running[i] = total
     if search.random_thresholds:
         first, n_cuts, bias = random_below(&seed, n_cuts), 1, 0
-    cdef float gain = score_cuts(&search.sums, scratch.running + first, 0, n_cuts, 0, scratch.gains)
+    cdef Range cuts = allowed_cuts(&search.sums, scratch.running, 0, Range(first, first + n_cuts))
+    cdef float gain = score_cuts(&search.sums, scratch.running, 0, cuts, 0, scratch.gains)
     cdef double net_gain = max(gain - bias, gain * LEAST_NET_GAIN)
     if beats(net_gain, bins.feature, best):
-        i = first + place_of(gain, scratch.gains)
+        i = cuts.start + place_of(gain, scratch.gains)
         best[0] = Cut(bins.feature, gain, net_gain, i, False, False, scratch.running[i])
 
 

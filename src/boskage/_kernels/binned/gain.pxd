@@ -6,13 +6,16 @@ from libc.string cimport memcpy
 from ..common.types cimport intp, padded, u64
 from .cells cimport Layout, count_of, gradient_of, hessian_of
 
+ctypedef struct Range:
+    intp start
+    intp stop
+
 ctypedef struct NodeSums:
     # One node's totals, and what its cuts must respect.
     Layout layout
     u64 total
     int gradient
     int hessian
-    int count
     int min_rows
     int sure_hessian  # more than fewer rows than that could have
     int min_hessian
@@ -34,19 +37,29 @@ cdef inline double score_of(double value, double gradient, double hessian, const
     return value * (2 * gradient - (hessian + node.l2) * value) - 2 * node.l1 * fabs(value)
 
 
-cdef inline bint has_rows(int count, int hessian, const NodeSums* node) noexcept nogil:
-    """Never true of too few rows. A count that has wrapped round is vouched for by the hessian."""
-    return (count >= node.min_rows) | (hessian >= node.sure_hessian)
+cdef inline bint is_enough(u64 cell, const NodeSums* node) noexcept nogil:
+    """For a leaf. Where the count has wrapped round, the hessian may vouch for the rows."""
+    cdef int hessian = hessian_of(cell, node.layout), count = count_of(cell, node.layout)
+    cdef bint has_rows = (count >= node.min_rows) | (hessian >= node.sure_hessian)
+    return has_rows & (hessian >= node.min_hessian)
 
 
-cdef inline bint is_allowed(u64 left, const NodeSums* node) noexcept nogil:
-    cdef int count = count_of(left, node.layout), hessian = hessian_of(left, node.layout)
-    cdef int other_count = (node.count - count) & node.layout.count_mask
-    cdef int other_hessian = node.hessian - hessian
-    return (
-        has_rows(count, hessian, node) & has_rows(other_count, other_hessian, node)
-        & (min(hessian, other_hessian) >= node.min_hessian)
-    )
+cdef inline Range allowed_cuts(
+    const NodeSums* node, const u64* running, u64 offset, Range cuts
+) noexcept nogil:
+    """Of at least one cut, whose left sums are `running` + `offset`, those that leave enough on
+    both sides. They lie together, so two binary searches find them.
+    """
+    cdef u64 whole = node.total - offset
+    cdef intp half, first = cuts.start, last = cuts.stop - 1, n = cuts.stop - cuts.start
+    while n > 1:
+        half = n // 2
+        first += half * (not is_enough(running[first + half - 1] + offset, node))
+        last -= half * (not is_enough(whole - running[last - half + 1], node))
+        n -= half
+    if is_enough(running[first] + offset, node) & is_enough(whole - running[last], node):
+        return Range(first, last + 1)
+    return Range(0, 0)
 
 
 cdef inline int order_of(float gain) noexcept nogil:
@@ -57,12 +70,15 @@ cdef inline int order_of(float gain) noexcept nogil:
 
 
 cdef inline float score_cuts(
-    const NodeSums* sums, const u64* running, u64 offset, int n, int direction, float* gains
+    const NodeSums* sums, const u64* running, u64 offset, Range cuts, int direction, float* gains
 ) noexcept nogil:
-    """Fill in the gains of n cuts whose left sums are `running` + `offset`. Return the highest."""
+    """Fill `gains`, from its start, with those of these cuts. Return the highest."""
     cdef NodeSums node = sums[0]
     cdef float highest
-    cdef int best
+    cdef int best, n = cuts.stop - cuts.start
+    if n <= 0:
+        return 0
+    running += cuts.start
     if node.bounded or direction:
         best = score_bounded(&node, running, offset, n, direction, gains)
     else:
@@ -87,7 +103,7 @@ cdef inline int score_plain(
         left, right = hessian + l2, (node.hessian - hessian) + l2
         deviation = gradient_of(cell, node.layout) - mean * left
         gain = deviation * deviation * both / (left * right) - penalty
-        gains[i] = gain = gain if is_allowed(cell, node) & (i < n) else 0
+        gains[i] = gain = gain if i < n else 0
         best = max(best, order_of(gain))
     return best
 
@@ -110,7 +126,7 @@ cdef inline int score_bounded(
         )
         rise = <float>(right - left)
         gains[i] = gain = (
-            gain if is_allowed(cell, node) & (i < n) & (rise * direction >= 0) & (rise != 0) else 0
+            gain if (i < n) & (rise * direction >= 0) & (rise != 0) else 0
         )
         best = max(best, order_of(gain))
     return best
