@@ -8,13 +8,15 @@ from libc.math cimport fabs, floor
 from libc.string cimport memset
 
 from ..common.threads cimport ThreadPool
-from ..common.types cimport i64, intp, u32, u64, vectorised
+from ..common.types cimport bits_of, from_bits, intp, u32, u64, vectorised
 from .cells cimport Grid, Layout
 
 cdef enum:
     PARTIAL_SUMS = 32
 
 cdef double LEAST_SUM = 1e-280  # keeps a scale finite
+# Its halves are the golden ratio and the root of 2, whose multiples spread evenly over any rows.
+cdef u64 PHASE_STEP = 0x9E3779B96A09E667ULL
 
 ctypedef struct Sizes:
     double gradient
@@ -132,32 +134,32 @@ cdef void quantise_parts(void* context, intp first, intp end, int thread) noexce
 
 cdef vectorised quantise_part(Pass job, intp part) noexcept nogil:
     cdef intp i, start = job.n * part // job.n_parts, end = job.n * (part + 1) // job.n_parts
-    cdef u64 term, total = 0
+    cdef u64 term, total = 0, step = PHASE_STEP, phase = (job.seed + start) * step
     if job.rows == NULL:
         for i in range(start, end):
-            job.gradients.terms[i] = term = term_of(&job, i)
+            job.gradients.terms[i] = term = term_of(&job, i, phase)
             total += term
+            phase += step
     else:
         for i in range(start, end):
-            job.gradients.terms[job.rows[i]] = term = term_of(&job, job.rows[i])
+            job.gradients.terms[job.rows[i]] = term = term_of(&job, job.rows[i], phase)
             total += term
+            phase += step
     job.totals[part] = total
 
 
-cdef inline u64 term_of(const Pass* job, intp row) noexcept nogil:
+cdef inline u64 term_of(const Pass* job, intp row, u64 phase) noexcept nogil:
     cdef Layout layout = job.gradients.layout
     cdef double hessian = job.gradients.hessians[row]
     cdef double gradient = hessian * job.gradients.steps[row]
-    # Multiples of two irrational numbers are spread evenly over any run of rows.
-    cdef u32 place = <u32>row + job.seed
-    gradient = gradient * job.grid.gradient_scale + (layout.bias + dither(place * 0x9E3779B1U))
-    hessian = hessian * job.grid.hessian_scale + dither(place * 0x6A09E667U)
     return (
-        (1ULL << layout.count_shift) - layout.bias + <u64><u32><int>gradient
-        + (<u64><u32><int>hessian << layout.hessian_shift)
+        (1ULL << layout.count_shift) + rounded(gradient * job.grid.gradient_scale, phase)
+        + (rounded(hessian * job.grid.hessian_scale, phase << 32) << layout.hessian_shift)
     )
 
 
-cdef inline double dither(u32 bits) noexcept nogil:
-    """Strictly between 0 and 1."""
-    return <int>((bits >> 12) | 1) * (1.0 / 1048576)
+cdef inline u64 rounded(double value, u64 phase) noexcept nogil:
+    """To the nearest integer, after a dither of less than 1/2 from the phase's top 20 bits."""
+    cdef double dither = from_bits(phase >> 44 << 32 | 0x3FF0000080000000ULL) - 1.5
+    # Adding 1.5 * 2**52 rounds to an integer, and leaves it in the lowest bits.
+    return bits_of(value + dither + 6755399441055744.0) - 0x4338000000000000ULL

@@ -3,9 +3,12 @@
 from libc.stdlib cimport calloc, free
 
 from ..common.threads cimport ThreadPool
-from ..common.types cimport OK, OUT_OF_MEMORY, Status, intp, u32
+from ..common.types cimport OK, OUT_OF_MEMORY, Status, intp, u32, vectorised
 from ..tree.builder cimport TreeBuilder
 from .quantise cimport Gradients, count_parts
+
+cdef enum:
+    COPIES = 4  # of a leaf's sums, or neighbouring rows would wait for each other
 
 ctypedef struct Moments:
     double hessian
@@ -18,7 +21,7 @@ ctypedef struct Refit:
     intp n_rows
     intp n_parts
     intp pitch
-    Moments* moments  # [part, node]
+    Moments* moments  # [part, node, copy]
 
 
 cdef Status refit_nodes(
@@ -26,8 +29,8 @@ cdef Status refit_nodes(
     double l2, ThreadPool threads,
 ) noexcept nogil:
     """Give every node its weight, value and impurity. `leaves` is only read for weighted rows."""
-    cdef intp node, part, left, pitch = tree.n_nodes + 4  # keeps threads off each other's cache lines
-    cdef intp n_parts = count_parts(n_rows // (1 + tree.n_nodes // 1024))
+    cdef intp i, node, part, left, pitch = COPIES * (tree.n_nodes + 1)  # with a gap between threads
+    cdef intp n_parts = count_parts(n_rows // (1 + tree.n_nodes // 256))
     cdef Moments* moments = <Moments*>calloc(n_parts * pitch, sizeof(Moments))
     cdef Refit refit = Refit(gradients[0], leaves, n_rows, n_parts, pitch, moments)
     cdef Moments own
@@ -36,13 +39,14 @@ cdef Status refit_nodes(
         return OUT_OF_MEMORY
     threads.run_ranges(sum_parts, &refit, n_parts, True)
     for node in range(tree.n_nodes - 1, -1, -1):
-        own, left = moments[node], node + tree.nodes[node].jump
+        own, left = Moments(0, 0, 0), node + tree.nodes[node].jump
         if left == node:
-            for part in range(1, n_parts):
-                own = plus(own, moments[part * pitch + node])
+            for part in range(n_parts):
+                for i in range(COPIES * node, COPIES * (node + 1)):
+                    own = plus(own, moments[part * pitch + i])
         else:
-            own = plus(moments[left], moments[left + 1])
-        moments[node] = own
+            own = plus(moments[COPIES * left], moments[COPIES * (left + 1)])
+        moments[COPIES * node] = own
         tree.weights[node], mean = own.hessian, own.gradient / own.hessian
         tree.values[node] = own.gradient / (own.hessian + l2)
         tree.impurities[node] = max(own.squares / own.hessian - mean * mean, 0.0)
@@ -55,7 +59,10 @@ cdef inline Moments plus(Moments a, Moments b) noexcept nogil:
 
 
 cdef void sum_parts(void* context, intp first, intp end, int thread) noexcept nogil:
-    cdef Refit refit = (<Refit*>context)[0]
+    sum_rows((<Refit*>context)[0], first, end)
+
+
+cdef vectorised sum_rows(Refit refit, intp first, intp end) noexcept nogil:
     cdef Moments* moments
     cdef Moments* leaf
     cdef double hessian, step
@@ -64,5 +71,6 @@ cdef void sum_parts(void* context, intp first, intp end, int thread) noexcept no
         moments = refit.moments + part * refit.pitch
         for row in range(refit.n_rows * part // refit.n_parts, refit.n_rows * (part + 1) // refit.n_parts):
             hessian, step = refit.gradients.hessians[row], refit.gradients.steps[row]
-            leaf = moments + refit.leaves[row] * (hessian > 0)
-            leaf[0] = plus(leaf[0], Moments(hessian, hessian * step, hessian * step * step))
+            if hessian:
+                leaf = moments + COPIES * <intp>refit.leaves[row] + (row & (COPIES - 1))
+                leaf[0] = plus(leaf[0], Moments(hessian, hessian * step, hessian * step * step))

@@ -4,11 +4,44 @@ from libc.string cimport memcpy
 
 from ..common.sort cimport count_below
 from ..common.threads cimport ThreadPool
-from ..common.types cimport intp, prefetch, u8, u32
+from ..common.types cimport intp, u8, u32
 from .quantise cimport MAX_PARTS, PART_ROWS
 
+cdef extern from *:
+    """
+    #if DISPATCH
+    #include <immintrin.h>
+    __attribute__((target("avx2,popcnt"))) static Py_ssize_t separate_vectors(
+        const uint32_t* rows, const uint8_t* goes_left, Py_ssize_t n, const uint32_t* orders,
+        uint32_t* left, uint32_t* right
+    ) {
+        Py_ssize_t n_left = 0;
+        for (Py_ssize_t i = 0; i < n; i += 8) {
+            int mask = _mm_movemask_epi8(_mm_slli_epi16(_mm_loadu_si64(goes_left + i), 7));
+            __m256i eight = _mm256_loadu_si256((void*)(rows + i));
+            #define KEEP(mask, to) _mm256_storeu_si256((void*)(to), _mm256_permutevar8x32_epi32( \
+                eight, _mm256_loadu_si256((void*)(orders + 8 * (mask)))))
+            KEEP(mask, left + n_left);
+            KEEP(mask ^ 255, right + i - n_left);
+            n_left += __builtin_popcount(mask);
+        }
+        return n_left;
+    }
+    #define CAN_PERMUTE __builtin_cpu_supports("avx2")
+    #else
+    #define separate_vectors(rows, goes_left, n, orders, left, right) 0
+    #define CAN_PERMUTE 0
+    #endif
+    """
+    bint CAN_PERMUTE
+    intp separate_vectors(const u32*, const u8*, intp, const u32*, u32*, u32*) noexcept nogil
+
 cdef enum:
-    AHEAD = 32  # rows, by which memory is asked for
+    BLOCK_ROWS = 1024
+
+cdef u32 orders[256][8]  # for each mask, the places of its bits first
+for mask in range(256):
+    orders[mask] = sorted(range(8), key=lambda place: not mask >> place & 1)
 
 ctypedef struct Parts:
     const Partition* partition
@@ -65,21 +98,43 @@ cdef void join_parts(void* context, intp first, intp end, int thread) noexcept n
 
 
 cdef intp divide(const Partition* partition, intp start, intp n, u32* left) noexcept nogil:
+    """Looking up sides and moving rows are each faster in a loop of their own."""
+    cdef u8 sides[BLOCK_ROWS]
     cdef const u32* rows = partition.rows + start
+    cdef u32* right = partition.right + start
+    cdef intp size, done = 0, n_left = 0
+    while done < n:
+        size = min(n - done, <intp>BLOCK_ROWS)
+        look_up_sides(partition, rows + done, size, sides)
+        n_left += separate(rows + done, sides, size, left + n_left, right + done - n_left)
+        done += size
+    return n_left
+
+
+cdef inline void look_up_sides(
+    const Partition* partition, const u32* rows, intp n, u8* sides
+) noexcept nogil:
     cdef const u8* codes = partition.feature.codes
     cdef const u8* goes_left = partition.goes_left
-    cdef u32* right = partition.right + start
-    cdef intp i, is_left, n_left = 0, stride = partition.feature.stride
+    cdef intp i, stride = partition.feature.stride
+    if codes == NULL:
+        for i in range(n):
+            sides[i] = goes_left[listed_bin(partition, rows[i])]
+    else:
+        for i in range(n):
+            sides[i] = goes_left[codes[rows[i] * stride]]
+
+
+cdef inline intp separate(
+    const u32* rows, const u8* goes_left, intp n, u32* left, u32* right
+) noexcept nogil:
+    """Counts the left rows. Nothing is written past the place of the last row read."""
+    cdef intp i, first = n - n % 8 if CAN_PERMUTE else 0
+    cdef intp n_left = separate_vectors(rows, goes_left, first, &orders[0][0], left, right) if first else 0
     cdef u32 row
-    for i in range(n):
-        row = rows[i]
-        if codes != NULL:
-            prefetch(codes + rows[i + AHEAD] * stride)
-            is_left = goes_left[codes[row * stride]]
-        else:
-            is_left = goes_left[listed_bin(partition, row)]
-        left[n_left] = right[i - n_left] = row
-        n_left += is_left
+    for i in range(first, n):
+        left[n_left] = right[i - n_left] = row = rows[i]
+        n_left += goes_left[i]
     return n_left
 
 
