@@ -41,6 +41,11 @@ WORKLOADS = {
     "spam": 200,
 }
 BOOST = trees(100, max_depth=6, learning_rate=0.1)
+SHAPES = {
+    "100 of depth 6": trees(100, max_depth=6),
+    "500 of depth 4": trees(500, max_depth=4),
+    "300 of 63 leaves": trees(300, max_depth=None, max_leaf_nodes=63),
+}
 LINES = trees(50, estimator="sklearn.linear_model.LinearRegression")
 MONOTONIC = trees(8, monotonic_cst=[0, 0, 0, 1, 1] + [0] * 15)
 
@@ -49,6 +54,13 @@ def boosted(data, note="", form="array", weighted=False, **changes):
     """The libraries' own limits on a leaf differ, so all are given the same, which is XGBoost's."""
     parameters = BOOST | {"min_samples_leaf": 1, "min_child_weight": 1} | changes
     return Case(data, parameters, BOOSTERS[:2], "GradientBoosting", form, note, weighted)
+
+
+def binned(data, shape, form="array", **changes):
+    """One of the shapes that people fit, with 255 bins and leaves of 20 rows."""
+    shared = {"learning_rate": 0.1, "max_bins": 255, "min_samples_leaf": 20}
+    peers = "LightGBM", "XGBoost hist", "LightGBM quantised"
+    return Case(data, shared | SHAPES[shape] | changes, peers, "GradientBoosting", form, shape)
 
 
 def through(kind, parameters, peers, **forms):
@@ -102,6 +114,18 @@ SUITES = {
     "boosting": [
         Case(data, BOOST, BOOSTERS, "GradientBoosting")
         for data in ("binary", "friedman", "flights", "covertype")
+    ],
+    "binned": [binned(data, shape) for data in WORKLOADS for shape in SHAPES],
+    "binned-tables": [
+        binned("adult", "100 of depth 6", "pandas"),
+        binned("adult", "300 of 63 leaves", "pandas"),
+        binned("flights_delay", "500 of depth 4", "pandas"),
+        binned("amazon_access", "100 of depth 6", "pandas"),
+        binned("sms_spam", "100 of depth 6", "sparse"),
+        binned("sms_spam", "300 of 63 leaves", "sparse"),
+        binned("2,000 rows", "100 of depth 6"),
+        binned("2,000 rows", "500 of depth 4"),
+        binned("5 million rows", "100 of depth 6"),
     ],
     "adaboost": [Case(data, trees(20), SKLEARN, "AdaBoost") for data in ("plain", "friedman")],
     "boosting-shapes": [

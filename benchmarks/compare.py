@@ -1,6 +1,6 @@
 """Time boskage beside other libraries, each in a process of its own, and print Markdown tables.
 
-python -m benchmarks.compare [suite ... | all] [--only REGEX] [--alone] [--full] [--chart FILE]
+python -m benchmarks.compare [suite ... | all] [options]
 """
 
 import argparse
@@ -13,7 +13,7 @@ from copy import deepcopy
 from functools import cache, partial
 
 import numpy as np
-from sklearn.metrics import d2_pinball_score, roc_auc_score
+from sklearn.metrics import d2_pinball_score, log_loss, roc_auc_score, root_mean_squared_error
 
 from . import report
 from .cases import SUITES
@@ -27,6 +27,10 @@ SHARED = ["pandas", "sklearn.datasets", "sklearn.ensemble"]
 
 def score(case, model, split, predicted):
     """R² or accuracy, but for the cases in which those cannot tell a good model from a bad one."""
+    if "max_bins" in case.parameters:
+        if split.is_regression:
+            return root_mean_squared_error(split.y_test, predicted)
+        return log_loss(split.y_test, model.predict_proba(split.X_test))
     if case.parameters.get("loss") == "quantile":
         return d2_pinball_score(split.y_test, predicted, alpha=case.parameters["alpha"])
     if not split.is_regression and np.mean(split.y > 0) < 0.05:
@@ -80,7 +84,8 @@ def run(suite, options):
         print(f"### {suite}\n\n{report.FULL if options.full else report.BRIEF}", flush=True)
     rows = {}
     for case in cases:
-        if results := measure_apart(case, ["boskage", *(() if options.alone else case.peers)]):
+        peers = [peer for peer in case.peers if re.search(options.peers, peer)]
+        if results := measure_apart(case, ["boskage", *(() if options.alone else peers)]):
             rows[case.name] = results
             (report.print_full if options.full else report.print_brief)(case.name, results)
     # A mean over different estimators would describe none of them.
@@ -95,6 +100,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("suites", nargs="*", default=["forests"], help=", ".join([*SUITES, "all"]))
     parser.add_argument("--only", default="", help="run the cases whose names match this pattern")
+    parser.add_argument("--peers", default="", help="run the peers whose names match this pattern")
     parser.add_argument("--alone", action="store_true", help="skip the peers")
     parser.add_argument("--full", action="store_true", help="print a line for each library")
     parser.add_argument("--chart", help="draw the first suite's leads in this file")

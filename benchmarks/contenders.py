@@ -10,7 +10,7 @@ import pandas as pd
 
 THREADS = 2
 READERS = {  # of categories
-    "pandas": ("boskage", "XGBoost hist", "LightGBM", "YDF"),
+    "pandas": ("boskage", "XGBoost hist", "LightGBM", "LightGBM quantised", "YDF"),
     "polars": ("boskage", "XGBoost hist"),
 }
 LOSSES = {  # LightGBM's name, and XGBoost's
@@ -116,10 +116,11 @@ class YDF:
         return self.model.predict_class(self.columns(X), num_threads=THREADS).astype(int)
 
 
-def lightgbm(kind, split, parameters):
+def lightgbm(kind, split, parameters, **options):
     import lightgbm
 
-    own = {"reg_lambda": 1, "n_jobs": THREADS, "verbose": -1} | parameters
+    own = {"reg_lambda": 1, "n_jobs": THREADS, "verbose": -1} | parameters | options
+    own["max_bin"] = own.pop("max_bins", 255)
     own["num_leaves"] = own.pop("max_leaf_nodes", None) or 2 ** own["max_depth"]
     own["max_depth"] = own["max_depth"] or -1
     own["min_child_samples"] = own.pop("min_samples_leaf", 20)
@@ -133,7 +134,10 @@ def xgboost(method, kind, split, parameters):
     import xgboost
 
     own = {"tree_method": method, "n_jobs": THREADS} | parameters
-    own.pop("min_samples_leaf", None)  # it has no such limit, which is to say 1
+    own["max_bin"] = own.pop("max_bins", 256)
+    least_rows = own.pop("min_samples_leaf", 1)
+    if split.is_regression:  # it limits only hessians, which then count rows
+        own.setdefault("min_child_weight", least_rows)
     own["enable_categorical"] = hasattr(split.X, "columns")
     if leaves := own.pop("max_leaf_nodes", None):
         own |= {"max_leaves": leaves, "grow_policy": "lossguide", "max_depth": 0}
@@ -158,6 +162,7 @@ CONTENDERS = {
     "Snap ML": snap_ml,
     "YDF": YDF,
     "LightGBM": lightgbm,
+    "LightGBM quantised": partial(lightgbm, use_quantized_grad=True),
     "XGBoost hist": partial(xgboost, "hist"),
     "XGBoost exact": partial(xgboost, "exact"),
 }

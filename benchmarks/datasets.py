@@ -63,6 +63,7 @@ GENERATED = {
     "multiclass": partial(classes, 125_000, 40, 8),
     "friedman": partial(friedman, 125_000),
     "200 rows": partial(classes, 250, 20),
+    "2,000 rows": partial(classes, 2500, 20),
     "5,000 rows": partial(friedman, 6250, 12),
     "1 million rows": partial(classes, 1_250_000, 28),
     "5 million rows": partial(classes, 6_250_000, 28),
