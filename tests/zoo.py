@@ -49,15 +49,30 @@ MODELS = {
     ),
     "number boosting": (b.GradientBoostingRegressor(n_estimators=4, loss="huber"), "number"),
     "count boosting": (b.GradientBoostingRegressor(n_estimators=4, loss="poisson"), "counts"),
+    "binned boosting": (b.HistGradientBoostingClassifier(max_iter=3, early_stopping=True), "words"),
+    "binned number boosting": (b.HistGradientBoostingRegressor(max_iter=4), "number"),
+    "ranker": (b.GradientBoostingRanker(n_estimators=4), "counts"),
     "bag": (b.BaggingClassifier(b.ExtraTreeClassifier(), 4, max_features=0.6), "words"),
     "number bag": (b.BaggingRegressor(n_estimators=3, bootstrap_features=True), "number"),
 }
 
 
+def fit(model, X, y):
+    """A ranker also needs queries."""
+    if isinstance(model, b.GradientBoostingRanker):
+        return model.fit(X, y, groups=np.arange(len(X)) // 10)
+    return model.fit(X, y)
+
+
+def with_members(model, count):
+    name = "max_iter" if "max_iter" in model.get_params() else "n_estimators"
+    return model.set_params(**{name: count})
+
+
 @functools.cache
 def fitted(name):
     model, target = MODELS[name]
-    return clone(model).set_params(random_state=0).fit(X, Y[target])
+    return fit(clone(model).set_params(random_state=0), X, Y[target])
 
 
 def answers(model, X=X_NEW):

@@ -47,6 +47,7 @@ def target(kind):
     return {
         "number": number,
         "numbers": np.column_stack([number, i % 4]),
+        "grades": number // 2,
         "two": number > 3,
         "three": np.array(["ash", "elm", "oak"])[np.digitize(number, [2, 4])],
         "labels": np.column_stack([number > 3, i % 3]),
@@ -78,6 +79,9 @@ MODELS = {
     "boosting_three": (b.GradientBoostingClassifier(n_estimators=2, subsample=0.8), "three"),
     "boosting_number": (b.GradientBoostingRegressor(n_estimators=3), "number"),
     "boosting_counts": (b.GradientBoostingRegressor(n_estimators=3, loss="poisson"), "number"),
+    "hist_three": (b.HistGradientBoostingClassifier(max_iter=2, **SMALL), "three"),
+    "hist_number": (b.HistGradientBoostingRegressor(max_iter=3, **SMALL), "number"),
+    "ranker": (b.GradientBoostingRanker(n_estimators=3, **SMALL), "grades"),
 }
 # These hold other libraries' objects, whose pickles we cannot vouch for.
 ONLY_FILES = {
@@ -100,7 +104,8 @@ if __name__ == "__main__":
         if (HERE / f"{name}.boskage").exists():
             continue
         X = TRAIN[["odd", "size"]] if name in ONLY_FILES else TRAIN.drop(columns="odd")
-        model.set_params(random_state=SOURCES.get(name, int)(0)).fit(X, target(kind))
+        queries = {"groups": np.arange(len(X)) // 10} if name == "ranker" else {}
+        model.set_params(random_state=SOURCES.get(name, int)(0)).fit(X, target(kind), **queries)
         model.save(HERE / f"{name}.boskage")
         if name in MODELS:
             (HERE / f"{name}.pickle").write_bytes(pickle.dumps(model, 5))

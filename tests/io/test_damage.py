@@ -12,7 +12,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from zoo import MODELS, X_NEW, X, Y, assert_same, fitted, read_parts, write_parts
+from zoo import MODELS, X_NEW, X, Y, assert_same, fit, fitted, read_parts, with_members, write_parts
 
 import boskage as b
 
@@ -218,7 +218,7 @@ def uses(model, y):
     yield lambda: model.oob_curve(X, y)
     yield lambda: model.oob_importances(X, y)
     yield lambda: model.proximity(X_NEW)
-    yield lambda: model.set_params(warm_start=True, n_estimators=6).fit(X, y).predict(X_NEW)
+    yield lambda: fit(with_members(model, 6).set_params(warm_start=True), X, y).predict(X_NEW)
 
 
 @pytest.mark.parametrize("name", MODELS)
@@ -240,7 +240,7 @@ def test_whatever_loads_can_be_used_without_a_crash(name, path):
         except ValueError as error:
             assert "is damaged" in str(error)
             continue
-        if any(plan.draws.sum() > 10**6 for plan, _ in vars(model).get("_batches_", [])):
+        if any(rows.draws.sum() > 10**6 for rows, _ in vars(model).get("_batches_", [])):
             continue  # max_samples allows this, but it is slow
         for number, use in enumerate(uses(model, Y[MODELS[name][1]])):
             with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):

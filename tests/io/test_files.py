@@ -22,7 +22,7 @@ from sklearn.exceptions import NotFittedError
 from sklearn.linear_model import Ridge
 from sklearn.metrics import balanced_accuracy_score
 from sklearn.model_selection import KFold, RepeatedKFold
-from zoo import MODELS, SIGNAL, X, Y, answers, assert_same, fitted
+from zoo import MODELS, SIGNAL, X, Y, answers, assert_same, fit, fitted, with_members
 
 import boskage as b
 from boskage._io import trees
@@ -68,12 +68,13 @@ def test_a_loaded_model_is_identical(name, path, reopen):
     "name", [name for name in MODELS if hasattr(MODELS[name][0], "warm_start")]
 )
 @pytest.mark.parametrize("seeded", [int, np.random.RandomState, np.random.default_rng])
+@pytest.mark.filterwarnings("ignore:The warm start kept no new round")
 def test_a_warm_start_goes_on_as_it_would_have(name, seeded, reopen):
     model, target = MODELS[name]
-    model = clone(model).set_params(warm_start=True, random_state=seeded(3)).fit(X, Y[target])
+    model = fit(clone(model).set_params(warm_start=True, random_state=seeded(3)), X, Y[target])
     pair = model, reopen(model)
     for each in pair:
-        each.set_params(n_estimators=9).fit(X, Y[target]).set_params(random_state=None)
+        fit(with_members(each, 9), X, Y[target]).set_params(random_state=None)
     assert_same(*pair)
 
 

@@ -6,6 +6,7 @@ import pickle
 import numpy as np
 import pytest
 from format1.make import HERE, MODELS, ONLY_FILES, QUESTIONS, TRAIN, target
+from zoo import fit, with_members
 
 import boskage as b
 from boskage._loading import ESTIMATORS
@@ -39,7 +40,7 @@ def test_a_sample_answers_as_it_did(file):
 def test_a_sample_takes_a_warm_start(name):
     model = b.load(HERE / f"{name}.boskage")
     earlier = model._ensemble_.trees
-    model.set_params(warm_start=True, n_estimators=6).fit(TRAIN, target(MODELS[name][1]))
+    fit(with_members(model, 6).set_params(warm_start=True), TRAIN, target(MODELS[name][1]))
     assert len(model) > 3
     for old, new in zip(earlier, model._ensemble_.trees, strict=False):
         assert new.nodes is old.nodes and new.values is old.values
