@@ -77,8 +77,9 @@ def test_on_busy_cores_only_long_work_is_divided(stall):
     def long_task(task, thread):
         if task:
             meeting.wait()  # passes only if the last two run at once
-        else:
-            time.sleep(0.05)
+        while time.process_time() < busy_until:
+            pass
         return thread
 
+    busy_until = time.process_time() + 0.1
     assert sorted(pool.map(long_task, 3)) == [0, 0, 1]

@@ -3,6 +3,7 @@
 from cpython.exc cimport PyErr_CheckSignals
 from cpython.time cimport monotonic
 from cython.parallel cimport prange, threadid
+from libc.time cimport CLOCKS_PER_SEC, clock, clock_t
 
 import time
 
@@ -78,11 +79,15 @@ cdef inline void run_task(
 
 
 cdef void run_while_short(ThreadPool pool, Job job, void* context, intp n_tasks) noexcept nogil:
-    """Do tasks on this thread, until the rest look long enough for threads on busy cores."""
-    cdef double seconds, start = monotonic()
+    """Do tasks on this thread, until the rest look long enough for threads on busy cores.
+
+    They are measured in processor time, or waiting for a core would make short ones look long.
+    """
+    cdef clock_t start = clock()
+    cdef double seconds
     while pool.n_started < n_tasks and not pool.stopped(0):
         run_task(pool, job, context, fetch_and_increment(&pool.n_started), 0)
-        seconds = monotonic() - start
+        seconds = <double>(clock() - start) / CLOCKS_PER_SEC
         if seconds * (n_tasks - pool.n_started) > LONG_SECONDS * pool.n_started:
             return
 
