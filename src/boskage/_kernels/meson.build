@@ -40,7 +40,7 @@ kernels = {
     'columns', 'feature_sampler', 'packed_ranks', 'rank', 'row_sampler',
   ],
   'finder': [
-    'from_histograms', 'from_rows', 'row_finder', 'split_finder',
+    'from_histograms', 'from_rows', 'exact_node', 'split_finder',
   ],
   'grower': [
     'grower', 'leaf_of_row', 'node_order',

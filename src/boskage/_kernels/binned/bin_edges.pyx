@@ -75,15 +75,16 @@ cdef Gap widest_gap(const Distinct* values, intp start, intp end) noexcept nogil
         weight += values[i].weight
         if values[i].value - values[i - 1].value > width * 1.001:  # not by rounding alone
             after, width = i, values[i].value - values[i - 1].value
-    cdef double others = (
-        (values[after - 1].value - values[start].value) + (values[end - 1].value - values[after].value)
-    )
+    cdef double others = values[after - 1].value - values[start].value
+    others += values[end - 1].value - values[after].value
     if width == INFINITY:
         return Gap(after, INFINITY)
     return Gap(after, weight * (width / others * (end - start - 2) if others else 1))
 
 
-cdef intp cut_at_gaps(const Distinct* values, intp* starts, intp count, intp max_bins) noexcept nogil:
+cdef intp cut_at_gaps(
+    const Distinct* values, intp* starts, intp count, intp max_bins
+) noexcept nogil:
     """Spend the remaining bins on parting clusters that share a bin."""
     cdef Gap gaps[MAX_BINS]
     cdef intp b, best

@@ -25,7 +25,8 @@ from .table cimport BinnedFeatures
 
 cdef enum:
     PARTIAL_CELLS = 1 << 17  # larger histograms are shared out by feature alone
-    WAITING_BYTES = 1 << 27  # of histograms kept by waiting leaves; the others' children start afresh
+    # Of histograms kept by waiting leaves; the others' children start afresh.
+    WAITING_BYTES = 1 << 27
     # Gains, in multiples of what rounding alone gives one cut.
     LEAST_GAIN = 16
     DOUBTFUL_GAIN = 256
@@ -46,7 +47,7 @@ ctypedef struct NodeState:
 
 
 cdef class BinnedFinder(SplitFinder):
-    """For trees that are grown in parallel, with hessians for weights and Newton steps for targets."""
+    """For trees grown in parallel, with hessians for weights and Newton steps for targets."""
 
     cdef BinnedFeatures table
     cdef TreeParameters parameters
@@ -72,13 +73,17 @@ cdef class BinnedFinder(SplitFinder):
         self.n_rows, self.max_leaves, self.n_values = table.n_rows, parameters.max_leaves, 1
         self.owners = arena, directions, interactions
         self.directions = NULL if directions is None else &directions[0]
-        self.candidates = Candidates(NULL, 0, table.n_columns, parameters.max_features, interactions_of(interactions))
+        self.candidates = Candidates(
+            NULL, 0, table.n_columns, parameters.max_features, interactions_of(interactions)
+        )
         self.gradients.layout = layout_for(table.n_rows, parameters.min_leaf)
         self.gradients.terms = <u64*>arena.take(table.n_rows, sizeof(u64))
         self.rows = <u32*>arena.take(table.n_rows, sizeof(u32))
         self.spare[0] = <u32*>arena.take(table.n_rows, sizeof(u32))
         self.spare[1] = <u32*>arena.take(table.n_rows, sizeof(u32))
-        self.states = BlockPool(sizeof(NodeState) + self.candidates.interactions.n_words * sizeof(u64))
+        self.states = (
+            BlockPool(sizeof(NodeState) + self.candidates.interactions.n_words * sizeof(u64))
+        )
         self.histograms = BlockPool((table.n_cells + SLACK) * sizeof(u64))
         self.workspaces = <Workspace*>arena.take(threads.size, sizeof(Workspace))
         self.marks = <u8**>arena.take(threads.size, sizeof(u8*))
@@ -104,15 +109,21 @@ cdef class BinnedFinder(SplitFinder):
         root.state, root.pool_size, state.running = state, given.n_features, NULL
         open_all_sets(self.candidates.interactions, state.sets)
         state.grid = measure(&self.gradients, NULL, self.n_rows, self.threads, True, &root.n)
-        state.total = quantise(&self.gradients, NULL, self.n_rows, state.grid, root.seed, self.threads, True)
+        state.total = quantise(
+            &self.gradients, NULL, self.n_rows, state.grid, root.seed, self.threads, True
+        )
         if root.n == self.n_rows:
-            self.threads.run_ranges(list_all_rows, self.rows, self.n_rows, self.n_rows > 2 * PART_ROWS)
+            self.threads.run_ranges(
+                list_all_rows, self.rows, self.n_rows, self.n_rows > 2 * PART_ROWS
+            )
         else:
             for row in range(self.n_rows):
                 self.rows[n] = row
                 n += given.weights[row] > 0
             state.total -= <u64>(self.n_rows - n) << self.gradients.layout.count_shift
-        self.total_hessian = hessian_of(state.total, self.gradients.layout) / state.grid.hessian_scale
+        self.total_hessian = (
+            hessian_of(state.total, self.gradients.layout) / state.grid.hessian_scale
+        )
         return self.search(thread, root, NULL, True) if may_split(&self.parameters, root) else OK
 
     cdef Search describe(self, const Task* task) noexcept nogil:
@@ -123,7 +134,9 @@ cdef class BinnedFinder(SplitFinder):
         cdef Search search
         cdef NodeSums* sums = &search.sums
         cdef double per_value = grid.gradient_scale / grid.hessian_scale
-        cdef double min_weight = max(parameters.min_weight, parameters.min_weight_fraction * self.total_hessian)
+        cdef double min_weight = max(
+            parameters.min_weight, parameters.min_weight_fraction * self.total_hessian
+        )
         sums.layout, sums.total = self.gradients.layout, state.total
         sums.gradient = gradient_of(state.total, sums.layout)
         sums.hessian = hessian_of(state.total, sums.layout)
@@ -135,15 +148,19 @@ cdef class BinnedFinder(SplitFinder):
         sums.lower = task.lower * per_value if task.lower > -INFINITY else task.lower
         sums.upper = task.upper * per_value if task.upper < INFINITY else task.upper
         sums.bounded = sums.l1 > 0 or task.lower > -INFINITY or task.upper < INFINITY
-        sums.score = score_of(best_value(sums.gradient, sums.hessian, sums), sums.gradient, sums.hessian, sums)
+        sums.score = score_of(
+            best_value(sums.gradient, sums.hessian, sums), sums.gradient, sums.hessian, sums
+        )
         search.running, search.candidates, search.directions = state.running, NULL, self.directions
         search.random_thresholds, search.seed = parameters.random_thresholds, task.seed
         search.smoothing = max(parameters.category_smoothing * sums.hessian / task.n, LEAST_L2)
         search.chance_gain = grid.chance_gain * grid.gradient_scale * per_value
         return search
 
-    cdef Status search(self, int thread, const Task* task, const Task* sibling, bint parallel) noexcept nogil:
-        """Find the best cuts of a node, from its rows, and of a sibling that has their parent's histogram."""
+    cdef Status search(
+        self, int thread, const Task* task, const Task* sibling, bint parallel
+    ) noexcept nogil:
+        """Find the best cuts of a node, and of a sibling that holds their parent's histogram."""
         cdef NodeState* state = <NodeState*>task.state
         cdef const Task* tasks[2]
         cdef Search searches[2]
@@ -168,7 +185,9 @@ cdef class BinnedFinder(SplitFinder):
             searches[side], filling.searches[side] = self.describe(tasks[side]), &searches[side]
             if is_limited(&self.candidates):
                 searches[side].candidates = marks = self.marks[thread] + side * self.table.n_columns
-                draw_candidates(&self.candidates, (<NodeState*>tasks[side].state).sets, tasks[side].seed, marks)
+                draw_candidates(
+                    &self.candidates, (<NodeState*>tasks[side].state).sets, tasks[side].seed, marks
+                )
         fill_and_search(&filling, self.threads, parallel)
         for side in range(1 + (sibling != NULL)):
             (<NodeState*>tasks[side].state).best = self.workspaces[thread].best[side]
@@ -185,14 +204,17 @@ cdef class BinnedFinder(SplitFinder):
         if not may_split(&self.parameters, task):
             return OK
         cdef Search search = self.describe(task)
-        if is_doubtful(&search.sums, task.n, best) and self.round_again(task, parallel):
+        cdef bint doubtful = is_doubtful(&search.sums, task.n, best)
+        if doubtful and self.round_again(task, parallel) or state.running == NULL:
             status = self.search(thread, task, NULL, parallel)
             if status != OK:
                 return status
             search = self.describe(task)
         if best.feature == NULL or best.gain < LEAST_GAIN * rounding_gain(&search.sums, task.n):
             return OK
-        cdef double per_gain = state.grid.hessian_scale / state.grid.gradient_scale / state.grid.gradient_scale
+        cdef double per_gain = (
+            state.grid.hessian_scale / state.grid.gradient_scale / state.grid.gradient_scale
+        )
         if best.gain * per_gain < self.parameters.min_decrease * self.total_hessian:
             return OK
         branch.task, branch.decrease, branch.found = task[0], best.net_gain * per_gain, True
@@ -206,33 +228,50 @@ cdef class BinnedFinder(SplitFinder):
         cdef Grid grid = measure(&self.gradients, rows, task.n, self.threads, parallel, &n)
         cdef double per_row = <double>self.gradients.layout.hessian_mask / task.n
         if not (
-            grid.gradient_scale > state.grid.gradient_scale * max(per_row / COARSE_GRADIENT, <double>FINER)
-            or grid.hessian_scale > state.grid.hessian_scale * max(per_row / COARSE_HESSIAN, <double>FINER)
+            grid.gradient_scale > state.grid.gradient_scale * max(
+                per_row / COARSE_GRADIENT, <double>FINER
+            )
+            or grid.hessian_scale > state.grid.hessian_scale * max(
+                per_row / COARSE_HESSIAN, <double>FINER
+            )
         ):
             return False
         state.grid = grid
-        state.total = quantise(&self.gradients, rows, task.n, grid, task.seed, self.threads, parallel)
+        state.total = quantise(
+            &self.gradients, rows, task.n, grid, task.seed, self.threads, parallel
+        )
         return True
 
-    cdef Status encode(self, int thread, const Search* search, Cut* cut, TreeBuilder* tree, Node* node) noexcept nogil:
+    cdef Status encode(
+        self, int thread, const Search* search, Cut* cut, TreeBuilder* tree, Node* node
+    ) noexcept nogil:
         cdef Scratch scratch = self.workspaces[thread].scratch
         cdef intp n_right
         node[0] = leaf(0)
         node.feature = cut.feature.column
         if cut.feature.categorical:
-            n_right = list_right_levels(search, &self.table.segments[cut.feature.segment], scratch, cut)
+            n_right = list_right_levels(
+                search, &self.table.segments[cut.feature.segment], scratch, cut
+            )
             return add_levels(tree, scratch.order, n_right, node)
         node.threshold = cut.feature.edges[cut.last_left]
-        node.feature |= <u32>cut.missing_right << MISSING_RIGHT_BIT if cut.saw_missing else MISSING_UNDECIDED
+        node.feature |= (
+            <u32>cut.missing_right << MISSING_RIGHT_BIT if cut.saw_missing else MISSING_UNDECIDED
+        )
         return OK
 
     cdef void wait(self, Branch* branch, intp n_waiting) noexcept nogil:
-        cdef NodeState* state = <NodeState*>branch.task.state
-        if n_waiting * self.histograms.size > WAITING_BYTES:
+        self.release_beyond(<NodeState*>branch.task.state, WAITING_BYTES)
+
+    cdef void release_beyond(self, NodeState* state, intp n_bytes) noexcept nogil:
+        """The histogram can be filled again, with the same sums."""
+        if self.histograms.count_taken() * self.histograms.size > n_bytes:
             self.histograms.give(state.running)
             state.running = NULL
 
-    cdef Status split(self, int thread, const Branch* branch, bint parallel, Task* children, TreeBuilder* tree) noexcept nogil:
+    cdef Status split(
+        self, int thread, const Branch* branch, bint parallel, Task* children, TreeBuilder* tree
+    ) noexcept nogil:
         cdef NodeState* parent = <NodeState*>branch.task.state
         cdef NodeState* state = <NodeState*>self.states.take()
         cdef Cut cut = parent.best
@@ -254,11 +293,15 @@ cdef class BinnedFinder(SplitFinder):
         narrow_sets(self.candidates.interactions, parent.sets, cut.feature.column, parent.sets)
         if not may_split(&self.parameters, large):
             return OK
-        if parent.running != NULL:
-            return self.search(thread, small, large, parallel)
-        return self.search(thread, small, NULL, parallel) or self.search(thread, large, NULL, parallel)
+        cdef Status status = self.search(thread, small, large if parent.running else NULL, parallel)
+        if status == OK and parent.running == NULL:
+            status = self.search(thread, large, NULL, parallel)
+        self.release_beyond(state, 2 * WAITING_BYTES)  # or a deep tree would keep one a level
+        return status
 
-    cdef intp partition(self, int thread, const Branch* branch, bint parallel, const TreeBuilder* tree) noexcept nogil:
+    cdef intp partition(
+        self, int thread, const Branch* branch, bint parallel, const TreeBuilder* tree
+    ) noexcept nogil:
         cdef const Cut* cut = &(<NodeState*>branch.task.state).best
         cdef u8* goes_left = self.marks[thread]
         cdef intp b, start = branch.task.start
@@ -275,7 +318,9 @@ cdef class BinnedFinder(SplitFinder):
         )
         return partition_rows(&partition, self.threads, parallel)
 
-    cdef void narrow_bounds(self, const Branch* branch, int direction, Task* children) noexcept nogil:
+    cdef void narrow_bounds(
+        self, const Branch* branch, int direction, Task* children
+    ) noexcept nogil:
         cdef const NodeState* state = <NodeState*>branch.task.state
         cdef NodeSums sums = self.describe(&branch.task).sums
         cdef double gradient = gradient_of(state.best.left, sums.layout)
@@ -284,12 +329,16 @@ cdef class BinnedFinder(SplitFinder):
         cdef Bounds left = Bounds(branch.task.lower, branch.task.upper), right = left
         bound_children(
             direction, unit * best_value(gradient, hessian, &sums),
-            unit * best_value(sums.gradient - gradient, sums.hessian - hessian, &sums), &left, &right,
+            unit * best_value(
+                sums.gradient - gradient, sums.hessian - hessian, &sums
+            ), &left, &right,
         )
         children[0].lower, children[0].upper = left.lower, left.upper
         children[1].lower, children[1].upper = right.lower, right.upper
 
-    cdef Status make_leaf(self, int thread, const Task* task, TreeBuilder* tree, bint is_pure) noexcept nogil:
+    cdef Status make_leaf(
+        self, int thread, const Task* task, TreeBuilder* tree, bint is_pure
+    ) noexcept nogil:
         tree.nodes[task.node] = leaf(0)
         self.histograms.give((<NodeState*>task.state).running)
         self.states.give(task.state)

@@ -43,4 +43,6 @@ cdef inline bint beats(double net_gain, const Feature* feature, const Cut* best)
     """Of equal gains the first column's wins, however the features are shared among threads."""
     if best.feature == NULL:
         return net_gain > 0
-    return net_gain > best.net_gain or (net_gain == best.net_gain and feature.column < best.feature.column)
+    if net_gain == best.net_gain:
+        return feature.column < best.feature.column
+    return net_gain > best.net_gain

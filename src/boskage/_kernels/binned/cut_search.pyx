@@ -21,7 +21,9 @@ ctypedef struct Bins:
     u64 common  # the sum of the rows in that bin
 
 
-cdef inline Bins bins_of(const Search* search, const Segment* segment, const Feature* feature) noexcept nogil:
+cdef inline Bins bins_of(
+    const Search* search, const Segment* segment, const Feature* feature
+) noexcept nogil:
     cdef const u64* running = search.running + feature.first_cell
     if not is_listed(segment):
         return Bins(feature, running, 0, 0, 0)
@@ -64,7 +66,9 @@ cdef vectorised search_features(
             search_numbers(search, &bins, scratch.gains, best)
 
 
-cdef inline void search_numbers(const Search* search, const Bins* bins, float* gains, Cut* best) noexcept nogil:
+cdef inline void search_numbers(
+    const Search* search, const Bins* bins, float* gains, Cut* best
+) noexcept nogil:
     cdef const Feature* feature = bins.feature
     cdef u64 offset, moved, missing = sum_through(bins, 0) if feature.has_missing else 0
     cdef int direction = search.directions[feature.column] if search.directions != NULL else 0
@@ -139,7 +143,9 @@ cdef intp order_levels(const Search* search, const Bins* bins, Scratch scratch) 
     for b in range(count):
         cell = scratch.running[b]
         hessian = hessian_of(cell, search.sums.layout)
-        key = (gradient_of(cell, search.sums.layout) - mean * hessian) / (hessian + search.smoothing)
+        key = (
+            (gradient_of(cell, search.sums.layout) - mean * hessian) / (hessian + search.smoothing)
+        )
         if search.random_thresholds:
             key = random_below(&seed, 1 << 24)
         scratch.order[b] |= narrow_key(<float>key)
@@ -147,7 +153,9 @@ cdef intp order_levels(const Search* search, const Bins* bins, Scratch scratch) 
     return count
 
 
-cdef inline void search_levels(const Search* search, const Bins* bins, Scratch scratch, Cut* best) noexcept nogil:
+cdef inline void search_levels(
+    const Search* search, const Bins* bins, Scratch scratch, Cut* best
+) noexcept nogil:
     cdef intp i, first = 0, count = order_levels(search, bins, scratch), n_cuts = count - 1
     cdef u64 total = 0, seed = ~seed_of(search, bins.feature)
     cdef double bias = LEVEL_BIAS * (count - 2) * search.chance_gain

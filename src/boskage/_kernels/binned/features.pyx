@@ -59,7 +59,10 @@ cdef int bin_columns(
     for first in range(0, n_columns, batch):
         ranked = Columns(n_rows, min(batch, n_columns - first))
         ranked.table.row_starts = columns.table.row_starts
-        memcpy(ranked.table.columns, columns.table.columns + first, ranked.table.n_columns * sizeof(Column))
+        memcpy(
+            ranked.table.columns, columns.table.columns + first,
+            ranked.table.n_columns * sizeof(Column),
+        )
         rank_columns(ranked, threads)
         binning.columns, binning.features = ranked.table.columns, features + first
         threads.finish(bin_column, &binning, ranked.table.n_columns)
@@ -91,7 +94,9 @@ cdef Status bin_column(void* context, intp task, int thread) noexcept nogil:
     return OK
 
 
-cdef void weigh_values(const Binning* binning, const Column* source, Scratch scratch) noexcept nogil:
+cdef void weigh_values(
+    const Binning* binning, const Column* source, Scratch scratch
+) noexcept nogil:
     cdef Column column = source[0]
     cdef bint sparse = column.rows != NULL
     cdef intp i, rank, n_stored = column.length - sparse
@@ -112,7 +117,9 @@ cdef void weigh_values(const Binning* binning, const Column* source, Scratch scr
         scratch.counts[rank] += binning.n_rows - n_stored
 
 
-cdef void bin_numbers(Feature* feature, Scratch scratch, intp n_ranks, intp max_bins) noexcept nogil:
+cdef void bin_numbers(
+    Feature* feature, Scratch scratch, intp n_ranks, intp max_bins
+) noexcept nogil:
     cdef intp starts[MAX_BINS + 1]
     cdef intp b, rank, n = 0, first = feature.has_missing
     cdef Distinct* values = scratch.values
@@ -124,7 +131,9 @@ cdef void bin_numbers(Feature* feature, Scratch scratch, intp n_ranks, intp max_
     cdef intp count = max(choose_bins(values, n, max_bins, starts), 1)
     feature.n_bins = first + count
     for b in range(1, count):
-        feature.edges[first + b - 1] = midpoint(values[starts[b] - 1].value, values[starts[b]].value)
+        feature.edges[first + b - 1] = midpoint(
+            values[starts[b] - 1].value, values[starts[b]].value
+        )
     feature.edges[feature.n_bins - 1] = INFINITY
     b = n = 0
     for rank in range(first, n_ranks):

@@ -32,7 +32,9 @@ cdef inline double best_value(double gradient, double hessian, const NodeSums* n
     return min(max(shrunk / (hessian + node.l2), node.lower), node.upper)
 
 
-cdef inline double score_of(double value, double gradient, double hessian, const NodeSums* node) noexcept nogil:
+cdef inline double score_of(
+    double value, double gradient, double hessian, const NodeSums* node
+) noexcept nogil:
     """Twice the fall in the penalised loss that a leaf with this value brings."""
     return value * (2 * gradient - (hessian + node.l2) * value) - 2 * node.l1 * fabs(value)
 

@@ -1,4 +1,4 @@
-"""Share the work on a node's histogram among threads: by rows if they are many, else by features."""
+"""Divide a node's histogram among threads: by rows if they are many, or else by features."""
 
 from ..common.threads cimport ThreadPool
 from ..common.types cimport intp
@@ -7,6 +7,7 @@ from .cut_search cimport Cut, beats, search_segment
 from .table cimport Segment
 
 cdef enum:
+    BATCH_CELLS = 1 << 14
     # In additions to a cell.
     SEARCH_COST = 3  # of a cell
     PARALLEL_WORK = 1 << 13  # less does not repay waking the threads
@@ -66,13 +67,16 @@ cdef void finish_segments(void* context, intp first, intp end, int thread) noexc
             cumulate(segment, filling.cells, filling.sibling)
             for side in range(2):
                 if filling.searches[side] != NULL:
-                    search_segment(filling.searches[side], segment, workspace.scratch, &workspace.best[side])
+                    search_segment(
+                        filling.searches[side], segment, workspace.scratch, &workspace.best[side]
+                    )
         first = stop
 
 
 cdef inline intp end_of_batch(const Segment* segments, intp first, intp end) noexcept nogil:
     """Segments that are filled together are still in cache when they are searched."""
     cdef intp stop = first + 1
-    while stop < end and segments[stop].first_cell + segments[stop].n_cells - segments[first].first_cell <= 1 << 14:
+    cdef intp limit = segments[first].first_cell + BATCH_CELLS
+    while stop < end and segments[stop].first_cell + segments[stop].n_cells <= limit:
         stop += 1
     return stop

@@ -89,7 +89,9 @@ cdef vectorised measure_part(Pass job, intp part) noexcept nogil:
         job.sizes[part] = measure_rows(job.gradients, job.rows, start, end)
 
 
-cdef inline Sizes measure_rows(Gradients by_row, const u32* rows, intp start, intp end) noexcept nogil:
+cdef inline Sizes measure_rows(
+    Gradients by_row, const u32* rows, intp start, intp end
+) noexcept nogil:
     cdef double sums[6][PARTIAL_SUMS]
     cdef Sizes sizes = Sizes(0, 0, 0, 0, 0, 0)
     cdef double gradient, hessian
@@ -108,7 +110,9 @@ cdef inline Sizes measure_rows(Gradients by_row, const u32* rows, intp start, in
             sums[5][i] += 1.0 if hessian > 0 else 0.0
         start += PARTIAL_SUMS
     for i in range(PARTIAL_SUMS):
-        sizes = joined(sizes, Sizes(sums[0][i], sums[1][i], sums[2][i], sums[3][i], sums[4][i], sums[5][i]))
+        sizes = joined(
+            sizes, Sizes(sums[0][i], sums[1][i], sums[2][i], sums[3][i], sums[4][i], sums[5][i])
+        )
     return sizes
 
 

@@ -69,7 +69,9 @@ cdef vectorised sum_rows(Refit refit, intp first, intp end) noexcept nogil:
     cdef intp part, row
     for part in range(first, end):
         moments = refit.moments + part * refit.pitch
-        for row in range(refit.n_rows * part // refit.n_parts, refit.n_rows * (part + 1) // refit.n_parts):
+        for row in range(
+            refit.n_rows * part // refit.n_parts, refit.n_rows * (part + 1) // refit.n_parts
+        ):
             hessian, step = refit.gradients.hessians[row], refit.gradients.steps[row]
             if hessian:
                 leaf = moments + COPIES * <intp>refit.leaves[row] + (row & (COPIES - 1))

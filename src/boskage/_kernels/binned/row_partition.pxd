@@ -13,4 +13,6 @@ ctypedef struct Partition:
     u32* right
 
 
-cdef intp partition_rows(const Partition* partition, ThreadPool threads, bint parallel) noexcept nogil
+cdef intp partition_rows(
+    const Partition* partition, ThreadPool threads, bint parallel
+) noexcept nogil

@@ -49,10 +49,14 @@ ctypedef struct Parts:
     intp* n_left  # by part; afterwards, in all parts before it
 
 
-cdef intp partition_rows(const Partition* partition, ThreadPool threads, bint parallel) noexcept nogil:
+cdef intp partition_rows(
+    const Partition* partition, ThreadPool threads, bint parallel
+) noexcept nogil:
     """Returns the number of left rows."""
     cdef intp counts[MAX_PARTS + 1]
-    cdef Parts parts = Parts(partition, min(threads.size, partition.n // PART_ROWS, MAX_PARTS), &counts[0])
+    cdef Parts parts = Parts(
+        partition, min(threads.size, partition.n // PART_ROWS, MAX_PARTS), &counts[0]
+    )
     cdef intp i, n_left = 0
     if not parallel or parts.count < 2:
         n_left = divide(partition, 0, partition.n, partition.rows)
@@ -130,7 +134,9 @@ cdef inline intp separate(
 ) noexcept nogil:
     """Counts the left rows. Nothing is written past the place of the last row read."""
     cdef intp i, first = n - n % 8 if CAN_PERMUTE else 0
-    cdef intp n_left = separate_vectors(rows, goes_left, first, &orders[0][0], left, right) if first else 0
+    cdef intp n_left = separate_vectors(
+        rows, goes_left, first, &orders[0][0], left, right
+    ) if first else 0
     cdef u32 row
     for i in range(first, n):
         left[n_left] = right[i - n_left] = row = rows[i]

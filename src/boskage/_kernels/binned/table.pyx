@@ -1,12 +1,8 @@
 """The binned table, laid out so that filling a histogram skips the bins that most rows share."""
 
-from libc.string cimport memcpy
-
-import numpy as np
-
 from ..common.memory cimport Arena, address_of, zeros
 from ..common.threads cimport ThreadPool
-from ..common.types cimport OK, SLACK, Status, i64, intp, u8, u32
+from ..common.types cimport OK, Status, i64, intp, u8, u32
 from ..data.columns cimport Column, Columns, value_at
 from .bin_edges cimport MAX_BINS
 from .features cimport Feature, bin_columns
@@ -33,12 +29,16 @@ cdef class BinnedFeatures:
         cdef Arena scratch = Arena(), edges = Arena(1 << 16)
         cdef Feature* features = <Feature*>scratch.take(n, sizeof(Feature))
         cdef const Column* column
-        self.columns, self.arena, self.n_rows, self.n_columns = columns, edges, columns.table.n_rows, n
+        self.columns, self.arena, self.n_rows, self.n_columns = (
+            columns, edges, columns.table.n_rows, n
+        )
         self.column_codes = [None] * n
         for j in range(n):
             column = &columns.table.columns[j]
             features[j].column, features[j].stride = j, 1
-            features[j].edges = <double*>edges.take(min(column.length + 1, MAX_BINS), sizeof(double))
+            features[j].edges = <double*>edges.take(
+                min(column.length + 1, MAX_BINS), sizeof(double)
+            )
             if not column.categorical or column.n_ranks <= MAX_BINS:
                 self.column_codes[j] = zeros(column.length, True)
                 features[j].codes = <u8*>address_of(self.column_codes[j])
@@ -161,7 +161,9 @@ cdef void interleave(Segment* segment, intp j, const Column* column, intp n_rows
     feature.codes, feature.stride = target, width
 
 
-cdef inline void list_cells(Segment* segment, intp j, const Column* column, bint counting) noexcept nogil:
+cdef inline void list_cells(
+    Segment* segment, intp j, const Column* column, bint counting
+) noexcept nogil:
     """A counting sort by row: count each row's cells two places on, then fill from one place on."""
     cdef Feature feature = segment.features[j]
     cdef i64* starts = segment.row_starts

@@ -33,6 +33,7 @@ cdef class BlockPool:
             header = <Header*>calloc(sizeof(Header) + self.size + CACHE_LINE, 1)
             if header != NULL:
                 header.next_made, self.made = self.made, header
+        self.n_taken += header != NULL
         PyThread_release_lock(self.lock)
         return header + 1 if header != NULL else NULL
 
@@ -42,12 +43,19 @@ cdef class BlockPool:
         cdef Header* header = <Header*>block - 1
         PyThread_acquire_lock(self.lock, WAIT_LOCK)
         header.next_free, self.free = self.free, header
+        self.n_taken -= 1
         PyThread_release_lock(self.lock)
+
+    cdef intp count_taken(self) noexcept nogil:
+        PyThread_acquire_lock(self.lock, WAIT_LOCK)
+        cdef intp count = self.n_taken
+        PyThread_release_lock(self.lock)
+        return count
 
     cdef void take_back_all(self) noexcept nogil:
         """Also those that an interrupted tree never gave back."""
         cdef Header* header = self.made
-        self.free = header
+        self.free, self.n_taken = header, 0
         while header != NULL:
             header.next_free = header.next_made
             header = <Header*>header.next_made

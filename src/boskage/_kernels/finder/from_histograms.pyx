@@ -15,13 +15,18 @@ cdef enum:
 
 
 cdef class HistogramFinder(RowFinder):
-    """For squared error on one output, in trees that are grown in parallel and without a sampler."""
+    """For squared error on one output, in trees grown in parallel and without a sampler."""
 
     cdef Histograms histograms
 
-    def __init__(self, Columns columns, BinnedTable binned, ThreadPool threads, parameters, directions, interactions):
+    def __init__(
+        self, Columns columns, BinnedTable binned, ThreadPool threads, parameters, directions,
+        interactions,
+    ):
         self.histograms = Histograms(columns, binned, threads, parameters["l2"])
-        super().__init__(columns, threads, "squared_error", parameters, [0], directions, interactions)
+        super().__init__(
+            columns, threads, "squared_error", parameters, [0], directions, interactions
+        )
 
     cdef HistogramBuilder* histogram_builder(self) noexcept:
         return &self.histograms.builder

@@ -19,7 +19,7 @@ from ..data.feature_sampler cimport fill_pool, move_in_pool
 from ..data.row_sampler cimport Sampler
 from ..histogram.histograms cimport HistogramBuilder
 from ..splitter.partition cimport Rows, read_thresholds
-from .row_finder cimport find_branch, init_worker, make_leaf, plan_children
+from .exact_node cimport find_branch, init_worker, plan_children, record_leaf
 from ..splitter.worker cimport (
     PARALLEL_ROWS, Branch, Problem, RowPartition, Task, TreeParameters, Worker, rows_of,
 )
@@ -166,7 +166,9 @@ cdef class RowFinder(SplitFinder):
                 open_all_sets(self.interactions, <u64*>task.state)
             self.drop_forbidden(&self.workers[thread], task)
         for i in range(thread, self.threads.size if parallel else thread + 1):
-            self.workers[i].searcher.levels.smoothing = self.problem.parameters.category_smoothing / task.n
+            self.workers[i].searcher.levels.smoothing = (
+                self.problem.parameters.category_smoothing / task.n
+            )
         cdef Status status = find_branch(&self.workers[thread], task, tree, parallel, branch)
         branch.found = branch.split.n_left > 0
         return status
@@ -179,20 +181,24 @@ cdef class RowFinder(SplitFinder):
                 task.pool_size -= 1
                 move_in_pool(&worker.features, worker.features.pool[i], task.pool_size)
 
-    cdef Status split(self, int thread, const Branch* branch, bint parallel, Task* children, TreeBuilder* tree) noexcept nogil:
+    cdef Status split(
+        self, int thread, const Branch* branch, bint parallel, Task* children, TreeBuilder* tree
+    ) noexcept nogil:
         if self.interactions.n_words:
             children[0].state = children[1].state = self.states.take()
             if children.state == NULL:
                 return OUT_OF_MEMORY
             narrow_sets(
-                self.interactions, <u64*>branch.task.state, branch.split.node.feature & FEATURE_MASK,
-                <u64*>children.state,
+                self.interactions, <u64*>branch.task.state,
+                branch.split.node.feature & FEATURE_MASK, <u64*>children.state,
             )
         parallel = parallel and branch.task.n > PARALLEL_ROWS
         return plan_children(&self.workers[thread], branch, parallel, children)
 
-    cdef Status make_leaf(self, int thread, const Task* task, TreeBuilder* tree, bint is_pure) noexcept nogil:
-        return make_leaf(&self.workers[thread], task, tree, is_pure)
+    cdef Status make_leaf(
+        self, int thread, const Task* task, TreeBuilder* tree, bint is_pure
+    ) noexcept nogil:
+        return record_leaf(&self.workers[thread], task, tree, is_pure)
 
     cdef const u32* rows_at(self, intp depth, intp start) noexcept nogil:
         return rows_of(self.workers, depth, start).rows

@@ -27,7 +27,11 @@ cdef class SplitFinder:
         self, int thread, Task* task, TreeBuilder* tree, bint parallel, Branch* branch
     ) noexcept nogil
     cdef void wait(self, Branch* branch, intp n_waiting) noexcept nogil
-    cdef Status split(self, int thread, const Branch* branch, bint parallel, Task* children, TreeBuilder* tree) noexcept nogil
-    cdef Status make_leaf(self, int thread, const Task* task, TreeBuilder* tree, bint is_pure) noexcept nogil
+    cdef Status split(
+        self, int thread, const Branch* branch, bint parallel, Task* children, TreeBuilder* tree
+    ) noexcept nogil
+    cdef Status make_leaf(
+        self, int thread, const Task* task, TreeBuilder* tree, bint is_pure
+    ) noexcept nogil
     cdef const u32* rows_at(self, intp depth, intp start) noexcept nogil
     cdef Status finish_tree(self, TreeBuilder* tree, const u32* leaves) noexcept nogil

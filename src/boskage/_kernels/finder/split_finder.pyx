@@ -28,11 +28,15 @@ cdef class SplitFinder:
     cdef void wait(self, Branch* branch, intp n_waiting) noexcept nogil:
         """The split joins so many others that wait their turn, so memory may need freeing."""
 
-    cdef Status split(self, int thread, const Branch* branch, bint parallel, Task* children, TreeBuilder* tree) noexcept nogil:
+    cdef Status split(
+        self, int thread, const Branch* branch, bint parallel, Task* children, TreeBuilder* tree
+    ) noexcept nogil:
         """Give the two children, which start as copies of the parent, their rows and bounds."""
         return OK
 
-    cdef Status make_leaf(self, int thread, const Task* task, TreeBuilder* tree, bint is_pure) noexcept nogil:
+    cdef Status make_leaf(
+        self, int thread, const Task* task, TreeBuilder* tree, bint is_pure
+    ) noexcept nogil:
         return OK
 
     cdef const u32* rows_at(self, intp depth, intp start) noexcept nogil:

@@ -44,7 +44,9 @@ cdef void mark_rows(void* context, intp start, intp end, int thread) noexcept no
     cdef const u32* rows
     for node in range(search.tree.n_nodes):
         if search.tree.nodes[node].jump == 0:
-            rows = (<SplitFinder>search.finder).rows_at(search.places[node].depth, search.places[node].start)
+            rows = (<SplitFinder>search.finder).rows_at(
+                search.places[node].depth, search.places[node].start
+            )
             n = search.tree.n_samples[node]
             for i in range(count_below(rows, n, start), count_below(rows, n, end)):
                 search.leaves[rows[i]] = node

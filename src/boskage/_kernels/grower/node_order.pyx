@@ -41,7 +41,9 @@ cdef Status grow_nodes(
 
 cdef inline intp subtree_rows(intp n_rows) noexcept nogil:
     """The most in a node that one thread takes. Small trees are cut in fewer pieces."""
-    return max(<intp>PARALLEL_ROWS, n_rows // 32, min(n_rows // 8, 1 << 15), min(n_rows // 2, 1 << 13))
+    return max(
+        <intp>PARALLEL_ROWS, n_rows // 32, min(n_rows // 8, 1 << 15), min(n_rows // 2, 1 << 13)
+    )
 
 
 cdef Status start(SplitFinder finder, int thread, Task* root, TreeBuilder* tree) noexcept nogil:

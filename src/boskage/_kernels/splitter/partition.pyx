@@ -1,7 +1,6 @@
 """Carry out a split: encode it as a node, and move the rows to its children."""
 
 from libc.float cimport FLT_EPSILON, FLT_MAX, FLT_MIN
-from libc.math cimport INFINITY
 
 from ..common.filter cimport pick
 from ..common.sort cimport entry, index_of, sort_entries

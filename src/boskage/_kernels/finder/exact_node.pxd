@@ -11,6 +11,6 @@ cdef Status find_branch(
 cdef Status plan_children(
     Worker* worker, const Branch* branch, bint parallel, Task* children
 ) noexcept nogil
-cdef Status make_leaf(
+cdef Status record_leaf(
     Worker* worker, const Task* task, TreeBuilder* tree, bint is_pure
 ) noexcept nogil

@@ -177,7 +177,9 @@ cdef Status find_branch(
         return OK  # under a penalty, a set of levels must pay for its bias too
     branch.task = task[0]
     branch.decrease = best.gain * view.scale / problem.n_outputs - view.responses.gain_offset
-    if branch.decrease * (1 + DECREASE_TOLERANCE) < problem.parameters.min_decrease * partition.weight:
+    if branch.decrease * (
+        1 + DECREASE_TOLERANCE
+    ) < problem.parameters.min_decrease * partition.weight:
         return OK
     if task.total.weight:
         return partition_by_bin(worker, best, tree, parallel, branch)
@@ -221,7 +223,7 @@ cdef void narrow_bounds(Worker* worker, const Branch* branch, Task* children) no
         children[side].lower, children[side].upper = bounds[side].lower, bounds[side].upper
 
 
-cdef Status make_leaf(
+cdef Status record_leaf(
     Worker* worker, const Task* task, TreeBuilder* tree, bint is_pure
 ) noexcept nogil:
     cdef const Problem* problem = worker.problem
