@@ -42,6 +42,7 @@ class GradientBoostingRanker(GradientBoosting):
     max_bins: int | None = 255
     max_leaf_nodes: int | None = 31
     min_samples_leaf: float = 20
+    l2_regularization: float = 0.0
 
     # Not parameters here: a constant changes no order, and scorers know nothing of queries.
     loss: ClassVar[str] = "lambdarank"  # type: ignore[misc]

@@ -3,6 +3,7 @@
 import inspect
 
 import pytest
+from samples import ROOT
 
 import boskage
 from boskage import GradientBoostingRanker, GradientBoostingRegressor
@@ -63,3 +64,13 @@ def test_every_name_that_is_advised_exists():
     methods = [method for kind in KINDS for method in (kind.__init__, kind.fit)]
     known = {name for method in methods for name in inspect.signature(method).parameters}
     assert {name for aliases in ALIASES for name in aliases.ours.split()} <= known
+
+
+def test_the_docs_list_every_name():
+    def cell(names):
+        return ", ".join(f"`{name}`" for name in names.split())
+
+    page = (ROOT / "docs" / "switching.md").read_text(encoding="utf-8")
+    for *names, note in ALIASES:
+        row = f"| {' | '.join([*map(cell, names), note])} |".replace("|  ", "| ")
+        assert row in page

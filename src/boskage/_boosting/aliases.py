@@ -105,7 +105,6 @@ ALIASES = (
     Aliases("random_state", "seed", "seed", "random_seed"),
     Aliases("n_jobs", "num_threads", "nthread", "thread_count"),
     Aliases("verbose", "verbosity", "verbosity", "silent logging_level"),
-    Aliases("callbacks"),
     Aliases("X_val", "eval_set eval_X", "eval_set", "eval_set", "The targets go in y_val."),
     Aliases("y_val", "eval_y"),
     Aliases("sample_weight_val", "eval_sample_weight", "sample_weight_eval_set"),
