@@ -98,9 +98,9 @@ def test_it_ranks_as_well_as_lightgbm():
 
 def test_threads_and_the_names_of_queries_change_no_bit():
     X, y, groups = searches(0, 300)
-    one = GradientBoostingRanker(n_estimators=5, n_jobs=1).fit(X, y, groups=groups)
+    one = GradientBoostingRanker(n_estimators=5, random_state=0, n_jobs=1).fit(X, y, groups=groups)
     names = [f"query {-group}" for group in groups]
-    three = GradientBoostingRanker(n_estimators=5, n_jobs=3).fit(X, y, groups=names)
+    three = GradientBoostingRanker(n_estimators=5, random_state=0, n_jobs=3).fit(X, y, groups=names)
     np.testing.assert_array_equal(one.predict(X), three.predict(X))
     np.testing.assert_array_equal(one.train_score_, three.train_score_)
 
@@ -194,3 +194,23 @@ def test_bad_input_is_refused_and_the_fit_is_kept():
         np.testing.assert_array_equal(model.predict(X), expected)
     with pytest.raises(ValueError, match="needs groups"):
         model.score(X, y)
+
+
+def test_an_offset_continues_another_ranker_as_a_warm_start_does():
+    X, y, groups = searches(0)
+    model = GradientBoostingRanker(n_estimators=2, max_bins=None, warm_start=True)
+    first = model.fit(X, y, groups=groups).predict(X)
+    second = GradientBoostingRanker(n_estimators=2, max_bins=None)
+    second.fit(X, y, groups=groups, offset=first)
+    model.set_params(n_estimators=4).fit(X, y, groups=groups)
+    np.testing.assert_allclose(second.predict(X, offset=first), model.predict(X), atol=1e-9)
+    assert second.score(X, y, groups=groups, offset=first) == model.score(X, y, groups=groups)
+
+
+def test_a_refit_keeps_held_out_queries_apart_from_those_with_the_same_label():
+    (X, y, groups), (X_val, y_val, groups_val) = searches(0), searches(1)
+    model = GradientBoostingRanker(n_estimators=3, refit=True, random_state=0)
+    model.fit(X, y, groups=groups, X_val=X_val, y_val=y_val, groups_val=groups_val)
+    plain = GradientBoostingRanker(n_estimators=model.n_estimators_, random_state=0)
+    plain.fit(np.r_[X, X_val], np.r_[y, y_val], groups=np.r_[groups, groups_val + 1000])
+    np.testing.assert_array_equal(model.predict(X), plain.predict(X))
