@@ -120,7 +120,7 @@ SUITES = {
         binned("adult", "100 of depth 6", "pandas"),
         binned("adult", "300 of 63 leaves", "pandas"),
         binned("flights_delay", "500 of depth 4", "pandas"),
-        binned("amazon_access", "100 of depth 6", "pandas"),
+        binned("suite/amazon_access", "100 of depth 6", "pandas"),
         binned("sms_spam", "100 of depth 6", "sparse"),
         binned("sms_spam", "300 of 63 leaves", "sparse"),
         binned("2,000 rows", "100 of depth 6"),

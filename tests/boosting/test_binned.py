@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn.metrics import log_loss
 
 from boskage import GradientBoostingClassifier, GradientBoostingRegressor
 
@@ -74,9 +75,23 @@ def test_rows_reach_the_leaves_that_counted_them_on_any_number_of_threads(parame
 
 def test_a_category_of_many_levels_is_split_as_the_exact_finder_does():
     X, y = mixed_frame(20_000)
-    options = {"n_estimators": 1, "max_depth": 1, "category_smoothing": 5.0}
+    options = {"n_estimators": 1, "max_depth": 1, "category_smoothing": 0.0}
     binned, exact = (fit(X[["c900"]], y, max_bins=bins, **options) for bins in (255, None))
     np.testing.assert_allclose(binned.predict(X[["c900"]]), exact.predict(X[["c900"]]), atol=1e-9)
+
+
+def test_thousands_of_meaningless_levels_do_little_harm():
+    rng = np.random.default_rng(0)
+    X = pd.DataFrame(
+        {"x": rng.normal(size=20_000), "id": pd.Categorical(rng.zipf(1.2, 20_000) % 5000)}
+    )
+    y = rng.random(len(X)) < 0.03 + 0.1 * (X.x > 1)
+    losses = []
+    for columns in (["x"], ["x", "id"]):
+        model = GradientBoostingClassifier(max_bins=255, min_samples_leaf=20, random_state=0)
+        model.fit(X[columns][:15_000], y[:15_000])
+        losses.append(log_loss(y[15_000:], model.predict_proba(X[columns][15_000:])))
+    assert losses[1] < 1.05 * losses[0]
 
 
 @FINDERS

@@ -154,6 +154,7 @@ cdef class BinnedFinder(SplitFinder):
         search.running, search.candidates, search.directions = state.running, NULL, self.directions
         search.random_thresholds, search.seed = parameters.random_thresholds, task.seed
         search.smoothing = max(parameters.category_smoothing * sums.hessian / task.n, LEAST_L2)
+        search.rare_rows, search.max_hessian = parameters.category_smoothing, ceil(grid.max_hessian)
         search.chance_gain = grid.chance_gain * grid.gradient_scale * per_value
         return search
 

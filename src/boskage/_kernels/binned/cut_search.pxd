@@ -21,6 +21,8 @@ ctypedef struct Search:
     bint random_thresholds
     u64 seed
     double smoothing
+    double rare_rows  # a level with fewer is rare
+    double max_hessian
     double chance_gain
 
 ctypedef struct Scratch:

@@ -2,10 +2,15 @@
 
 from ..common.sort cimport entry, index_of, narrow_key, sort_entries
 from ..common.types cimport intp, next_random, random_below, u64, vectorised
-from .cells cimport gradient_of, hessian_of
+from .cells cimport count_of, gradient_of, hessian_of
 from .features cimport Feature
 from .gain cimport Range, allowed_cuts, is_enough, score_cuts
 from .table cimport Segment, is_listed
+
+cdef enum:
+    MANY_LEVELS = 64
+    FEW_LEVELS = 16
+    CLEAR_GAIN = 8  # times the bias
 
 # The best cut of L meaningless levels gains about so much of L - 2 chance gains more than one cut.
 cdef double LEVEL_BIAS = 0.64
@@ -27,8 +32,9 @@ cdef inline Bins bins_of(
     cdef const u64* running = search.running + feature.first_cell
     if not is_listed(segment):
         return Bins(feature, running, 0, 0, 0)
-    cdef u64 listed = running[feature.n_bins - 1] - running[-1]
-    return Bins(feature, running, feature.common_bin, 0 - running[-1], search.sums.total - listed)
+    cdef u64 before = search.running[feature.first_cell - 1]
+    cdef u64 listed = running[feature.n_bins - 1] - before
+    return Bins(feature, running, feature.common_bin, 0 - before, search.sums.total - listed)
 
 
 cdef inline u64 sum_through(const Bins* bins, intp b) noexcept nogil:
@@ -130,16 +136,38 @@ cdef inline u64 level_sum(const Bins* bins, intp b) noexcept nogil:
     return sum_through(bins, b) - (sum_through(bins, b - 1) if b else 0)
 
 
-cdef intp order_levels(const Search* search, const Bins* bins, Scratch scratch) noexcept nogil:
-    """Sort the node's levels by their means, smoothed towards its own, and count them."""
+cdef inline bint is_rare(const Search* search, const Bins* bins, u64 cell) noexcept nogil:
+    """Such levels stay together. Put in order one by one, they would fit noise."""
+    cdef int count = count_of(cell, search.sums.layout)
+    cdef int hessian = hessian_of(cell, search.sums.layout)
+    return (
+        (bins.feature.n_bins > MANY_LEVELS) & (count < search.rare_rows)
+        & (hessian <= count * search.max_hessian)  # or the count has wrapped round
+    )
+
+
+cdef intp order_levels(
+    const Search* search, const Bins* bins, Scratch scratch, u64* rare
+) noexcept nogil:
+    """Sort the node's levels by their means, smoothed towards its own, and count them.
+
+    The rare ones count as one, whose bin is past the last and whose sum is left in `rare`.
+    """
     cdef double mean = search.sums.gradient / (search.sums.hessian + search.sums.l2), hessian, key
-    cdef u64 cell, through, before = 0, seed = seed_of(search, bins.feature)
+    cdef u64 cell, through, pooled = 0, before = 0, seed = seed_of(search, bins.feature)
     cdef intp b, count = 0
+    cdef bint pools
     for b in range(bins.feature.n_bins):
         through = sum_through(bins, b)
-        scratch.running[count], scratch.order[count] = through - before, b
-        count += through != before
-        before = through
+        cell, before = through - before, through
+        if cell:
+            pools = is_rare(search, bins, cell)
+            scratch.running[count], scratch.order[count] = cell, b
+            pooled += cell * pools
+            count += not pools
+    scratch.running[count], scratch.order[count] = pooled, bins.feature.n_bins
+    count += pooled != 0
+    rare[0] = pooled
     for b in range(count):
         cell = scratch.running[b]
         hessian = hessian_of(cell, search.sums.layout)
@@ -156,18 +184,28 @@ cdef intp order_levels(const Search* search, const Bins* bins, Scratch scratch) 
 cdef inline void search_levels(
     const Search* search, const Bins* bins, Scratch scratch, Cut* best
 ) noexcept nogil:
-    cdef intp i, first = 0, count = order_levels(search, bins, scratch), n_cuts = count - 1
-    cdef u64 total = 0, seed = ~seed_of(search, bins.feature)
+    cdef u64 rare, total = 0, seed = ~seed_of(search, bins.feature)
+    cdef intp i, b, first = 0, count = order_levels(search, bins, scratch, &rare)
+    cdef intp n_cuts = count - 1
     cdef double bias = LEVEL_BIAS * (count - 2) * search.chance_gain
     if count < 2:
         return
     for i in range(count):
-        total += level_sum(bins, index_of(scratch.order[i]))
+        b = index_of(scratch.order[i])
+        total += level_sum(bins, b) if b < bins.feature.n_bins else rare
         scratch.running[i] = total
     if search.random_thresholds:
         first, n_cuts, bias = random_below(&seed, n_cuts), 1, 0
     cdef Range cuts = allowed_cuts(&search.sums, scratch.running, 0, Range(first, first + n_cuts))
     cdef float gain = score_cuts(&search.sums, scratch.running, 0, cuts, 0, scratch.gains)
+    if search.rare_rows and count > 2 * FEW_LEVELS and gain < CLEAR_GAIN * bias:
+        # A large set that gains little more than chance is mostly noise. The ends are safer.
+        gain = 0
+        for i in range(cuts.start, cuts.stop):
+            if min(i + 1, count - i - 1) > FEW_LEVELS:
+                scratch.gains[i - cuts.start] = 0
+            gain = max(gain, scratch.gains[i - cuts.start])
+        bias *= 2.0 * FEW_LEVELS / count
     cdef double net_gain = max(gain - bias, gain * LEAST_NET_GAIN)
     if beats(net_gain, bins.feature, best):
         i = cuts.start + place_of(gain, scratch.gains)
@@ -179,18 +217,29 @@ cdef intp list_right_levels(
 ) noexcept nogil:
     """Put the codes of the levels that go right in `scratch.order`, as sorted keys, and count them.
 
-    Missing values and unseen levels go left, so that is made their side, or else the heavier one.
+    Missing values and unseen levels go left, so that is made the side of the missing values,
+    or else of the rare levels, or else the heavier one.
     """
     cdef Bins bins = bins_of(search, segment, cut.feature)
-    cdef intp i, n = 0, count = order_levels(search, &bins, scratch)
+    cdef u64 cell, rare
+    cdef intp i, b, n = 0, count = order_levels(search, &bins, scratch, &rare), rare_place = -1
     cdef bint swap = 2 * hessian_of(cut.left, search.sums.layout) < search.sums.hessian
+    for i in range(count):
+        if index_of(scratch.order[i]) == cut.feature.n_bins:
+            swap, rare_place = i > cut.last_left, i
     for i in range(count):
         if index_of(scratch.order[i]) == 0:
             swap = i > cut.last_left
     for i in range(count):
-        if (i > cut.last_left) != swap:
+        if (i > cut.last_left) != swap and i != rare_place:
             scratch.order[n] = entry(index_of(scratch.order[i]) - 1, 0)
             n += 1
+    if rare and (rare_place > cut.last_left) != swap:
+        for b in range(1, cut.feature.n_bins):
+            cell = level_sum(&bins, b)
+            if cell and is_rare(search, &bins, cell):
+                scratch.order[n] = entry(b - 1, 0)
+                n += 1
     if swap:
         cut.left = search.sums.total - cut.left
     sort_entries(scratch.order, n, scratch.spare)
