@@ -15,7 +15,7 @@ from ..tree.monotonic cimport Bounds, bound_children
 from ..tree.nodes cimport MISSING_RIGHT_BIT, MISSING_UNDECIDED, Node, has_level, leaf
 from .candidates cimport Candidates, draw_candidates, is_limited
 from .cells cimport Grid, gradient_of, hessian_of, layout_for
-from .gain cimport NodeSums, best_value, score_of
+from .gain cimport NodeSums, best_value, score_node
 from .histogram cimport Filling, Workspace, fill_and_search
 from .row_partition cimport Partition, partition_rows
 from .quantise cimport PART_ROWS, Gradients, measure, quantise
@@ -147,10 +147,7 @@ cdef class BinnedFinder(SplitFinder):
         sums.l2 = min(max(parameters.l2 * grid.hessian_scale, LEAST_L2), MOST_L2)
         sums.lower = task.lower * per_value if task.lower > -INFINITY else task.lower
         sums.upper = task.upper * per_value if task.upper < INFINITY else task.upper
-        sums.bounded = sums.l1 > 0 or task.lower > -INFINITY or task.upper < INFINITY
-        sums.score = score_of(
-            best_value(sums.gradient, sums.hessian, sums), sums.gradient, sums.hessian, sums
-        )
+        score_node(sums)
         search.running, search.candidates, search.directions = state.running, NULL, self.directions
         search.random_thresholds, search.seed = parameters.random_thresholds, task.seed
         search.smoothing = max(parameters.category_smoothing * sums.hessian / task.n, LEAST_L2)

@@ -1,6 +1,6 @@
 from ..common.memory cimport Arena
 from ..common.threads cimport ThreadPool
-from ..common.types cimport intp, u8
+from ..common.types cimport intp, u8, u32
 from ..data.columns cimport Columns
 
 ctypedef struct Feature:
@@ -12,6 +12,8 @@ ctypedef struct Feature:
     # The bin of each of the column's values, `stride` apart. NULL if a byte cannot hold it.
     u8* codes
     intp stride
+    const u32* rows  # of those values, if only the stored values of a sparse column have codes
+    intp n_stored
     intp common_bin  # the most frequent; in a sparse table, that of zero
     intp n_uncommon  # rows in all other bins
     # Where `BinnedFeatures` has put it.

@@ -1,6 +1,6 @@
 # The gain of cuts from their running sums, in the units of a node's grid.
 
-from libc.math cimport fabs
+from libc.math cimport INFINITY, fabs
 from libc.string cimport memcpy
 
 from ..common.types cimport intp, padded, u64
@@ -24,6 +24,11 @@ ctypedef struct NodeSums:
     double lower
     double upper
     double score  # of the node as a leaf
+    # Of both children together, each with its L2 term: their hessian, their mean gradient, and how
+    # far the node's score exceeds theirs at that mean.
+    float both
+    float mean
+    float penalty
     bint bounded  # whether values are held by more than the L2 penalty
 
 
@@ -37,6 +42,15 @@ cdef inline double score_of(
 ) noexcept nogil:
     """Twice the fall in the penalised loss that a leaf with this value brings."""
     return value * (2 * gradient - (hessian + node.l2) * value) - 2 * node.l1 * fabs(value)
+
+
+cdef inline void score_node(NodeSums* node) noexcept nogil:
+    """Fill in what follows from the node's sums and limits."""
+    cdef double value = best_value(node.gradient, node.hessian, node)
+    cdef double both = node.hessian + 2 * node.l2, mean = node.gradient / both
+    node.score = score_of(value, node.gradient, node.hessian, node)
+    node.both, node.mean, node.penalty = both, mean, node.score - node.gradient * mean
+    node.bounded = node.l1 > 0 or node.lower > -INFINITY or node.upper < INFINITY
 
 
 cdef inline bint is_enough(u64 cell, const NodeSums* node) noexcept nogil:
@@ -93,9 +107,7 @@ cdef inline int score_plain(
     const NodeSums* node, const u64* running, u64 offset, int n, float* gains
 ) noexcept nogil:
     """Gradients are taken about the node's mean, so that single precision is enough."""
-    cdef double weight = node.hessian + 2 * node.l2
-    cdef float mean = node.gradient / weight, l2 = node.l2, both = weight
-    cdef float penalty = node.score - node.gradient * (node.gradient / weight)
+    cdef float mean = node.mean, l2 = node.l2, both = node.both, penalty = node.penalty
     cdef float left, right, deviation, gain
     cdef int i, hessian, best = 0
     cdef u64 cell

@@ -1,6 +1,6 @@
 """Move a node's left rows to the front of its list. Both sides stay in ascending order."""
 
-from libc.string cimport memcpy
+from libc.string cimport memcpy, memset
 
 from ..common.sort cimport count_below
 from ..common.threads cimport ThreadPool
@@ -121,12 +121,31 @@ cdef inline void look_up_sides(
     cdef const u8* codes = partition.feature.codes
     cdef const u8* goes_left = partition.goes_left
     cdef intp i, stride = partition.feature.stride
-    if codes == NULL:
+    if partition.feature.rows != NULL and mark_stored(partition, rows, n, sides):
+        return
+    if codes == NULL or partition.feature.rows != NULL:
         for i in range(n):
             sides[i] = goes_left[listed_bin(partition, rows[i])]
     else:
         for i in range(n):
             sides[i] = goes_left[codes[rows[i] * stride]]
+
+
+cdef bint mark_stored(
+    const Partition* partition, const u32* rows, intp n, u8* sides
+) noexcept nogil:
+    """If a sparse column stores few values in the range of these rows, seek only theirs."""
+    cdef const Feature* feature = partition.feature
+    cdef intp i, at, first = count_below(feature.rows, feature.n_stored, rows[0])
+    cdef intp end = count_below(feature.rows, feature.n_stored, <intp>rows[n - 1] + 1)
+    if 2 * (end - first) > n:
+        return False
+    memset(sides, partition.goes_left[feature.common_bin], n)
+    for i in range(first, end):
+        at = count_below(rows, n, feature.rows[i])
+        if rows[at] == feature.rows[i]:
+            sides[at] = partition.goes_left[feature.codes[i]]
+    return True
 
 
 cdef inline intp separate(

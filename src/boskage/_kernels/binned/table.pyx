@@ -25,7 +25,6 @@ cdef class BinnedFeatures:
         intp n_threads,
     ):
         cdef intp j, n = columns.table.n_columns
-        cdef bint sparse = columns.table.row_starts != NULL
         cdef Arena scratch = Arena(), edges = Arena(1 << 16)
         cdef Feature* features = <Feature*>scratch.take(n, sizeof(Feature))
         cdef const Column* column
@@ -36,6 +35,7 @@ cdef class BinnedFeatures:
         for j in range(n):
             column = &columns.table.columns[j]
             features[j].column, features[j].stride = j, 1
+            features[j].rows, features[j].n_stored = column.rows, column.length - 1
             features[j].edges = <double*>edges.take(
                 min(column.length + 1, MAX_BINS), sizeof(double)
             )
@@ -54,10 +54,8 @@ cdef class BinnedFeatures:
         self.add_dense(len(dense), n_threads)
         self.add_listed(len(dense), n_threads)
         threads.finish(fill_segment, <void*>self, self.n_segments)
-        # A dense table's listed features keep their own codes, by which rows are partitioned.
-        self.column_codes = [] if sparse else [self.column_codes[j] for j in listed]
-        for j in range(len(dense), self.n_features * sparse):
-            self.features[j].codes = NULL
+        # Listed features keep their own codes, by which rows are partitioned.
+        self.column_codes = [self.column_codes[j] for j in listed]
 
     cdef Segment* add_segment(self, intp first, intp end) noexcept:
         cdef Segment* segment = &self.segments[self.n_segments]
@@ -158,7 +156,7 @@ cdef void interleave(Segment* segment, intp j, const Column* column, intp n_rows
             target[i * width] = feature.common_bin
         for i in range(column.length - 1):
             target[column.rows[i] * width] = source[i]
-    feature.codes, feature.stride = target, width
+    feature.codes, feature.stride, feature.rows = target, width, NULL
 
 
 cdef inline void list_cells(
