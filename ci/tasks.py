@@ -70,6 +70,8 @@ def test(*arguments):
 
 def develop():
     """Make an editable build in .venv-dev, which recompiles a changed kernel on import."""
+    # By its full path, so that a rebuild finds it even if the environment is not activated.
+    os.environ["CYTHON"] = str(environment(".venv-dev").with_name("cython"))
     python = install("--editable", ".[test]", name=".venv-dev")
     print(f"Edit any source, and run tests with: {python.relative_to(ROOT)} -m pytest")
 
