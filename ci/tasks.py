@@ -15,6 +15,7 @@ ROOT = Path(__file__).resolve().parents[1]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
 KERNEL_TESTS = (
     "tests/kernels",
+    "tests/boosting/test_binned.py",
     "tests/model",
     "tests/explain/test_permutation.py",
     "tests/explain/test_proximity.py",
@@ -65,7 +66,7 @@ def demo():
 
 def test(*arguments):
     """Run the tests, and the examples in the docs, against an installed build."""
-    run(install(".[test]"), "-m", "pytest", *arguments)
+    run(install(".[test]"), "-m", "pytest", *(arguments or ["--numprocesses=auto"]))
 
 
 def develop():
@@ -99,7 +100,7 @@ def sanitize():
         for name in ("libasan.so", "libstdc++.so")
     ]
     run(
-        *(python, "-m", "pytest", "-q", "--capture=sys", *KERNEL_TESTS),
+        *(python, "-m", "pytest", "-q", "--numprocesses=auto", "--capture=sys", *KERNEL_TESTS),
         *("-k", "not shap_package"),  # Numba's compiler is not ours to check
         PYTHONPATH=str(target),
         LD_PRELOAD=" ".join(libraries),

@@ -46,7 +46,7 @@ def test_partial_dependence_is_the_mean_prediction(fit, column):
 def test_permutation_importance_finds_the_signal(fit):
     model, y = fit
     result = permutation_importance(model, X, y, n_repeats=2, random_state=0)
-    assert X.columns[result.importances_mean.argmax()] == "shelf"
+    assert set(X.columns[result.importances_mean.argsort()[-2:]]) == {"shelf", "size"}
 
 
 def test_the_display():

@@ -135,6 +135,7 @@ def test_a_large_offset_costs_no_digits():
     assert_allclose(far, near, atol=1e-12)
 
 
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")  # as shap sets up its plots
 def test_equals_the_shap_package():
     import shap
 

@@ -54,7 +54,7 @@ cdef int init_worker(Worker* worker, Arena arena, const Problem* problem, int th
     worker.searcher.directions = problem.directions
     worker.searcher.random = problem.parameters.random_thresholds
     if problem.builder != NULL:
-        init_pruning(&worker.screen, arena, problem)
+        init_pruning(&worker.scratch, arena, problem)
     return 0
 
 
@@ -84,11 +84,11 @@ cdef inline void describe_output(Worker* worker, const Task* task, intp k) noexc
             &worker.responses[k], samples_of(worker, task, k), task.n, problem.parameters.l2
         )
         return
-    # Two rows with the weight, mean and variance of a summed node stand in for it.
+    # Two rows with the weight, mean and variance of a histogram node stand in for it.
     mean = task.total.sum / weight
     spread = sqrt(max(task.total.squares / weight - mean * mean, 0.0))
     pair[0], pair[1] = Sample(weight / 2, mean - spread), Sample(weight / 2, mean + spread)
-    worker.responses.items = worker.screen.items
+    worker.responses.items = worker.scratch.items
     problem.describe(worker.responses, pair, 2, problem.parameters.l2)
     worker.responses.rise = worker.responses.fall = 0
 

@@ -11,7 +11,7 @@ from .from_rows cimport RowFinder
 from .split_finder cimport TreeInput
 
 cdef enum:
-    KEPT_HISTOGRAMS = 24  # by waiting leaves; the children of the others are summed afresh
+    KEPT_HISTOGRAMS = 24  # by waiting leaves; the children of the others are filled afresh
 
 
 cdef class HistogramFinder(RowFinder):

@@ -38,7 +38,7 @@ ctypedef struct RootPass:
 cdef Status sum_root(Worker* worker, const double* weights, Task* root) noexcept nogil:
     """List the rows that have weight, and build their histogram."""
     cdef HistogramBuilder* builder = worker.problem.builder
-    cdef RootPass root_pass = RootPass(builder, rows_of(worker, 0, 0).rows, worker.screen.pieces)
+    cdef RootPass root_pass = RootPass(builder, rows_of(worker, 0, 0).rows, worker.scratch.pieces)
     cdef intp i, n = 0, n_rows = builder.table.n_rows
     builder.weights, builder.targets = weights, worker.problem.targets
     cdef Cell sizes = sum_pieces(&root_pass, sum_absolute_terms)

@@ -30,7 +30,7 @@ cdef void tighten_bounds(Worker* worker, const Task* task, intp n_candidates) no
     cdef intp i, feature
     cdef int direction
     for i in range(n_candidates):
-        feature = worker.features.drawn[index_of(worker.screen.peaks[i])]
+        feature = worker.features.drawn[index_of(worker.scratch.peaks[i])]
         if histogram.max_gains[feature].bound < best_edge:
             break
         if builder.table.columns[feature].categorical:

@@ -42,11 +42,11 @@ cdef Status partition_by_bin(
     cdef const Cell* sums = branch.task.histogram.sums + binned.first
     cdef const Binning* binning = &binned.binnings[branch.task.histogram.resolution]
     cdef intp i, n_pieces = count_thread_parts(worker, parallel)
-    cdef u8* children = worker.screen.marks
+    cdef u8* children = worker.scratch.marks
     cdef PartitionJob job = PartitionJob(
         builder, &worker.problem.table.columns[split.feature], binned.codes, children, split.rank,
-        branch.task.n, n_pieces, worker.view.rows, worker.screen.rows,
-        rows_of(worker, branch.task.depth + 1, branch.task.start).rows, worker.screen.pieces,
+        branch.task.n, n_pieces, worker.view.rows, worker.scratch.rows,
+        rows_of(worker, branch.task.depth + 1, branch.task.start).rows, worker.scratch.pieces,
         empty_piece(),
     )
     cdef Piece* whole = &job.whole

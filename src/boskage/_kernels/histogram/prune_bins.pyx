@@ -19,7 +19,7 @@ from ..splitter.categorical cimport count_effective
 from ..splitter.cuts cimport Split
 from ..splitter.feature_splitter cimport split_feature
 from ..splitter.scan cimport Keys
-from ..splitter.worker cimport Piece, Problem, Screen, Task, Worker, count_pieces, spend
+from ..splitter.worker cimport Piece, Problem, BinScratch, Task, Worker, count_pieces, spend
 from .binning cimport BinnedColumn, resolution_for, spans_ranks
 from .bounds cimport MaxGains, gain_key
 from .cells cimport Cell
@@ -43,16 +43,16 @@ ctypedef struct Pruning:
     double floor  # a gain that the winner must reach
 
 
-cdef int init_pruning(Screen* screen, Arena arena, const Problem* problem) except -1:
+cdef int init_pruning(BinScratch* scratch, Arena arena, const Problem* problem) except -1:
     cdef intp n_rows = problem.table.n_rows, n_columns = problem.table.n_columns
     cdef intp max_bins = problem.builder.bins.max_bins
-    screen.edges = <u64*>arena.take(n_columns, sizeof(u64))
-    screen.peaks = <u64*>arena.take(n_columns, sizeof(u64))
-    screen.spare = <u64*>arena.take(n_columns, sizeof(u64))
-    screen.marks = <u8*>arena.take(max_bins, sizeof(u8))
-    screen.rows = <u32*>arena.take(max(n_rows, max_bins), sizeof(u32))
-    screen.items = <Item*>arena.take(n_rows, sizeof(Item))
-    screen.pieces = <Piece*>arena.take(
+    scratch.edges = <u64*>arena.take(n_columns, sizeof(u64))
+    scratch.peaks = <u64*>arena.take(n_columns, sizeof(u64))
+    scratch.spare = <u64*>arena.take(n_columns, sizeof(u64))
+    scratch.marks = <u8*>arena.take(max_bins, sizeof(u8))
+    scratch.rows = <u32*>arena.take(max(n_rows, max_bins), sizeof(u32))
+    scratch.items = <Item*>arena.take(n_rows, sizeof(Item))
+    scratch.pieces = <Piece*>arena.take(
         max(count_pieces(n_rows), (<ThreadPool>problem.threads).size), sizeof(Piece)
     )
     return 0
@@ -75,14 +75,14 @@ cdef Status find_histogram_split(
     cdef double unit = worker.responses.unit
     cdef Pruning pruning = Pruning(worker, task, n, parallel, unit * unit, 0)
     cdef Split* own = &worker.searcher.best
-    cdef const u64* peaks = worker.screen.peaks
+    cdef const u64* peaks = worker.scratch.peaks
     cdef double floor
     note_path(HISTOGRAM_SPLIT)
     best[0], own.net_gain = own, -1
-    sort_candidates(&worker.screen, task.histogram.max_gains, worker.features.drawn, n)
+    sort_candidates(&worker.scratch, task.histogram.max_gains, worker.features.drawn, n)
     if worker.view.monotonic:
         tighten_bounds(worker, task, n)
-        sort_candidates(&worker.screen, task.histogram.max_gains, worker.features.drawn, n)
+        sort_candidates(&worker.scratch, task.histogram.max_gains, worker.features.drawn, n)
     worker.view.n_effective = task.n
     find_floor(&pruning)
     if is_categorical(worker, own) and own.net_gain < own.gain:  # its bias may be greater still
@@ -114,14 +114,14 @@ cdef Status ensure_histogram(Worker* worker, Task* task, bint parallel) noexcept
 
 
 cdef void sort_candidates(
-    Screen* screen, const MaxGains* max_gains, const u32* pool, intp n
+    BinScratch* scratch, const MaxGains* max_gains, const u32* pool, intp n
 ) noexcept nogil:
     cdef intp i
     for i in range(n):
-        screen.edges[i] = entry(~max_gains[pool[i]].edge, i)
-        screen.peaks[i] = entry(~max_gains[pool[i]].bound, i)
-    sort_entries(screen.edges, n, screen.spare)
-    sort_entries(screen.peaks, n, screen.spare)
+        scratch.edges[i] = entry(~max_gains[pool[i]].edge, i)
+        scratch.peaks[i] = entry(~max_gains[pool[i]].bound, i)
+    sort_entries(scratch.edges, n, scratch.spare)
+    sort_entries(scratch.peaks, n, scratch.spare)
 
 
 cdef double count_effective_rows(Worker* worker) noexcept nogil:
@@ -130,7 +130,7 @@ cdef double count_effective_rows(Worker* worker) noexcept nogil:
     cdef Response response = view.responses[0]
     cdef const Cell* terms = worker.problem.builder.terms
     cdef intp i
-    response.items, view.responses = worker.screen.items, &response
+    response.items, view.responses = worker.scratch.items, &response
     for i in range(view.n):
         response.items[i] = Item(terms[view.rows[i]].weight, terms[view.rows[i]].sum)
     centre(&response, view.n)
@@ -177,7 +177,7 @@ cdef void find_floor(Pruning* pruning) noexcept nogil:
     cdef const NodeView* view = &worker.view
     cdef Split* best = &worker.searcher.best
     cdef double needed = worker.problem.parameters.min_decrease * worker.partition.weight
-    cdef const u64* edges = worker.screen.edges
+    cdef const u64* edges = worker.scratch.edges
     cdef double edge_gain
     cdef intp i, candidate
     pruning.floor = max((needed + view.responses.gain_offset) / view.scale, TINY)
@@ -207,7 +207,7 @@ cdef vectorised try_feature(
     view.n = refine_bins(
         worker, pruning.task.histogram, split.feature, min_key, list_each_row, pruning.parallel
     )
-    response.items = worker.screen.items
+    response.items = worker.scratch.items
     centre(&response, view.n)
     view.responses = &response
     cdef Keys keys = Keys(worker.searcher.keys, KeyRange(0xFFFFFFFFU, 0), 0)

@@ -39,10 +39,10 @@ cdef intp refine_bins(
         return refinement.n
     (<ThreadPool>worker.problem.threads).run_ranges(list_rows, &refinement, n_pieces, parallel)
     for i in range(n_pieces):
-        n = worker[i].screen.n_found
+        n = worker[i].scratch.n_found
         if i:
             memcpy(worker.searcher.keys + refinement.n, worker[i].searcher.keys, n * sizeof(u32))
-            memcpy(worker.screen.items + refinement.n, worker[i].screen.items, n * sizeof(Item))
+            memcpy(worker.scratch.items + refinement.n, worker[i].scratch.items, n * sizeof(Item))
         refinement.n += n
     return refinement.n
 
@@ -55,8 +55,8 @@ cdef inline bint list_bins(
     cdef const BinnedColumn* binned = &builder.bins.columns[refinement.feature]
     cdef const Cell* sums = histogram.sums + binned.first
     cdef const Binning* binning = &binned.binnings[histogram.resolution]
-    cdef u32* promising = refinement.first_worker.screen.rows
-    cdef u8* marks = refinement.first_worker.screen.marks
+    cdef u32* promising = refinement.first_worker.scratch.rows
+    cdef u8* marks = refinement.first_worker.scratch.marks
     cdef intp n = pick(
         histogram.bounds + binned.first, binning.count, min_key, 0xFFFFFFFFU, promising
     )
@@ -85,7 +85,7 @@ cdef inline void add_merged(Refinement* refinement, Cell cell, u32 key) noexcept
     cdef intp i
     for i in range(min(<intp>rows_in(cell), worker.view.min_rows)):
         worker.searcher.keys[refinement.n] = key
-        worker.screen.items[refinement.n] = Item(0, 0) if i else Item(cell.weight, cell.sum)
+        worker.scratch.items[refinement.n] = Item(0, 0) if i else Item(cell.weight, cell.sum)
         refinement.n += 1
 
 
@@ -96,15 +96,15 @@ cdef void list_rows(void* context, intp piece, intp end, int thread) noexcept no
     cdef intp i, n = refinement.first_worker.view.n, first = 0 if piece else refinement.n
     cdef intp count = find_rows(
         refinement, n * piece // refinement.n_pieces, n * end // refinement.n_pieces,
-        worker.screen.rows,
+        worker.scratch.rows,
     )
     gather_ranks(
-        &builder.table.columns[refinement.feature], worker.screen.rows, count,
+        &builder.table.columns[refinement.feature], worker.scratch.rows, count,
         worker.searcher.keys + first,
     )
     for i in range(count):
-        worker.screen.items[first + i] = (<Item*>&builder.terms[worker.screen.rows[i]])[0]
-    worker.screen.n_found = count
+        worker.scratch.items[first + i] = (<Item*>&builder.terms[worker.scratch.rows[i]])[0]
+    worker.scratch.n_found = count
 
 
 cdef inline intp find_rows(Refinement refinement, intp start, intp end, u32* found) noexcept nogil:
@@ -112,7 +112,7 @@ cdef inline intp find_rows(Refinement refinement, intp start, intp end, u32* fou
     cdef const HistogramBuilder* builder = refinement.first_worker.problem.builder
     cdef Column column = builder.table.columns[refinement.feature]
     cdef const u16* codes = builder.bins.columns[refinement.feature].codes
-    cdef const u8* marks = refinement.first_worker.screen.marks
+    cdef const u8* marks = refinement.first_worker.scratch.marks
     cdef const u32* rows = refinement.first_worker.view.rows
     cdef intp i, row, before, count = 0
     while start < end:

@@ -62,7 +62,7 @@ ctypedef struct Task:
     double lower
     double upper
     u64 seed
-    # A summed node has its rows' total in place of their samples and, if it may be split, their
+    # A histogram node has its rows' total in place of their samples and, if it may be split, their
     # histogram. Other nodes have a total of zero.
     Cell total
     Histogram* histogram
@@ -74,19 +74,19 @@ ctypedef struct Branch:
     bint found  # or else the node is to be a leaf
     Outcome split
     double decrease
-    Cell left  # the total of a summed node's left child
+    Cell left  # the total of a histogram node's left child
     bint is_pure  # in its first output
 
 ctypedef struct Piece:
-    # What one task found among its share of a summed node's rows.
+    # What one task found in its part of a histogram node's rows.
     intp n_left
     intp start
     Cell left
     u64 below
     u64 above
 
-ctypedef struct Screen:
-    # Scratch for summed nodes.
+ctypedef struct BinScratch:
+    # Scratch for histogram nodes.
     u64* edges  # by candidate: entries in the order of the best gain between two bins
     u64* peaks  # likewise, of the highest bound
     u64* spare
@@ -107,7 +107,7 @@ ctypedef struct Worker:
     Sample* samples
     NodeView view
     Searcher searcher
-    Screen screen
+    BinScratch scratch
 
 
 cdef inline Rows rows_of(const Worker* worker, intp depth, intp start) noexcept nogil:
