@@ -5,6 +5,7 @@ from scipy.special import logsumexp
 
 from .._kernels.common.threads import ThreadPool
 from .._kernels.objective.gradients import score_rows
+from .._kernels.objective.log_link import score_log_link
 from .objective import GrownTree, Objective
 
 _LEAST_MEAN = 1e-100  # for held-out rows that are all zero
@@ -98,7 +99,7 @@ class LogLink(Objective):
 
     def __init__(self, y: np.ndarray, weights: np.ndarray, threads: ThreadPool) -> None:
         super().__init__(y, weights, threads)
-        self.mean_y = self.mean(self.y)
+        self.mean_y, self._losses = self.mean(self.y), np.empty(len(y))
         # The penalty is in counts. Rates far below 1 would be swamped, so they set their own unit.
         self.unit = min(self.mean_y / (self.mean(self.y > 0) or 1), 1) or 1
 
@@ -119,18 +120,18 @@ class LogLink(Objective):
     def leaf_values(self, grown: GrownTree) -> np.ndarray:
         return damp(grown.tree.values)
 
-    def _means(self, raw: np.ndarray) -> np.ndarray:
-        return np.maximum(np.exp(raw[0]), _LEAST_RELATIVE_MEAN * self.mean_y or _LEAST_MEAN)
+    def evaluate(self, raw: np.ndarray) -> float:
+        least_score = np.log(_LEAST_RELATIVE_MEAN * self.mean_y or _LEAST_MEAN)
+        if self.power == 2:  # whose hessians do not vanish with the mean
+            least_score = -np.inf
+        arrays = self.y, self.weights, self.hessians[0], self.targets[0], self._losses
+        scale = self.unit ** (self.power - 2)
+        score_log_link(raw[0], *arrays, self.power, least_score, scale, self.threads)
+        return self.mean(self._losses)
 
 
 class Poisson(LogLink):
     name, power = "Poisson", 1.0
-
-    def evaluate(self, raw: np.ndarray) -> float:
-        means = self._means(raw)
-        ratios = self.y / means
-        self.targets[0], self.hessians[0] = ratios - 1, self.weights * means / self.unit
-        return self.mean(self.y * (np.log(np.where(self.y, ratios, 1)) - 1) + means)
 
 
 class Gamma(LogLink):
@@ -142,11 +143,6 @@ class Gamma(LogLink):
                 f"y is zero or negative at row {self.y.argmin()}, which gamma regression cannot "
                 "fit. loss='tweedie' allows zeros."
             )
-
-    def evaluate(self, raw: np.ndarray) -> float:
-        ratios = self.y * np.exp(-raw[0])
-        self.targets[0], self.hessians[0] = 1 - 1 / ratios, self.weights * ratios
-        return self.mean(ratios - 1 - np.log(ratios))
 
 
 class Tweedie(LogLink):
@@ -162,9 +158,4 @@ class Tweedie(LogLink):
         self._constant = self.mean(np.abs(self.y) ** (2 - power)) / ((1 - power) * (2 - power))
 
     def evaluate(self, raw: np.ndarray) -> float:
-        means, below, above = self._means(raw), self.power - 1, 2 - self.power
-        ratios, scales = self.y / means, means**above
-        curvatures = below * ratios + above
-        self.targets[0] = (ratios - 1) / curvatures
-        self.hessians[0] = self.weights * scales * curvatures / self.unit**above
-        return self._constant + self.mean(scales * curvatures) / (below * above)
+        return self._constant + super().evaluate(raw)

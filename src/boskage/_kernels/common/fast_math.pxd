@@ -26,7 +26,7 @@ cdef inline double x_log_x(double x) noexcept nogil:
 
 
 cdef inline double fast_exp(double x) noexcept nogil:
-    """The exponential of a number up to 0, to rounding error, but no less than about 1e-304."""
+    """The exponential of a number up to 700, to rounding error, but no less than about 1e-304."""
     x = max(x, -700.0)
     # Adding 1.5 * 2**52 rounds to an integer, and leaves it in the lowest bits.
     cdef double rounded = x * 1.4426950408889634 + 6755399441055744.0
