@@ -10,10 +10,11 @@ from libc.string cimport memcpy, memset
 from ..common.memory cimport Arena
 from ..common.paths cimport SORTED_POOL, note_path
 from ..common.sort cimport entry, index_of, key_of, sort_entries
-from ..common.types cimport bit_length, intp, next_random, u32, u64
+from ..common.types cimport bit_length, intp, next_random, u32, u64, vectorised
 
 cdef enum:
     MIN_BITS = 4  # with fewer, the rounds favour some orders
+    BLOCK = 1 << MIN_BITS
     NOT_IN_POOL = -1
     # In steps of the permutation:
     INVERSION_COST = 64
@@ -68,15 +69,22 @@ cdef void start_draws(
 
 cdef void draw_until(FeatureSampler* sampler, intp n_drawn) noexcept nogil:
     """Have at least so many features drawn, which may not be more than the node's pool has."""
-    cdef Permutation permutation = sampler.permutation
-    cdef u32 feature, priority = sampler.next_priority
-    cdef intp n = sampler.n_drawn
-    while n < n_drawn:
-        feature = permute(&permutation, priority)
-        sampler.drawn[n], sampler.priorities[n] = feature, priority
-        n += sampler.pool_index[feature] < sampler.pool_size
-        priority += 1
-    sampler.n_drawn, sampler.next_priority = n, priority
+    while sampler.n_drawn < n_drawn:
+        draw_block(sampler)
+
+
+cdef vectorised draw_block(FeatureSampler* sampler) noexcept nogil:
+    """Several steps of the permutation take no longer than one. Its range is whole blocks."""
+    cdef u32 features[BLOCK]
+    cdef FeatureSampler own = sampler[0]
+    cdef intp n = own.n_drawn
+    cdef u32 i
+    for i in range(BLOCK):
+        features[i] = permute(&own.permutation, own.next_priority + i)
+    for i in range(BLOCK):
+        own.drawn[n], own.priorities[n] = features[i], own.next_priority + i
+        n += own.pool_index[features[i]] < own.pool_size
+    sampler.n_drawn, sampler.next_priority = n, own.next_priority + BLOCK
 
 
 cdef void sort_pool(FeatureSampler* sampler) noexcept nogil:
