@@ -15,7 +15,7 @@ from .._model import Ensemble
 from .._model.links import apply_link
 from .._table import Table
 from .._utils.validation import at_least, check
-from ..explain.interface import FitReport
+from ..explain.interface import FitReport, OffsetTerm
 from ..tree import DecisionTreeRegressor
 from .finish import weighted_by_counts
 from .loop import count_rounds
@@ -135,6 +135,13 @@ class BoostedTrees(Boosted):
         if self._offset_column_ is not None:
             return replace(ensemble, offset=ensemble.offset + self._offset_mean_)
         return ensemble if self._weighs_rows_ else weighted_by_counts(ensemble)
+
+    def _offset_term(self) -> OffsetTerm | None:
+        """Less its mean, which `_sum_of_trees` has."""
+        if (column := self._offset_column_) is None:
+            return None
+        name, mean = f"The offset_column {self._schema_.label(column)}", self._offset_mean_
+        return OffsetTerm(column, lambda values: read_offset(values, len(values), name)[0] - mean)
 
     def shap_values(self, X: Any) -> np.ndarray:
         """Each feature's exact, path-dependent SHAP value for each row.

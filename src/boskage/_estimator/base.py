@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, Self
 import numpy as np
 from sklearn.base import ClassifierMixin, RegressorMixin
 from sklearn.exceptions import NotFittedError
-from sklearn.utils import Tags
+from sklearn.utils import Bunch, Tags
 
 from .._model import Ensemble
 from .._table import Schema, Table, Target
@@ -15,7 +15,7 @@ from .._table.diagnostics import check_classes, check_row_order
 from .._table.target import read_weights
 from .._training.data import Data
 from .._utils.validation import is_int
-from ..explain.interface import Explainable
+from ..explain.interface import Explainable, Response
 from .parameters import check_parameters, draw_entropy, parameters
 from .pickling import Stored
 
@@ -172,6 +172,62 @@ class Model(Explainable, Stored):
 
         return expected_value(self._sum_of_trees("SHAP", AttributeError))
 
+    def partial_dependence(
+        self,
+        X: Any,
+        features: Any,
+        *,
+        sample_weight: Any = None,
+        response_method: str = "auto",
+        percentiles: tuple[float, float] = (0.05, 0.95),
+        grid_resolution: int = 100,
+        custom_values: dict[Any, Any] | None = None,
+        kind: str = "average",
+    ) -> Bunch:
+        """The mean prediction for the rows of X, as one or two columns take each value of a grid.
+
+        Parameters
+        ----------
+        X : data frame, array or sparse matrix
+        features : a column's name or position, or a list of one or two
+        sample_weight : array-like of shape (n_samples,), default=None
+            The weights of the rows in the mean.
+        response_method : "auto", "predict_proba" or "decision_function", default="auto"
+            "auto" is `predict` for a regressor, and `predict_proba` for a classifier.
+        percentiles : two numbers in [0, 1], default=(0.05, 0.95)
+            The quantiles of X between which a grid of numbers or times runs.
+        grid_resolution : int, default=100
+            The number of values in that grid. A column with fewer, or with levels, gets those
+            that it has in X. If some are missing in X, a missing value comes last.
+        custom_values : dict, default=None
+            For any of the features, the values to use instead.
+        kind : "average", "individual" or "both", default="average"
+            Whether to return the mean, each row's own predictions, or both.
+
+        Returns
+        -------
+        grid_values : list of ndarray
+            Each feature's values. This and the others are the keys of a `Bunch`.
+        average : ndarray of shape (n_outputs, len(grid_values[0]), ...)
+            The first axis has the outputs or the classes, but only the second of two classes.
+        individual : ndarray of shape (n_outputs, n_samples, len(grid_values[0]), ...)
+        """
+        from ..explain.dependence import partial_dependence
+        from ..explain.grid import make_grid
+
+        table = self._read(X)
+        axes = make_grid(
+            self._schema_, table, features, percentiles, grid_resolution, custom_values
+        )
+        return partial_dependence(self, table, axes, sample_weight, response_method, kind)
+
+    def _response(self, response_method: str) -> Response:
+        if response_method != "auto":
+            raise ValueError(
+                f"response_method is {response_method!r}, which {type(self).__name__} lacks."
+            )
+        return Response(self._decide, self._ensemble_.link == "identity")
+
     def _importances(self) -> np.ndarray | None:
         return self._ensemble_.importances() if self._has_trees else None
 
@@ -255,6 +311,13 @@ class Classifier(ClassifierMixin, Model):
 
     def _probabilities(self, raw: np.ndarray) -> np.ndarray:
         return raw
+
+    def _response(self, response_method: str) -> Response:
+        if response_method == "decision_function":
+            return super()._response(response_method)
+        first = int(self.n_classes_ == 2)
+        is_linear = self._ensemble_.link == "identity"
+        return Response(lambda raw: self._probabilities(raw)[:, first:], is_linear)
 
     def predict_proba(self, X: Any) -> Any:
         """The probability of each of `classes_` for each row; a list, for several outputs."""

@@ -6,6 +6,7 @@ from typing import Any, ClassVar
 import numpy as np
 
 from .._utils.validation import at_least, real
+from ..explain.interface import Response
 from .base import Classifier, EnsembleModel, Regressor
 from .parameters import parameter
 
@@ -53,6 +54,11 @@ class BoostedClassifier(Classifier, Boosted):
 
     def _scores(self, raw: np.ndarray) -> np.ndarray:
         return raw[:, 0] if raw.shape[1] == 1 else raw
+
+    def _response(self, response_method: str) -> Response:
+        if response_method == "decision_function":
+            return Response(self._scores, is_linear=True)
+        return super()._response(response_method)
 
     def decision_function(self, X: Any) -> np.ndarray:
         """A score for each class, or for two classes one score, positive for the second."""

@@ -24,7 +24,7 @@ cython_args = [
 
 kernels = {
   'analysis': [
-    'permutation', 'proximity', 'quantile', 'shap', 'shap_walk',
+    'dependence', 'permutation', 'proximity', 'quantile', 'shap', 'shap_walk',
   ],
   'binned': [
     'bin_edges', 'binned_finder', 'cut_search', 'features', 'fill', 'histogram',

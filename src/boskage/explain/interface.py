@@ -1,5 +1,6 @@
 """What summaries and plots may ask of an estimator."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from typing import Any, ClassVar, Self
 
@@ -17,6 +18,22 @@ class FitReport:
     losses: dict[str, np.ndarray] = field(default_factory=dict)
 
 
+@dataclass(frozen=True)
+class Response:
+    """What partial dependence averages."""
+
+    of: Callable[[np.ndarray], np.ndarray]  # raw predictions, as [row, column]
+    is_linear: bool
+
+
+@dataclass(frozen=True)
+class OffsetTerm:
+    """A column that is added to the raw prediction, beside the trees."""
+
+    column: int
+    terms: Callable[[np.ndarray], np.ndarray]  # what the column's values add
+
+
 class Explainable:
     _is_single_tree: ClassVar[bool] = False
 
@@ -26,6 +43,12 @@ class Explainable:
 
     def _report(self) -> FitReport:
         return FitReport()
+
+    def _response(self, response_method: str) -> Response:
+        raise NotImplementedError
+
+    def _offset_term(self) -> OffsetTerm | None:
+        return None
 
     def _importances(self) -> np.ndarray | None:
         """Each feature's fraction of the decrease in impurity, or None without trees."""
