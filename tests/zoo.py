@@ -51,6 +51,10 @@ MODELS = {
     "count boosting": (b.GradientBoostingRegressor(n_estimators=4, loss="poisson"), "counts"),
     "binned boosting": (b.HistGradientBoostingClassifier(max_iter=3, early_stopping=True), "words"),
     "binned number boosting": (b.HistGradientBoostingRegressor(max_iter=4), "number"),
+    "vector boosting": (
+        b.GradientBoostingClassifier(n_estimators=4, multi_strategy="multi_output_tree"),
+        "words",
+    ),
     "ranker": (b.GradientBoostingRanker(n_estimators=4), "counts"),
     "bag": (b.BaggingClassifier(b.ExtraTreeClassifier(), 4, max_features=0.6), "words"),
     "number bag": (b.BaggingRegressor(n_estimators=3, bootstrap_features=True), "number"),

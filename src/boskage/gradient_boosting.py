@@ -114,14 +114,22 @@ class GradientBoostingRegressor(BoostedTreesRegressor, GradientBoosting):
         ),
     }
 
+    def _fit(self, *arguments: Any, **options: Any) -> None:
+        is_list = self.loss == "quantile" and np.ndim(self.alpha)
+        quantiles = list(map(float, self.alpha)) if is_list else None
+        if self._has_trees and quantiles and self._quantiles_ not in (None, quantiles):
+            raise ValueError("A warm start cannot change to other quantiles.")
+        self._quantiles_ = quantiles
+        super()._fit(*arguments, **options)
+
     def _objective(self, rows: Rows, threads: ThreadPool) -> Objective:
         return Loss(self.loss, self.alpha, self.power).objective(rows.target, rows.weights, threads)
 
     def _score_of(self, y: Any, predicted: np.ndarray, sample_weight: Any) -> float:
-        if self._ensemble_.link != "sorted":
+        if self._quantiles_ is None:
             return super()._score_of(y, predicted, sample_weight)
         scores = [
             d2_pinball_score(y, column, sample_weight=sample_weight, alpha=alpha)
-            for column, alpha in zip(predicted.T, self.alpha, strict=True)
+            for column, alpha in zip(predicted.T, self._quantiles_, strict=True)
         ]
         return float(np.mean(scores))

@@ -44,8 +44,10 @@ class GradientBoostingRanker(GradientBoosting):
     min_samples_leaf: float = 20
     l2_regularization: float = 0.0
 
-    # Not parameters here: a constant changes no order, and scorers know nothing of queries.
+    # Not parameters here: there is one score, whose order no constant changes, and scorers know
+    # nothing of queries.
     loss: ClassVar[str] = "lambdarank"  # type: ignore[misc]
+    multi_strategy: ClassVar[str] = "one_output_per_tree"  # type: ignore[misc]
     init: ClassVar[None] = None  # type: ignore[misc]
     scoring: ClassVar[None] = None  # type: ignore[misc]
 

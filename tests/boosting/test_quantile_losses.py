@@ -78,3 +78,12 @@ def test_the_absolute_error_seeks_the_median_whatever_alpha_is():
     X, y = np.zeros((5, 1)), [0, 1, 2, 30, 40]
     model = GradientBoostingRegressor(loss="absolute_error", alpha=0.9).fit(X, y)
     assert model.predict(X[:1]) == 2
+
+
+def test_a_model_remembers_its_quantiles():
+    X = np.arange(50.0)[:, None]
+    model = GradientBoostingRegressor(loss="quantile", alpha=[0.2, 0.7], n_estimators=3)
+    score = model.fit(X, X[:, 0]).score(X, X[:, 0])
+    assert model.set_params(alpha=0.5).score(X, X[:, 0]) == score
+    with pytest.raises(ValueError, match="other quantiles"):
+        model.set_params(alpha=[0.3, 0.7], n_estimators=4, warm_start=True).fit(X, X[:, 0])

@@ -81,6 +81,10 @@ MODELS = {
     "boosting_counts": (b.GradientBoostingRegressor(n_estimators=3, loss="poisson"), "number"),
     "hist_three": (b.HistGradientBoostingClassifier(max_iter=2, **SMALL), "three"),
     "hist_number": (b.HistGradientBoostingRegressor(max_iter=3, **SMALL), "number"),
+    "hist_vectors": (
+        b.HistGradientBoostingClassifier(max_iter=3, multi_strategy="multi_output_tree", **SMALL),
+        "three",
+    ),
     "ranker": (b.GradientBoostingRanker(n_estimators=3, **SMALL), "grades"),
 }
 # These hold other libraries' objects, whose pickles we cannot vouch for.

@@ -33,7 +33,7 @@ from .._utils.validation import (
 from ..tree import DecisionTreeRegressor
 from .finish import weighted_by_counts
 from .hold_out import split_rows
-from .loop import BoostingSettings, boost, count_rounds, start_ensemble
+from .loop import BoostingSettings, boost, count_rounds, start_ensemble, trees_per_round
 from .model import BoostedTrees
 from .objective import Objective
 from .offsets import check_width, find_offset_column, without_column
@@ -68,6 +68,7 @@ class GradientBoosting(BoostedTrees, TreeBased):
     learning_rate: float = 0.1
     max_depth: Any = "auto"
     max_bins: int | None = None
+    multi_strategy: str = "one_output_per_tree"
     splitter: str = "best"
     max_features_per_tree: float | None = None
     interaction_cst: Any = None
@@ -104,6 +105,12 @@ class GradientBoosting(BoostedTrees, TreeBased):
             NONE,
             means="Group each column's numbers into at most so many bins, and split only between "
             "bins, which is several times faster. None tries every threshold.",
+        ),
+        "multi_strategy": parameter(
+            one_of("one_output_per_tree", "multi_output_tree"),
+            means="With more than two classes, or several outputs or quantiles: whether a round "
+            "grows a tree for each, or one tree whose leaves hold a value for each. Such rounds "
+            "are several times faster, and more of them are needed.",
         ),
         "max_features_per_tree": parameter(
             at_least(1),
@@ -389,6 +396,9 @@ class GradientBoosting(BoostedTrees, TreeBased):
             raise ValueError(
                 f"A warm start cannot change to loss={self.loss!r}, or to other quantiles."
             )
+        n_trees = 1 if self.multi_strategy == "multi_output_tree" else width
+        if earlier and trees_per_round(earlier) != n_trees:
+            raise ValueError("A warm start cannot change multi_strategy.")
         train, validation = Scores(rows.table, objective, ensemble, rows.offset), None
         if held_out is not None:
             other = self._objective(held_out, threads)
@@ -401,7 +411,7 @@ class GradientBoosting(BoostedTrees, TreeBased):
                 scorers.append(self._scorer(held_out, validation))
             if self._n_scored_training_rows:
                 scorers.append(self._scorer(rows, train, self._n_scored_training_rows))
-        learner = TreeLearner(self._tree_parameters(), rows, threads.size, n_newton=width)
+        learner = TreeLearner(self._tree_parameters(), rows, threads.size, n_newton=n_trees)
         stopping = stopping or Stopping()
         return boost(ensemble, learner, train, validation, settings, stopping, *scorers)
 

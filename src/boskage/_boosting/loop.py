@@ -15,6 +15,7 @@ from .objective import Objective
 from .scores import Scores
 from .step import descend
 from .stopping import History, Stopping
+from .vector_step import descend_together
 
 
 @dataclass(frozen=True)
@@ -39,8 +40,13 @@ def start_ensemble(
     return Ensemble((), np.empty(0), np.empty(0, np.intp), start, 1, objective.link)
 
 
+def trees_per_round(ensemble: Ensemble) -> int:
+    """One for each column of scores, or one in all if leaves hold vectors."""
+    return len(ensemble.offset) // (ensemble.trees[0].n_outputs if ensemble.trees else 1)
+
+
 def count_rounds(ensemble: Ensemble) -> int:
-    return len(ensemble.trees) // len(ensemble.offset)
+    return len(ensemble.trees) // trees_per_round(ensemble)
 
 
 def boost(
@@ -56,9 +62,11 @@ def boost(
     """Add rounds to the ensemble, and return it with the figures of all the rounds that were run.
 
     `scorer` is given the model so far, and may read the raw scores in `train` and `held_out`.
-    So is `train_scorer`, whose figures are only recorded.
+    So is `train_scorer`, whose figures are only recorded. If the learner grows one tree a round
+    (`n_newton=1`) for several columns of scores, its leaves hold vectors.
     """
-    width, n_fitted, rate = len(train.raw), count_rounds(ensemble), settings.learning_rate
+    width, n_fitted, rate = learner.n_newton, count_rounds(ensemble), settings.learning_rate
+    step = descend if width == len(train.raw) else descend_together
     seeds = member_seeds(settings.entropy, settings.n_rounds * width).reshape(-1, width)
     sampler = None
     if settings.subsample < 1:
@@ -88,7 +96,7 @@ def boost(
     with progress_bar(settings.n_rounds - n_fitted, "round", settings.verbose) as progress:
         for own_seeds in seeds[n_fitted:]:
             drawn = sampler.counts(own_seeds[0]) if sampler else None
-            trees += descend(learner, train, own_seeds, rate, drawn, leaf_buffers)
+            trees += step(learner, train, own_seeds, rate, drawn, leaf_buffers)
             if held_out:
                 for column, tree in enumerate(trees[-width:]):
                     held_out.add(column, tree, rate, held_out.objective.threads)
@@ -106,11 +114,11 @@ def boost(
 
 
 def _extended(ensemble: Ensemble, trees: list[Tree], rate: float) -> Ensemble:
+    longer = replace(ensemble, trees=(*ensemble.trees, *trees))
     return replace(
-        ensemble,
-        trees=(*ensemble.trees, *trees),
+        longer,
         weights=np.append(ensemble.weights, np.full(len(trees), rate)),
-        columns=np.arange(len(ensemble.trees) + len(trees)) % len(ensemble.offset),
+        columns=np.arange(len(longer.trees)) % trees_per_round(longer),
     )
 
 

@@ -18,12 +18,12 @@ from .._utils.validation import at_least, check
 from ..explain.interface import FitReport, OffsetTerm
 from ..tree import DecisionTreeRegressor
 from .finish import weighted_by_counts
-from .loop import count_rounds
+from .loop import count_rounds, trees_per_round
 from .offsets import check_width, offset_in, read_offset
 
 
 class BoostedTrees(Boosted):
-    """Rounds of one tree for each column of raw scores, added to an offset if there is one."""
+    """Rounds of one tree for each column of raw scores, or for all, added to any offset."""
 
     _family = GRADIENT_BOOSTING
 
@@ -33,6 +33,7 @@ class BoostedTrees(Boosted):
     _needs_offset_ = False
     _offset_column_: int | None = None
     _offset_mean_ = 0.0  # of that column, over the training rows
+    _quantiles_: list[float] | None = None  # if a list of them was fitted
 
     # A scorer's copy of the model knows the raw scores of one X, and need not predict them.
     _known_scores: tuple[Any, np.ndarray] | None = None
@@ -44,7 +45,7 @@ class BoostedTrees(Boosted):
 
     def _hold(self, ensemble: Ensemble) -> None:
         self._ensemble_, self.n_estimators_ = ensemble, count_rounds(ensemble)
-        self.n_trees_per_iteration_ = len(ensemble.offset)
+        self.n_trees_per_iteration_ = trees_per_round(ensemble)
         self._forget("estimators_")
 
     def truncate(self, n_rounds: int) -> Self:

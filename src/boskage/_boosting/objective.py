@@ -80,7 +80,7 @@ class Objective:
         return self.evaluate(raw)
 
     def leaf_values(self, grown: "GrownTree") -> np.ndarray:
-        """Each node's step, as [node, 1], before the learning rate. By default, Newton's."""
+        """Each node's step, as [node, column], before the learning rate. By default, Newton's."""
         return grown.tree.values
 
     def mean(self, values: np.ndarray) -> float:
@@ -93,7 +93,7 @@ class GrownTree(NamedTuple):
 
     tree: Tree
     column: int
-    raw: np.ndarray  # the column's scores before this tree
+    raw: np.ndarray  # the scores before this tree: of its column, or of all if it has several
     weights: np.ndarray  # that the tree was grown with; zero for the rows that were not drawn
     leaf_of_row: np.ndarray
     learning_rate: float

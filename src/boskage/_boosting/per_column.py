@@ -32,7 +32,14 @@ class PerColumn(Objective):
         return sum(losses) / len(losses)
 
     def leaf_values(self, grown: GrownTree) -> np.ndarray:
-        return self.parts[grown.column].leaf_values(grown)
+        tree = grown.tree
+        if tree.n_outputs == 1:
+            return self.parts[grown.column].leaf_values(grown)
+        columns = []
+        for k, part in enumerate(self.parts):
+            own = tree.with_arrays(values=tree.values[:, k, None])
+            columns.append(part.leaf_values(grown._replace(tree=own, column=k, raw=grown.raw[k])))
+        return np.column_stack(columns)
 
 
 class Quantiles(PerColumn):

@@ -59,6 +59,13 @@ class Scores:
         _predictor(tree, 1.0).apply(self._rows, leaves, self._useful(threads))
         return leaves[:, 0].astype(np.uint32)
 
+    def all_leaves(
+        self, tree: Tree, noted: np.ndarray, is_pruned: bool, threads: ThreadPool
+    ) -> np.ndarray:
+        """The leaves that were `noted` as the tree grew, if they hold for every row."""
+        is_whole = tree.counts[0] == self.table.n_rows and not is_pruned
+        return noted if is_whole else self.find_leaves(tree, threads)
+
     def add(
         self,
         column: int,
@@ -67,8 +74,10 @@ class Scores:
         threads: ThreadPool,
         leaf_of_row: np.ndarray | None = None,
     ) -> None:
-        """Step along a tree, by each row's leaf if that is known."""
-        if leaf_of_row is None:
+        """Step along a tree, by each row's leaf if that is known. Its values start at `column`."""
+        if leaf_of_row is None and tree.n_outputs == 1:
             _predictor(tree, rate).add(self._rows, self.raw[column, :, None], self._useful(threads))
-        else:
-            advance(self.raw[column], leaf_of_row, rate * tree.values[:, 0], threads)
+            return
+        leaves = self.find_leaves(tree, threads) if leaf_of_row is None else leaf_of_row
+        steps = np.multiply(rate, tree.values.T, order="C")
+        advance(self.raw[column : column + len(steps)], leaves, steps, threads)

@@ -29,8 +29,7 @@ def descend(
         weights = hessians if drawn is None else hessians * drawn
         targets = objective.targets[column, :, None]
         tree = learner.grow_tree(seeds[column], weights, targets, leaves, pool)
-        if tree.counts[0] < len(weights) or learner.ccp_alpha:
-            leaves = scores.find_leaves(tree, threads)
+        leaves = scores.all_leaves(tree, leaves, learner.parameters.ccp_alpha > 0, threads)
         raw, directions = scores.raw[column], learner.directions
         grown = GrownTree(tree, column, raw, weights, leaves, rate, directions, threads)
         tree = finish_tree(grown, objective)

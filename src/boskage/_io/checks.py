@@ -54,12 +54,16 @@ def check_adaboost(model: Any) -> None:
 
 
 def check_gradient_boosting(model: Any) -> None:
-    n_trees, width = len(model._ensemble_.trees), len(model._ensemble_.offset)
-    require(_is_count(model.n_trees_per_iteration_, width), "n_trees_per_iteration_")
-    require(_is_count(model.n_estimators_, n_trees / width), "n_estimators_")
+    trees, width = model._ensemble_.trees, len(model._ensemble_.offset)
+    require({tree.n_outputs for tree in trees} in ({1}, {width}), "A tree's n_classes")
+    per_round = width // trees[0].n_outputs
+    require(_is_count(model.n_trees_per_iteration_, per_round), "n_trees_per_iteration_")
+    require(_is_count(model.n_estimators_, len(trees) / per_round), "n_estimators_")
     column, columns = model._offset_column_, range(model.n_features_in_)
     require(column is None or (type(column) is int and column in columns), "The offset column")
     require(isinstance(model._offset_mean_, float), "The mean offset")
+    n_quantiles = width if model._ensemble_.link == "sorted" else 0
+    require(list(map(type, model._quantiles_ or ())) == [float] * n_quantiles, "A quantile")
 
 
 def check_quantile_forest(forest: Any) -> None:
@@ -130,9 +134,9 @@ def _check_ensemble(ensemble: Ensemble, n_features: int, widths: list[int]) -> N
     require(is_vector(ensemble.columns, "i", n_trees), "A tree's column")
     for tree, column in zip(ensemble.trees, ensemble.columns.tolist(), strict=True):
         require(tree.n_features == n_features, "A tree's n_features")
-        # A tree predicts everything or, in gradient boosting, one class's or output's score.
+        # A tree predicts everything or, in gradient boosting, one score or all of them.
         by_column = link in ("logistic", "softmax") or max(widths) == 1
-        shapes = [widths, [1]] if by_column else [widths]
+        shapes = [widths, [1], [1] * width] if by_column else [widths]
         require(tree.n_classes.tolist() in shapes, "A tree's n_classes")
         require(0 <= column <= width - tree.n_classes.sum(), "A tree's column")
 

@@ -99,6 +99,7 @@ GRADIENT_BOOSTING = MODEL.extend(
     optional("_needs_offset_"),
     optional("_offset_column_"),
     optional("_offset_mean_"),
+    optional("_quantiles_"),
     check=checks.check_gradient_boosting,
 )
 

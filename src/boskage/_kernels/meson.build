@@ -50,7 +50,7 @@ kernels = {
     'monotonic_bounds', 'partition_by_bin', 'prune_bins', 'refine_bins',
   ],
   'objective': [
-    'gradients', 'lambdarank', 'log_link', 'quantiles',
+    'gradients', 'lambdarank', 'log_link', 'quantiles', 'vector_leaves',
   ],
   'predict': [
     'predictor',

@@ -22,6 +22,7 @@ def prepare_finder(
     settings: dict[str, Any],
     data: Data,
     weights: np.ndarray,
+    directions: np.ndarray | None,
     threads: ThreadPool,
     boosting_threads: int | None,
 ) -> Callable[[ThreadPool], SplitFinder]:
@@ -30,7 +31,7 @@ def prepare_finder(
     `boosting_threads` will share each boosted tree. It is None for trees of the data's own target.
     """
     columns = data.table.columns(data.schema.n_levels)
-    constraints = parameters.directions(data), parameters.interactions(data)
+    constraints = directions, parameters.interactions(data)
     if boosting_threads and parameters.max_bins:
         table = BinnedFeatures(
             columns, weights, parameters.max_bins, settings["min_leaf"], threads, boosting_threads

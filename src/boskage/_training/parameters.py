@@ -74,6 +74,12 @@ class TreeParameters:
             or self.count_candidates(n_features) < n_features,
         }
 
+    def newton_steps(self, gradients: np.ndarray, hessians: np.ndarray) -> np.ndarray:
+        """The values of nodes with these sums, under the penalties."""
+        if l1 := self.l1_regularization:
+            gradients = gradients - gradients.clip(-l1, l1)
+        return gradients / (hessians + self.l2_regularization)
+
     def interactions(self, data: Data) -> np.ndarray | None:
         if self.interaction_cst is None:
             return None

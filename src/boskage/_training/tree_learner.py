@@ -36,7 +36,7 @@ class TreeLearner:
         """
         self.data = data
         self.parameters = parameters
-        self.ccp_alpha = parameters.ccp_alpha
+        self.n_newton = n_newton
         self.n_columns = len(data.schema.fields)
         if parameters.criterion == "poisson":
             check_counts(data)
@@ -54,7 +54,9 @@ class TreeLearner:
         apart = n_newton >= 0.8 * n_threads * math.ceil(n_newton / n_threads) > 0
         sizes = [1] * n_threads if apart else [n_threads]
         threads, boosting_threads = ThreadPool(n_threads), sizes[0] if n_newton else None
-        finder = prepare_finder(parameters, settings, data, self.weights, threads, boosting_threads)
+        finder = prepare_finder(
+            parameters, settings, data, self.weights, self.directions, threads, boosting_threads
+        )
         self.pools = [ThreadPool(size, progress) for size in sizes]
         self.finders = [finder(pool) for pool in self.pools]
         self.all_features = np.arange(self.n_columns, dtype=np.uint32)[None]
@@ -96,11 +98,10 @@ class TreeLearner:
 
     def _constrain_values(self, arrays: dict[str, np.ndarray]) -> np.ndarray:
         """Apply the L1 penalty, and keep values that were fitted after growing monotonic."""
-        hessians = arrays["weighted_n_node_samples"] + self.parameters.l2_regularization
-        with np.errstate(over="ignore"):
-            shrinkage = self.parameters.l1_regularization / hessians
-        values = arrays["values"][:, 0]
-        values = values - values.clip(-shrinkage, shrinkage)
+        hessians, values = arrays["weighted_n_node_samples"], arrays["values"][:, 0].copy()
+        if self.parameters.l1_regularization:
+            gradients = values * (hessians + self.parameters.l2_regularization)
+            values = self.parameters.newton_steps(gradients, hessians)
         if self.directions is not None:
             clip_to_bounds(arrays["nodes"], self.directions, values)
         return values[:, None]
@@ -113,4 +114,5 @@ class TreeLearner:
 
     def _finish(self, arrays: dict[str, np.ndarray]) -> Tree:
         tree = Tree(self.n_columns, self.n_classes, **arrays)
-        return Pruning.of(tree).at_alpha(self.ccp_alpha) if self.ccp_alpha else tree
+        alpha = self.parameters.ccp_alpha
+        return Pruning.of(tree).at_alpha(alpha) if alpha else tree

@@ -29,13 +29,11 @@ cdef intp choose_bins(const Distinct* values, intp n, intp max_bins, intp* start
     return cut_at_gaps(values, starts, count, max_bins)
 
 
-cdef double capped_total(const Distinct* values, intp n, double cap, bint* capped) noexcept nogil:
+cdef double capped_total(const Distinct* values, intp n, double cap) noexcept nogil:
     cdef double total = 0
-    cdef intp i, n_over = 0
+    cdef intp i
     for i in range(n):
         total += min(values[i].weight, cap)
-        n_over += values[i].weight > cap
-    capped[0] = n_over > 0
     return total
 
 
@@ -43,13 +41,12 @@ cdef intp cut_at_quantiles(
     const Distinct* values, intp n, double n_even, bint fine_tails, intp* starts, intp most
 ) noexcept nogil:
     """A frequent value counts for one bin's weight at most, so that the rest share the others."""
-    cdef bint capped
-    cdef double total = capped_total(values, n, INFINITY, &capped), step = INFINITY
+    cdef double total = capped_total(values, n, INFINITY), step = INFINITY
     cdef double weight, wanted = 0, before = 0, filled = 0
     cdef intp i, count = 0
     while total / n_even < 0.95 * step and total > 0 and n_even >= 1:
         step = total / n_even
-        total = capped_total(values, n, step, &capped)
+        total = capped_total(values, n, step)
     for i in range(n):
         weight = min(values[i].weight, step)
         if filled >= wanted or weight == step:

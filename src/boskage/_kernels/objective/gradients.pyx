@@ -19,6 +19,9 @@ ctypedef struct Advance:
     double* raw
     const u32* leaves
     const double* steps
+    intp n_columns
+    intp n_rows
+    intp n_nodes
 
 ctypedef struct Scores:
     bint squared  # or else the log loss
@@ -34,18 +37,25 @@ ctypedef struct Scores:
     double damping
 
 
-def advance(double[::1] raw, const u32[::1] leaves, const double[::1] steps, ThreadPool threads):
-    """raw += steps[leaves]"""
-    cdef Advance job = Advance(&raw[0], &leaves[0], &steps[0])
+def advance(
+    double[:, ::1] raw, const u32[::1] leaves, const double[:, ::1] steps, ThreadPool threads
+):
+    """raw += steps[:, leaves]"""
+    cdef Advance job = Advance(
+        &raw[0, 0], &leaves[0], &steps[0, 0], raw.shape[0], raw.shape[1], steps.shape[1]
+    )
     with nogil:
-        threads.run_ranges(advance_rows, &job, raw.shape[0], raw.shape[0] > 4 * PART)
+        threads.run_ranges(advance_rows, &job, job.n_rows, job.n_rows * job.n_columns > 4 * PART)
 
 
 cdef void advance_rows(void* context, intp start, intp end, int thread) noexcept nogil:
     cdef Advance job = (<Advance*>context)[0]
-    cdef intp row
-    for row in range(start, end):
-        job.raw[row] += job.steps[job.leaves[row]]
+    cdef intp row, _
+    for _ in range(job.n_columns):
+        for row in range(start, end):
+            job.raw[row] += job.steps[job.leaves[row]]
+        job.raw += job.n_rows
+        job.steps += job.n_nodes
 
 
 def sum_by_leaf(const double[::1] values, const u32[::1] leaves, intp n_nodes):
