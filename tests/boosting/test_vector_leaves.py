@@ -33,7 +33,9 @@ def test_leaves_take_a_newton_step_for_each_class(max_bins, container, options):
     hessians = (in_leaf.T * WEIGHTS) @ (1.5 * p * (1 - p))
     shrunk = np.sign(gradients) * np.maximum(np.abs(gradients) - model.l1_regularization, 0)
     _, before, after = model.staged_decision_function(X)
-    np.testing.assert_allclose(after - before, in_leaf @ (0.1 * shrunk / (hessians + 1)), atol=1e-12)
+    np.testing.assert_allclose(
+        after - before, in_leaf @ (0.1 * shrunk / (hessians + 1)), atol=1e-12
+    )
     loss = log_loss(LABELS, model.predict_proba(X), sample_weight=WEIGHTS)
     assert model.train_score_[-1] == pytest.approx(loss)
 
