@@ -59,6 +59,7 @@ __all__ = [
 
 # These load on first use, so that importing is quick and needs no extra.
 _LAZY = {
+    "from_model": ".bridges",
     "load": "._loading",
     "to_onnx": ".onnx",
 }
@@ -67,7 +68,7 @@ _LAZY = {
 def __getattr__(name: str) -> Any:
     if name in _LAZY:
         return getattr(import_module(_LAZY[name], __name__), name)
-    if name in ("dask", "ensemble", "plot"):
+    if name in ("bridges", "dask", "ensemble", "imported", "plot"):
         return import_module(f".{name}", __name__)
     if name == "__version__":
         return import_module("importlib.metadata").version(__name__)

@@ -8,6 +8,7 @@ from . import (
     forest,
     gradient_boosting,
     hist_gradient_boosting,
+    imported,
     quantile_forest,
     ranker,
     tree,
@@ -20,7 +21,7 @@ ESTIMATORS = {
     name: getattr(module, name)
     for module in (
         *(adaboost, bagging, forest, gradient_boosting, hist_gradient_boosting),
-        *(quantile_forest, ranker, tree, tree_cv),
+        *(imported, quantile_forest, ranker, tree, tree_cv),
     )
     for name in module.__all__
     if isinstance(getattr(module, name), type)

@@ -92,6 +92,11 @@ ONLY_FILES = {
     "odd_levels": (b.RandomForestClassifier(3, oob_score=balanced_accuracy_score), "three"),
     "odd_levels_cv": (b.DecisionTreeRegressorCV(cv=KFold(2)), "number"),
 }
+# Made by LightGBM, and imported.
+IMPORTED = {
+    "imported_classes": (b.imported.ImportedClassifier(), "three"),
+    "imported_number": (b.imported.ImportedRegressor(), "number"),
+}
 SOURCES = {"extra_tree_number": np.random.default_rng, "extra_trees_number": np.random.RandomState}
 QUESTIONS = {
     "predict": lambda model: model.predict(NEW),
@@ -103,13 +108,26 @@ QUESTIONS = {
     "oob_score_": lambda model: model.oob_score_,
 }
 
+
+def imported(kind):
+    import lightgbm
+
+    booster = lightgbm.LGBMRegressor if kind == "number" else lightgbm.LGBMClassifier
+    X = TRAIN[["size", "colour"]].astype({"colour": "category"})
+    theirs = booster(n_estimators=3, zero_as_missing=True, min_data_per_group=5, verbose=-1)
+    return b.from_model(theirs.fit(X, target(kind)))
+
+
 if __name__ == "__main__":
-    for name, (model, kind) in (MODELS | ONLY_FILES).items():
+    for name, (model, kind) in (MODELS | ONLY_FILES | IMPORTED).items():
         if (HERE / f"{name}.boskage").exists():
             continue
         X = TRAIN[["odd", "size"]] if name in ONLY_FILES else TRAIN.drop(columns="odd")
         queries = {"groups": np.arange(len(X)) // 10} if name == "ranker" else {}
-        model.set_params(random_state=SOURCES.get(name, int)(0)).fit(X, target(kind), **queries)
+        if name in IMPORTED:
+            model = imported(kind)
+        else:
+            model.set_params(random_state=SOURCES.get(name, int)(0)).fit(X, target(kind), **queries)
         model.save(HERE / f"{name}.boskage")
         if name in MODELS:
             (HERE / f"{name}.pickle").write_bytes(pickle.dumps(model, 5))

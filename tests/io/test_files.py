@@ -48,7 +48,9 @@ def reopen(path):
 def test_every_estimator_is_covered():
     exported = {getattr(b, name) for name in b.__all__}
     exported = {kind for kind in exported if hasattr(kind, "save")}
-    assert exported <= set(ESTIMATORS.values()) == {type(model) for model, _ in MODELS.values()}
+    kinds = {type(model) for model, _ in MODELS.values()}
+    kinds |= {b.imported.ImportedClassifier, b.imported.ImportedRegressor}  # in tests/bridges
+    assert exported <= set(ESTIMATORS.values()) == kinds
 
 
 @pytest.mark.parametrize("name", MODELS)

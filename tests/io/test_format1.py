@@ -5,7 +5,7 @@ import pickle
 
 import numpy as np
 import pytest
-from format1.make import HERE, MODELS, ONLY_FILES, QUESTIONS, TRAIN, target
+from format1.make import HERE, IMPORTED, MODELS, ONLY_FILES, QUESTIONS, TRAIN, target
 from zoo import fit, with_members
 
 import boskage as b
@@ -16,12 +16,13 @@ CURVED = "boosting_two", "boosting_three", "boosting_counts"
 
 @pytest.mark.parametrize(
     "file",
-    [f"{name}.boskage" for name in MODELS | ONLY_FILES] + [f"{name}.pickle" for name in MODELS],
+    [f"{name}.boskage" for name in MODELS | ONLY_FILES | IMPORTED]
+    + [f"{name}.pickle" for name in MODELS],
 )
 def test_a_sample_answers_as_it_did(file):
     path = HERE / file
     model = b.load(path) if path.suffix == ".boskage" else pickle.loads(path.read_bytes())
-    assert type(model) is type((MODELS | ONLY_FILES)[path.stem][0])
+    assert type(model) is type((MODELS | ONLY_FILES | IMPORTED)[path.stem][0])
     for question, expected in json.loads(path.with_suffix(".json").read_text()).items():
         if question == "shap_values" and path.stem in CURVED:
             continue  # they started from a mean that was weighted by hessians
@@ -57,4 +58,4 @@ def test_stored_boosting_is_explained_from_the_mean_score(name):
 
 
 def test_every_estimator_has_a_sample():
-    assert {type(model) for model, _ in MODELS.values()} == set(ESTIMATORS.values())
+    assert {type(model) for model, _ in (MODELS | IMPORTED).values()} == set(ESTIMATORS.values())

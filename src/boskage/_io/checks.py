@@ -66,6 +66,12 @@ def check_gradient_boosting(model: Any) -> None:
     require(list(map(type, model._quantiles_ or ())) == [float] * n_quantiles, "A quantile")
 
 
+def check_imported(model: Any) -> None:
+    member, has_values = model.estimator_, bool(model._ensemble_.trees[0].values.size)
+    require(member._is_single_tree and is_classifier(member) != has_values, "estimator_")
+    require(type(model.source_) is str and model._ensemble_.link != "median", "source_")
+
+
 def check_quantile_forest(forest: Any) -> None:
     """A quantile forest's training rows, and which of them each leaf holds."""
     weights, rows, starts = forest._weights_, forest._leaf_rows_, forest._leaf_starts_
@@ -95,6 +101,8 @@ def _check_schema(schema: Schema) -> None:
         require(field.kind in kinds and type(field.levels) is tuple, "A column's kind")
         require(type(field.origin) is int and abs(field.origin) < MAX_INTEGER, "A column's origin")
         require(type(field.boolean) is bool, "A column's kind")
+        ends = field.missing_range
+        require(ends == () or list(map(type, ends)) == [float, float], "A column's missing range")
         formats = NUMBER_FORMATS if field.kind == "number" else TIME_FORMATS
         require(field.text_format in ("", *formats), "A column's format")
     hash(schema)  # names and levels are looked up

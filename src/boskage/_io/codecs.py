@@ -30,7 +30,9 @@ def _pack_schema(schema: Schema) -> Record:
 
 
 def _pack_field(field: Field) -> Record:
-    optional = [name for name in ("boolean", "text_format") if getattr(field, name)]
+    optional = [
+        name for name in ("boolean", "text_format", "missing_range") if getattr(field, name)
+    ]
     return _record(field, "kind", "levels", "origin", *optional)
 
 

@@ -86,6 +86,8 @@ ADABOOST = MODEL.extend(
     check=checks.check_adaboost,
 )
 
+IMPORTED = MODEL.extend(required("source_"), required("estimator_"), check=checks.check_imported)
+
 GRADIENT_BOOSTING = MODEL.extend(
     required("_entropy_"),
     required("max_features_"),

@@ -48,7 +48,8 @@ class Field:
     Categories are coded by their position in `levels`, and times as seconds. `origin` is
     subtracted from numbers and seconds that float64 could not tell apart otherwise. `boolean` marks
     numbers that were all False or True, for the sake of wording alone. `text_format` is how
-    numbers or times were written, if they were text.
+    numbers or times were written, if they were text. Numbers within `missing_range`, ends included,
+    count as missing, as they do in some imported models.
     """
 
     kind: str = "number"
@@ -56,6 +57,7 @@ class Field:
     origin: int = 0
     boolean: bool = False
     text_format: str = ""
+    missing_range: tuple[float, ...] = ()
 
     @classmethod
     def learn(cls, values: Values, categorical: bool) -> tuple["Field", np.ndarray]:
@@ -112,6 +114,10 @@ class Field:
     def _index(self) -> LevelIndex:
         return LevelIndex(self.levels)
 
+    @property
+    def changes_numbers(self) -> bool:
+        return bool(self.origin or self.missing_range)
+
     def encode(self, values: Values) -> np.ndarray:
         if self.kind == "number" and isinstance(values, Numbers):
             return self._encode_numbers(values)
@@ -152,7 +158,7 @@ class Field:
             return self.encode(Labels(np.zeros(1, np.intp), [value]))[0] if code is None else code
         if value is None or (type(value) in _SCALARS and value != value):
             return np.nan
-        plain = type(value) in _SCALARS and self.kind == "number" and not self.origin
+        plain = type(value) in _SCALARS and self.kind == "number" and not self.changes_numbers
         return float(value) if plain else None
 
     def _encode_numbers(self, numbers: Numbers) -> np.ndarray:
@@ -166,6 +172,9 @@ class Field:
             values = ((values >> 32) - float(high)) * 2**32 + ((values & 2**32 - 1) - float(low))
         elif self.origin:
             values = values.astype(np.float64) - float(self.origin)
+        if self.missing_range:
+            values, (least, most) = values.astype(np.float64), self.missing_range
+            values[(least <= values) & (values <= most)] = np.nan
         if numbers.missing is None:
             return values
         return np.where(numbers.missing, np.nan, values.astype(np.float64))

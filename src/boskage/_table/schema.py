@@ -112,8 +112,8 @@ class Schema:
         return Table([np.array([self.each_column(read_cell)], np.float64)])
 
     def _read_sparse(self, matrix: Any) -> Table:
-        """Only the columns that have an origin are filled in."""
-        shifted = [j for j, field in enumerate(self.fields) if field.origin]
+        """Only the columns whose numbers change are filled in."""
+        shifted = [j for j, field in enumerate(self.fields) if field.changes_numbers]
         if not shifted:
             return Table([matrix])
         columns = matrix[:, shifted].toarray().T
@@ -130,7 +130,7 @@ class Schema:
     @cached_property
     def _is_plain(self) -> bool:
         """Whether a matrix of numbers is its own encoding."""
-        return self._all_numbers and not any(field.origin for field in self.fields)
+        return self._all_numbers and not any(field.changes_numbers for field in self.fields)
 
     @property
     def n_levels(self) -> list[int]:

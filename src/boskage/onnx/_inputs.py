@@ -43,12 +43,23 @@ def add_inputs(graph: Graph, schema: Schema, names: list[str]) -> str:
             raise _refusal(schema, j, "its levels are neither all text nor all float64 numbers")
     if _is_matrix(schema):
         order = ", ".join(map(schema.label, range(len(schema.fields)))) if schema.names else ""
-        return graph.input("X", np.float64, len(schema.fields), meaning=order)
+        return _blank(
+            graph, graph.input("X", np.float64, len(schema.fields), meaning=order), schema
+        )
     columns = [
         graph.op("Unsqueeze", _add_column(graph, name, field), [1])
         for name, field in zip(names, schema.fields, strict=True)
     ]
-    return graph.op("Concat", *columns, axis=1)
+    return _blank(graph, graph.op("Concat", *columns, axis=1), schema)
+
+
+def _blank(graph: Graph, table: str, schema: Schema) -> str:
+    """Put NaN for the numbers that count as missing."""
+    if not any(field.missing_range for field in schema.fields):
+        return table
+    low, high = np.array([field.missing_range or (np.inf, -np.inf) for field in schema.fields]).T
+    ends = graph.op("GreaterOrEqual", table, low), graph.op("LessOrEqual", table, high)
+    return graph.op("Where", graph.op("And", *ends), np.nan, table)
 
 
 def _refusal(schema: Schema, column: int, reason: str) -> ValueError:
