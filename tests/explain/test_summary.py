@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import sparse
+from sklearn import config_context
 from sklearn.base import is_classifier
 from sklearn.datasets import load_wine
 from sklearn.exceptions import NotFittedError
@@ -50,17 +51,47 @@ def test_how_each_column_was_read():
         }
     )
     found = facts(boskage.DecisionTreeRegressor(max_depth=2).fit(frame, range(12)))
-    assert [found[name] for name in frame] == [
-        "number",
-        "category, 12 levels: a, b, c, d, e, f, g, h, ... 4 more",
-        "ordered, 3 levels: S < M < L",
-        "date or time",
-        "time with a zone, compared in UTC",
-        "duration",
-        "time of day",
-        "ignored, as all its values were missing",
+    assert [re.split(r"\s{2,}", found[name]) for name in frame] == [
+        ["number", "0%", "0 to 11"],
+        ["category, 12 levels", "0%", "a 8%, b 8%, c 8%"],
+        ["ordered, 3 levels: S < M < L", "0%", "S 33%, M 33%, L 33%"],
+        ["date or time", "0%", "2021-03-04 to 2021-03-15"],
+        ["time with a zone, compared in UTC", "0%", "2021-03-03 23:00 UTC to 2021-03-14 23:00 UTC"],
+        ["duration", "0%", "0s to 11d"],
+        ["time of day", "0%", "00:00:00 to 00:00:00"],
+        ["ignored, as all its values were missing", "100%"],
     ]
     assert found["Size"] == "1 tree, 4 leaves, depth 2" and found["Training rows"] == "12"
+
+
+def test_a_long_table_is_sampled_and_the_summary_is_stored(tmp_path):
+    rows = np.arange(20_000)
+    frame = pd.DataFrame(
+        {
+            "periodic": np.where(rows % 20 < 5, np.nan, 1.0),
+            "sorted": np.where(rows < 14_000, "b", "a"),
+            "one_gap": np.where(rows == 77, np.nan, np.inf),
+            "id": 2**62 + rows % 2,
+        }
+    )
+    model = boskage.DecisionTreeRegressor(max_depth=1).fit(frame, rows)
+    found = facts(model)
+    assert "25%" in found["periodic"] and found["sorted"].endswith("b 70%, a 30%")
+    assert "<1%" in found["one_gap"] and found["id"].endswith(f"{2**62} to {2**62 + 1}")
+    assert "a sample of 1,000 of the 20,000 rows" in model.describe()
+    model.save(tmp_path / "model")
+    assert boskage.load(tmp_path / "model").describe() == model.describe()
+
+
+def test_a_notebook_shows_the_summary_of_a_fitted_model():
+    model = boskage.DecisionTreeClassifier(max_depth=1)
+    assert "Predicts" not in model._repr_mimebundle_()["text/html"]
+    bundle = model.fit(X.add_prefix("<u>"), Y)._repr_mimebundle_()
+    summary = bundle["text/html"].partition('<div class="boskage')[2]
+    assert "1 tree, 2 leaves" in summary and "&lt;u&gt;proline" in summary and "<u>" not in summary
+    assert bundle["text/plain"] == "DecisionTreeClassifier(max_depth=1)"
+    with config_context(display="text"):
+        assert "text/html" not in model._repr_mimebundle_()
 
 
 def test_sizes_and_scores():

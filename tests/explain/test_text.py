@@ -73,8 +73,8 @@ def parse_limit(text, column):
 
 def meets(X, words):
     """Which rows meet a printed condition."""
-    pattern = r"\(?(?:(.+) < )?(\w+) (<=|>|in|not in|is) (.+?)( or missing)?\)?"
-    low, name, verb, rest, or_missing = re.fullmatch(pattern, words).groups()
+    pattern = r"\(?(?:(.+) < )?(\w+) (<=|>|in|not in|is) (.+?)( or missing)?( nor missing)?\)?"
+    low, name, verb, rest, or_missing, nor_missing = re.fullmatch(pattern, words).groups()
     column = X[name]
     missing = column.isna().to_numpy()
     if rest in ("True", "False"):
@@ -83,7 +83,7 @@ def meets(X, words):
         return missing == (rest == "missing")
     if verb in ("in", "not in"):
         passes = column.isin(rest[1:-1].split(", ")).to_numpy() == (verb == "in")
-        return passes | (missing & bool(or_missing))
+        return (passes & ~(missing & bool(nor_missing))) | (missing & bool(or_missing))
     present = column[~missing]
     if column.dtype.kind in "biuf":
         present = present.astype(float if column.dtype.kind == "f" else object)
@@ -148,12 +148,41 @@ def test_wording():
         "1.5 < x <= 2.5 or missing",
         "x > 2.5",
     ]
-    assert outline(list("aabbc"), [0, 0, 0, 0, 1]) == ["x not in {c}", "x in {c}"]
-    assert outline(list("aaabc"), [0, 0, 0, 1, 1]) == ["x in {a} or missing", "x in {b, c}"]
+    assert outline(list("aabbc"), [0, 0, 0, 0, 1]) == ["x in {a, b}", "x in {c}"]
+    assert outline(list("aaabc"), [0, 0, 0, 1, 1]) == ["x in {a}", "x in {b, c}"]
+    assert outline([*"aaabc", None], [0, 0, 0, 1, 1, 0]) == ["x in {a} or missing", "x in {b, c}"]
+    assert outline(list("aabbccdde"), [0] * 8 + [1]) == ["x not in {e}", "x in {e}"]
+    assert outline(list("aaaaabcde"), [0] * 5 + [1] * 4) == ["x in {a}", "x not in {a}"]
+    assert outline([None, *"aaaaabcde"], [0] * 6 + [1] * 4)[1] == "x not in {a} nor missing"
     assert outline(pd.Categorical([True, True, False]), [0, 0, 1])[1] == "x in {False}"
     grades = pd.Categorical(["low", "top", "top"], ["low", "mid", "top"], ordered=True)
     assert outline(grades, [0, 1, 1])[0] == "x <= mid"
     assert outline([2**60, 2**60 + 1, 2**60 + 1], [0, 1, 1])[0] == f"x <= {2**60}"
+
+
+@pytest.mark.parametrize("container", [np.array, sparse.csr_array, pd.DataFrame])
+def test_only_a_column_that_had_a_missing_value_mentions_one(container):
+    values = np.random.default_rng(0).random((3000, 2))
+    y, values[1234, 1] = values.sum(axis=1), np.nan
+    forest = RandomForestRegressor(1, max_depth=4, max_features=None, warm_start=True)
+
+    def mentioned():
+        conditions = (c for rule in forest[0].rules() for c in rule.conditions)
+        return {c.column for c in conditions if "missing" in str(c)}
+
+    forest.set_params(random_state=0).fit(container(values), y)
+    assert mentioned() == {1}
+    forest.set_params(n_estimators=2).fit(container(values[:50]), y[:50])
+    assert mentioned() == {1}
+
+
+def test_reprs_stay_short_and_print_shows_all():
+    X = np.random.default_rng(0).random((500, 3))
+    model = DecisionTreeRegressor().fit(X, X[:, 0])
+    rules, text = model.rules(), export_text(model, max_depth=None)
+    assert repr(rules).endswith("print() shows all of the 500 rules")
+    assert len(repr(rules)) < 9000 and len(repr(text)) < 9000
+    assert len(str(rules).splitlines()) == str(text).count("value:") == 500
 
 
 def test_clean_data_prints_plainly():
@@ -164,7 +193,7 @@ def test_clean_data_prints_plainly():
 
 def test_levels_and_names_cannot_be_mistaken_for_notation():
     levels = ["a, b", "", " c", "d\ne", "}"]
-    assert outline(["z"] * 9 + levels, [0] * 9 + [1] * 5)[1] == (
+    assert outline([*"vwxyz"] * 2 + levels, [0] * 10 + [1] * 5)[1] == (
         r"x in {'', 'a, b', ' c', 'd\ne', '}'}"
     )
     model = DecisionTreeRegressor().fit(pd.DataFrame({"two\nlines": [0, 1]}), [0, 1])
@@ -314,10 +343,10 @@ def test_an_explanation_says_where_missing_values_and_new_levels_go():
     )
     assert [step.value for step in explanation.steps] == ["z", None]
     assert repr(explanation).splitlines() == [
-        "condition             this row                prediction  training rows",
-        "(all rows)                                    7           5",
-        "kind not in {b}       z (new, so as missing)  3           4",
-        "age > 1.5 or missing  missing                 4           3",
+        "condition               this row                prediction  training rows",
+        "(all rows)                                      7           5",
+        "kind in {a} or missing  z (new, so as missing)  3           4",
+        "age > 1.5 or missing    missing                 4           3",
         "Predicts 4 at leaf 4, after 2 splits.",
     ]
 
@@ -355,7 +384,7 @@ def test_booleans_read_as_such(kind, others, tmp_path):
     kind().fit(pd.DataFrame({"open": [False, True], **others}), [0, 1]).save(tmp_path / "tree")
     tree = load(tmp_path / "tree")
     assert [str(rule.conditions[0]) for rule in tree.rules()] == ["open is False", "open is True"]
-    assert "open  boolean" in tree.describe()
+    assert re.search("open +boolean +0% +False 50%, True 50%", tree.describe())
 
 
 @pytest.mark.parametrize("gap", [None, np.nan, pd.NA])

@@ -59,7 +59,7 @@ def test_boxes_hold_conditions_and_class_shares():
     ax = plot.tree(DecisionTreeClassifier().fit(frame, ["$x$", "$x$", "y", "y"]))
     assert [text.get_text() for text in ax.texts] == [
         *("all rows", "$x$ (50%) from 4 rows"),
-        *("shelf not in {b}", "$x$ (67%) from 3 rows"),
+        *("shelf in {a}", "$x$ (67%) from 3 rows"),
         *("shelf in {b}", "y (100%) from 1 row"),
         *("$x$", "y"),
     ]

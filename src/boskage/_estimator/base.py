@@ -66,10 +66,13 @@ class Model(Explainable, Stored):
     def _learn_data(self, X: Any, y: Any, sample_weight: Any, categorical_features: Any) -> Data:
         """Read the training set and note its columns and classes. A warm start adds no classes."""
         if self.__sklearn_is_fitted__():
-            name = type(self).__name__
-            self._schema_: Schema = self._schema_.extend(X, categorical_features, name)
-            return self._read_data(X, y, sample_weight)
+            earlier: Schema = self._schema_
+            self._schema_: Schema = earlier.extend(X, categorical_features, type(self).__name__)
+            data = self._read_data(X, y, sample_weight)
+            self._schema_ = self._schema_.with_statistics(data.table, earlier)
+            return data
         schema, table = Schema.learn(X, categorical_features)
+        schema = schema.with_statistics(table)
         target = self._read_target(y, table.n_rows)
         check_row_order(X, y=y, sample_weight=sample_weight)
         check_classes(target.classes, table.n_rows)
@@ -149,6 +152,15 @@ class Model(Explainable, Stored):
         from ..explain.summary import describe
 
         return describe(self._fitted())
+
+    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+        """A notebook shows a fitted model's summary under scikit-learn's diagram."""
+        from ..explain.summary_html import notebook_summary
+
+        bundle = super()._repr_mimebundle_(**options)
+        if "text/html" in bundle and self.__sklearn_is_fitted__():
+            bundle["text/html"] += notebook_summary(self)
+        return bundle
 
     def shap_values(self, X: Any) -> np.ndarray:
         """Each feature's exact, path-dependent SHAP value for each row.

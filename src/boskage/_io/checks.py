@@ -13,6 +13,7 @@ from .._model import Ensemble, Tree
 from .._model.links import LINKS
 from .._table import Schema
 from .._table.number_formats import NUMBER_FORMATS
+from .._table.statistics import N_COMMONEST, Statistics
 from .._table.table import MAX_ROWS
 from .._table.target import MAX_CLASSES
 from .._table.time_formats import TIME_FORMATS
@@ -106,6 +107,19 @@ def _check_schema(schema: Schema) -> None:
         formats = NUMBER_FORMATS if field.kind == "number" else TIME_FORMATS
         require(field.text_format in ("", *formats), "A column's format")
     hash(schema)  # names and levels are looked up
+    if schema.statistics:
+        _check_statistics(schema.statistics, schema)
+
+
+def _check_statistics(found: Statistics, schema: Schema) -> None:
+    n, name = len(schema.fields), "A column's statistic"
+    require(type(found.n_rows) is int and 0 < found.n_rows <= MAX_ROWS, name)
+    require(is_vector(found.had_missing, "b", n) and is_vector(found.hashes, "u8"), name)
+    require(all(is_vector(part, "f", n) for part in (found.missing, found.low, found.high)), name)
+    require(found.commonest.shape == found.shares.shape == (n, N_COMMONEST), name)
+    require(found.commonest.dtype.kind + found.shares.dtype.kind == "if", name)
+    ends = [[len(field.levels) or 2] for field in schema.fields]
+    require(((found.commonest >= 0) & (found.commonest < ends)).all(), name)
 
 
 def _check_outputs(model: Any) -> list[int]:

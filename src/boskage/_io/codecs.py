@@ -7,6 +7,7 @@ import numpy as np
 
 from .._model import Ensemble
 from .._table import Field, Schema
+from .._table.statistics import Statistics
 from .._training.row_sampler import RowSampler
 from .require import is_vector, is_within, require
 from .trees import narrowed, pack_trees, unpack_trees
@@ -26,7 +27,8 @@ def _record(holder: Any, *names: str) -> Record:
 
 
 def _pack_schema(schema: Schema) -> Record:
-    return {"names": schema.names, "fields": list(map(_pack_field, schema.fields))}
+    record = {"names": schema.names, "fields": list(map(_pack_field, schema.fields))}
+    return record | {"statistics": dict(vars(schema.statistics))} if schema.statistics else record
 
 
 def _pack_field(field: Field) -> Record:
@@ -37,7 +39,8 @@ def _pack_field(field: Field) -> Record:
 
 
 def _unpack_schema(record: Record) -> Schema:
-    return Schema(record["names"], tuple(Field(**field) for field in record["fields"]))
+    statistics = Statistics(**record["statistics"]) if "statistics" in record else None
+    return Schema(record["names"], tuple(Field(**field) for field in record["fields"]), statistics)
 
 
 def _pack_ensemble(ensemble: Ensemble) -> Record:

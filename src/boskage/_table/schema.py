@@ -1,8 +1,9 @@
 """The columns that a model was fitted on, and how to find and read them in another table."""
 
+import dataclasses
 import numbers
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, TypeVar
 
@@ -13,6 +14,7 @@ from .diagnostics import check_unseen, warn
 from .fields import BOOLEAN, NUMBER, Field, exceeds_float
 from .sources import Source, as_name, open_table
 from .spelling import group_by, listed, name_key, similar_labels
+from .statistics import Statistics
 from .table import Table
 from .text import AmbiguousTextError
 from .values import Numbers
@@ -24,6 +26,7 @@ T = TypeVar("T")
 class Schema:
     names: tuple[Hashable, ...] | None
     fields: tuple[Field, ...]
+    statistics: Statistics | None = dataclasses.field(default=None, compare=False, repr=False)
 
     @classmethod
     def plain(cls, source: Source) -> "Schema":
@@ -47,6 +50,14 @@ class Schema:
         schema = cls(source.names, tuple(field for field, _ in learned))
         schema._warn_of_similar_levels(plain)
         return schema, Table([encoded[:, None] for _, encoded in learned])
+
+    def with_statistics(self, table: Table, earlier: "Schema | None" = None) -> "Schema":
+        """Note what a training table holds. `earlier` is of the fit that a warm start continues."""
+        found = Statistics.of(table, [bool(f.levels) or f.boolean for f in self.fields])
+        if found and earlier:
+            before = earlier.statistics.had_missing if earlier.statistics else True
+            found = replace(found, had_missing=found.had_missing | before)
+        return Schema(self.names, self.fields, found)
 
     def _warn_of_similar_levels(self, earlier: "Schema") -> None:
         for j, (field, old) in enumerate(zip(self.fields, earlier.fields, strict=True)):
@@ -183,7 +194,8 @@ class Schema:
         names = None
         if self.names is not None and len(set(columns)) == len(columns):
             names = tuple(self.names[j] for j in columns)
-        return Schema(names, tuple(self.fields[j] for j in columns))
+        statistics = self.statistics.select(list(columns)) if self.statistics else None
+        return Schema(names, tuple(self.fields[j] for j in columns), statistics)
 
 
 def locate_columns(

@@ -3,8 +3,8 @@
 import numpy as np
 
 BLUE, ORANGE, GREEN, VERMILION = "#0072b2", "#e69f00", "#009e73", "#d55e00"
-GREY = "#999999"
-PALETTE = BLUE, ORANGE, GREEN, "#cc79a7", "#56b4e9", VERMILION, "#f0e442"
+SKY_BLUE, PINK, YELLOW, GREY = "#56b4e9", "#cc79a7", "#f0e442", "#999999"
+PALETTE = BLUE, ORANGE, GREEN, PINK, SKY_BLUE, VERMILION, YELLOW
 
 
 def class_colours(shares: np.ndarray) -> list[str]:

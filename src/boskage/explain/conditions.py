@@ -7,6 +7,8 @@ from typing import Any
 from .._table import Field
 from .wording import show_levels, show_value
 
+_FEW_LEVELS = 3  # which are easier to read than a negation, however short
+
 
 @dataclass(frozen=True, repr=False)
 class Condition:
@@ -54,17 +56,35 @@ class Condition:
             mentions_missing=self.mentions_missing and later.mentions_missing,
         )
 
-    def predicate(self, at_most: str = "<=", max_levels: int | None = None) -> str:
-        """The words that follow the feature's name. Of two limits, this has the upper one."""
-        levels = self.levels
-        if self.excluded:
-            if 2 * len(self.excluded) <= len(self.field.levels):
-                return f"not in {{{show_levels(self.excluded, max_levels)}}}"
-            levels = _without(self.field.levels, self.excluded)
-        if levels == ():
-            return "is missing"
-        if levels is not None and len(levels) < len(self.field.levels):
-            words = f"in {{{show_levels(levels, max_levels)}}}"
+    def passing(self, among: tuple[Any, ...]) -> tuple[Any, ...]:
+        """Those of these levels that meet a test of levels."""
+        if self.levels is None:
+            return _without(among, self.excluded)
+        return _without(among, _without(among, self.levels))
+
+    def predicate(
+        self,
+        at_most: str = "<=",
+        max_levels: int | None = None,
+        among: tuple[Any, ...] | None = None,
+    ) -> str:
+        """The words that follow the feature's name. Of two limits, this has the upper one.
+
+        `among` are the levels that can reach the test, if not all can.
+        """
+        if self.levels is not None or self.excluded:
+            among = self.field.levels if among is None else among
+            passing = self.passing(among)
+            failing = _without(among, passing)
+            if not passing:
+                return "is missing"
+            if not failing and not self.missing:
+                return "is not missing"
+            if len(passing) > max(len(failing), _FEW_LEVELS):
+                words = f"not in {{{show_levels(failing, max_levels)}}}"
+                stops_missing = self.mentions_missing and not self.missing
+                return f"{words} nor missing" if stops_missing else words
+            words = f"in {{{show_levels(passing, max_levels)}}}"
         elif self.field.boolean and (self.low is None) != (self.high is None):
             words = f"is {self.high is None}"
         elif self.high is not None:

@@ -30,9 +30,13 @@ class NodeLabels:
         check(one_of("all", "root", "none"), label=self.label)
 
     def children(self, node: int) -> tuple[int, int]:
-        """Where yes leads, and where no does. "in" and "is missing" lead right."""
+        """Where yes leads, and where no does. The question names the smaller set of levels."""
         tree = self.reader.tree
         left = int(tree.children_left[node])
+        if tree.is_categorical[node]:
+            among = self.reader.levels_reaching(node, int(tree.feature[node]))
+            if 2 * len(self.reader.condition(left + 1).passing(among)) > len(among):
+                return left, left + 1
         return (left, left + 1) if tree.threshold[node] < np.inf else (left + 1, left)
 
     def lines(self, node: int) -> list[str]:
@@ -40,10 +44,11 @@ class NodeLabels:
         lines = []
         if not self.reader.is_leaf(node):
             condition = self.reader.condition(self.children(node)[0])
-            lines.append(f"{condition.feature} {condition.predicate(self.at_most)}")
+            among = self.reader.levels_reaching(node, condition.column)
+            lines.append(f"{condition.feature} {condition.predicate(self.at_most, None, among)}")
         named = self.label == "all" or (self.label == "root" and node == 0)
         lines += [f"{name} = {fact}" if named else fact for name, fact in self._facts(node).items()]
-        wrapper = textwrap.TextWrapper(_LINE_WIDTH, break_on_hyphens=False)
+        wrapper = textwrap.TextWrapper(_LINE_WIDTH, break_on_hyphens=False, break_long_words=False)
         return [part for line in lines for part in wrapper.wrap(line)]
 
     def _facts(self, node: int) -> dict[str, str]:

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from .conditions import Condition
 from .reader import TreeReader
 from .rows import as_table, first_values
-from .wording import align, show_count, show_value
+from .wording import abridge, align, show_count, show_value
 
 
 class Step(NamedTuple):
@@ -40,6 +40,9 @@ class Explanation:
     text: str
 
     def __repr__(self) -> str:
+        return abridge(self.text.splitlines(), "line")
+
+    def __str__(self) -> str:
         return self.text
 
 

@@ -32,7 +32,7 @@ class TreeReader:
                 "of its estimators_."
             )
         self.tree: Tree = model.tree_
-        self.fields = model._schema_.fields
+        self.fields, self.statistics = model._schema_.fields, model._schema_.statistics
         self.classes: list[np.ndarray] | None = model._classes_
         self.criterion: str = model.criterion
         self.decimals = decimals
@@ -67,22 +67,33 @@ class TreeReader:
         field, threshold = self.fields[column], float(tree.threshold[parent])
         missing = bool(tree.missing_go_to_left[parent] == is_left)
         make = partial(Condition, self.names[column], column, field, missing=missing)
+        is_missing = code is not None and math.isnan(code)
+        had_missing = self.statistics is None or bool(self.statistics.had_missing[column])
         if tree.is_categorical[parent]:
             levels = tuple(field.levels[level] for level in tree.right_levels(parent))
+            make = partial(make, mentions_missing=had_missing or is_missing)
             return make(excluded=levels) if is_left else make(levels=levels)
         if threshold == math.inf:
             return make() if is_left else make(levels=())
         margin = float(tree.margins[parent]) if len(tree.margins) else 0.0
-        saw_missing = bool(tree.saw_missing[parent])
-        if code is not None and math.isnan(code):
-            saw_missing = True
-        elif code is not None:
+        saw_missing = is_missing or (had_missing and bool(tree.saw_missing[parent]))
+        if code is not None and not is_missing:
             margin = min(margin, abs(code - threshold))
         limit = decode_threshold(field, threshold, margin)
         if self.decimals is not None and isinstance(limit, float) and not field.levels:
             limit = round(threshold, self.decimals)
         low, high = (None, limit) if is_left else (limit, None)
         return make(low=low, high=high, mentions_missing=saw_missing)
+
+    def levels_reaching(self, node: int, column: int) -> tuple[Any, ...]:
+        """The levels of a column that the splits above a node let through."""
+        levels = self.fields[column].levels
+        while node:
+            parent = int(self.parents[node])
+            if self.tree.feature[parent] == column and self.tree.is_categorical[parent]:
+                levels = self.condition(node).passing(levels)
+            node = parent
+        return levels
 
     def shares(self, node: int, output: int = 0) -> np.ndarray:
         return self.tree.value[node, output, : self.tree.n_classes[output]]

@@ -4,6 +4,9 @@ from typing import Any, NamedTuple
 
 from .conditions import Condition
 from .reader import TreeReader
+from .wording import abridge
+
+_TWO_PARTS = " or missing", " nor missing"
 
 
 class Rule(NamedTuple):
@@ -29,13 +32,19 @@ class Rule(NamedTuple):
     text: str
 
     def __repr__(self) -> str:
+        return abridge([self.text], "rule")
+
+    def __str__(self) -> str:
         return self.text
 
 
 class Rules(list[Rule]):
-    """A list that prints one rule to a line."""
+    """A list that prints one rule to a line. A prompt or a notebook shows only the first few."""
 
     def __repr__(self) -> str:
+        return abridge([rule.text for rule in self], "rule")
+
+    def __str__(self) -> str:
         return "\n".join(rule.text for rule in self)
 
 
@@ -61,5 +70,5 @@ def rules(model: Any) -> Rules:
 
 def _premise(clauses: list[str]) -> str:
     if len(clauses) > 1:
-        clauses = [f"({words})" if words.endswith(" or missing") else words for words in clauses]
+        clauses = [f"({words})" if words.endswith(_TWO_PARTS) else words for words in clauses]
     return f"if {' and '.join(clauses)} then" if clauses else "always"

@@ -1,40 +1,52 @@
 """A fitted model on one screen."""
 
-from collections import Counter
 from typing import Any
 
 import numpy as np
 
-from .._table import Field
+from .columns import column_table, sample_note
 from .measures import oob_score_name, score_name
 from .wording import Text, align, column_names, show_count, show_levels, show_number, show_share
 
+TOP_HEADING = "Top features, by share of the decrease in impurity"
 _TOP_FEATURES = 10
-_MANY_COLUMNS = 50  # beyond which the columns of numbers and booleans are only counted
+_FEW_NAMES = 50
 _FEW_LEVELS = 8
-_KINDS = {
-    "number": "number",
-    "datetime": "date or time",
-    "instant": "time with a zone, compared in UTC",
-    "duration": "duration",
-    "time": "time of day",
-    "empty": "ignored, as all its values were missing",
-}
 
 
 def describe(model: Any) -> str:
-    facts = {"Predicts": _target(model), "Size": _size(model), **_scores(model)}
-    lines = [" ".join(repr(model).split()), *align(facts.items(), "  ")]
-    lines += ["", f"Columns ({model.n_features_in_:,})", *_columns(model)]
-    shares = model._importances()
-    if shares is not None and shares.any():
-        names, top = column_names(model._schema_), np.argsort(-shares, kind="stable")
+    lines = [" ".join(repr(model).split()), *align(facts(model).items(), "  ")]
+    lines += ["", f"Columns ({model.n_features_in_:,})"]
+    if model._has_trees:
+        lines += align(column_table(model._schema_), "  ")
+    if note := column_note(model):
+        lines.append(f"  {note}")
+    if top := top_features(model):
         rows = [
-            (names[j], f"{show_share(shares[j]):>4}", "#" * round(20 * shares[j] / shares.max()))
-            for j in top[: min(_TOP_FEATURES, np.count_nonzero(shares))]
+            (name, f"{show_share(share):>4}", "#" * round(20 * share / top[0][1]))
+            for name, share in top
         ]
-        lines += ["", "Top features, by share of the decrease in impurity", *align(rows, "  ")]
+        lines += ["", TOP_HEADING, *align(rows, "  ")]
     return Text("\n".join(lines))
+
+
+def facts(model: Any) -> dict[str, str]:
+    return {"Predicts": _target(model), "Size": _size(model), **_scores(model)}
+
+
+def column_note(model: Any) -> str:
+    if model._has_trees:
+        return sample_note(model._schema_)
+    names = show_levels(column_names(model._schema_), _FEW_NAMES)
+    return f"Passed to the members as they are: {names}"
+
+
+def top_features(model: Any) -> list[tuple[str, float]]:
+    shares, names = model._importances(), column_names(model._schema_)
+    if shares is None:
+        return []
+    top = np.argsort(-shares, kind="stable")[:_TOP_FEATURES]
+    return [(names[j], float(shares[j])) for j in top if shares[j]]
 
 
 def _target(model: Any) -> str:
@@ -69,28 +81,3 @@ def _scores(model: Any) -> dict[str, str]:
     for name, losses in report.losses.items():
         facts[f"{name.capitalize()} loss"] = show_number(losses[model.n_estimators_ - 1])
     return facts
-
-
-def _columns(model: Any) -> list[str]:
-    if not model._has_trees:
-        names = show_levels(column_names(model._schema_), _MANY_COLUMNS)
-        return [f"  Passed to the members as they are: {names}"]
-    schema = model._schema_
-    rows = list(zip(column_names(schema), map(_reading, schema.fields), strict=True))
-    if len(rows) > _MANY_COLUMNS:
-        counts = Counter(reading for _, reading in rows if reading in ("number", "boolean"))
-        rows = [row for row in rows if row[1] not in counts]
-        noun = "other" if rows else "column"
-        rows += [(show_count(count, noun), reading) for reading, count in counts.items()]
-    return align(rows, "  ")
-
-
-def _reading(field: Field) -> str:
-    if field.boolean:
-        return "boolean"
-    if field.text_format:
-        return f"{_KINDS[field.kind]}, read from text as {field.text_format}"
-    if not field.levels:
-        return _KINDS[field.kind]
-    levels = show_levels(field.levels, _FEW_LEVELS, " < " if field.kind == "ordered" else ", ")
-    return f"{field.kind}, {show_count(len(field.levels), 'level')}: {levels}"

@@ -40,7 +40,7 @@ def export_text(
     >>> from boskage import DecisionTreeRegressor
     >>> tree = DecisionTreeRegressor().fit([["oak"], ["oak"], ["elm"]], [30, 20, 15])
     >>> print(export_text(tree, feature_names=["kind"]), end="")
-    |--- kind not in {elm}
+    |--- kind in {oak}
     |   |--- value: 25 from 2 rows
     |--- kind in {elm}
     |   |--- value: 15 from 1 row

@@ -33,6 +33,13 @@ def decode_threshold(field: Field, threshold: float, margin: float) -> Any:
     return threshold
 
 
+def decode_value(field: Field, code: float) -> Any:
+    """The number or time that has this code."""
+    if field.kind != "number":
+        return _round_time(field, code, 0)
+    return field.origin + round(code) if field.origin and math.isfinite(code) else code
+
+
 def _encode(field: Field, seconds: Fraction) -> float:
     return float(seconds - field.origin)
 

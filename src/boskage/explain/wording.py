@@ -14,13 +14,24 @@ from .._table.values import NANOS
 _UNITS: tuple[Any, ...] = "D", "h", "m", "s", "ms", "us", "ns"
 NANOS_IN = {unit: int(np.timedelta64(1, unit) // np.timedelta64(1, "ns")) for unit in _UNITS}
 _SYMBOLS = {"D": "d", "m": "min"}
+_REPR_LINES, _REPR_LETTERS = 100, 8000
 
 
 class Text(str):
-    """A string that a prompt or a notebook shows as `print` would."""
+    """A string that a prompt or a notebook shows as `print` would, if it is short."""
 
     def __repr__(self) -> str:
-        return str(self)
+        return abridge(self.splitlines(), "line") + "\n" * self.endswith("\n")
+
+
+def abridge(lines: Sequence[str], noun: str) -> str:
+    """These lines, or as many as suit a prompt and then a count of the others."""
+    ends = np.cumsum([len(line) for line in lines[:_REPR_LINES]])
+    n_shown = int(np.searchsorted(ends, _REPR_LETTERS))
+    if n_shown == len(lines):
+        return "\n".join(lines)
+    shown = lines[:n_shown] or [lines[0][:_REPR_LETTERS]]
+    return "\n".join([*shown, f"... print() shows all of the {show_count(len(lines), noun)}"])
 
 
 def show_name(name: Any) -> str:
@@ -77,6 +88,13 @@ def show_value(value: Any, kind: str) -> str:
     if isinstance(value, np.timedelta64):
         return str(time_of_day(value)) if kind == "time" else _show_duration(value)
     return str(value).removesuffix(".0")
+
+
+def show_short(value: Any, kind: str) -> str:
+    """As `show_value`, with a fraction rounded."""
+    if kind == "number" and isinstance(value, float | np.floating):
+        return show_number(float(value), 6)
+    return show_value(value, kind)
 
 
 def time_of_day(since_midnight: np.timedelta64) -> dt.time:

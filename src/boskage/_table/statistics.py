@@ -1,0 +1,86 @@
+"""What a model remembers of its training table, to describe it and to know it again.
+
+A bounded sample of the rows gives all but `had_missing`, so that the cost does not grow with them.
+"""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .hashing import hash_rows
+from .table import Table
+
+SAMPLE_ROWS = 1000
+N_COMMONEST = 3
+_HASHED_ROWS = 128
+_MAX_COLUMNS = 1000
+_GOLDEN = (5**0.5 - 1) / 2
+
+
+@dataclass(frozen=True, eq=False)
+class Statistics:
+    """Values are encoded. Each array but `hashes` has an element or a row for each column."""
+
+    n_rows: int
+    had_missing: np.ndarray  # in any row, of this fit or of one that it continues
+    missing: np.ndarray  # the share
+    low: np.ndarray
+    high: np.ndarray
+    commonest: np.ndarray  # the codes of levels
+    shares: np.ndarray  # of those levels; 0 where there are fewer
+    hashes: np.ndarray  # of a few whole rows
+
+    @classmethod
+    def of(cls, table: Table, has_levels: list[bool]) -> "Statistics | None":
+        """None for a table so wide that even a sample would take long."""
+        n_columns = len(has_levels)
+        if n_columns > _MAX_COLUMNS:
+            return None
+        rows = table.take(_sample(table.n_rows, SAMPLE_ROWS)).dense()
+        columns = np.ascontiguousarray(rows.T)
+        missing = np.isnan(columns).sum(axis=1) / len(rows)
+        commonest = np.zeros((n_columns, N_COMMONEST), np.int64)
+        shares = np.zeros(commonest.shape)
+        for j in np.flatnonzero(has_levels):
+            counts = np.bincount(columns[j][~np.isnan(columns[j])].astype(np.intp))
+            top = np.argsort(-counts, kind="stable")[:N_COMMONEST]
+            commonest[j, : len(top)], shares[j, : len(top)] = top, counts[top] / len(rows)
+        return cls(
+            table.n_rows,
+            _has_missing(table) if table.n_rows > len(rows) else missing > 0,
+            missing,
+            np.fmin.reduce(columns, axis=1),
+            np.fmax.reduce(columns, axis=1),
+            commonest,
+            shares,
+            hash_rows([rows[_sample(len(rows), _HASHED_ROWS)]], n_columns),
+        )
+
+    def select(self, columns: list[int]) -> "Statistics":
+        names = "had_missing", "missing", "low", "high", "commonest", "shares"
+        parts = {name: getattr(self, name)[columns] for name in names}
+        return replace(self, hashes=self.hashes[:0], **parts)
+
+
+def _sample(n_rows: int, size: int) -> np.ndarray | slice:
+    """A row from each of so many equal stretches, at places that follow no period of the table."""
+    if n_rows <= size:
+        return slice(None)
+    steps = np.arange(size + 1)
+    starts = steps * n_rows // size
+    return starts[:-1] + (steps[1:] * _GOLDEN % 1 * (starts[1:] - starts[:-1])).astype(np.intp)
+
+
+def _has_missing(table: Table) -> np.ndarray:
+    if table.is_sparse:
+        [matrix] = table.blocks
+        return np.bincount(matrix.indices[np.isnan(matrix.data)], minlength=matrix.shape[1]) > 0
+    # The greatest value is NaN if any is, and is found far faster for a block than by column.
+    return np.concatenate(
+        [
+            np.isnan(block.max(axis=0))
+            if block.dtype.kind == "f" and np.isnan(block.max())
+            else np.zeros(block.shape[1], bool)
+            for block in table.blocks
+        ]
+    )
