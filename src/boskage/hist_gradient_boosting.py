@@ -208,9 +208,10 @@ class HistGradientBoosting(GradientBoosting):
 
     def _report(self) -> FitReport:
         scores = {"training": self.train_score_, "validation": self.validation_score_}
-        losses = {rows: -curve[1:] for rows, curve in scores.items()}
-        known = {rows: curve for rows, curve in losses.items() if len(curve)}
-        return FitReport(losses={} if self._by_scorer_ else known)
+        known = {rows: curve[1:] for rows, curve in scores.items() if len(curve) > 1}
+        if self._by_scorer_:
+            return FitReport(scores=known)
+        return FitReport(losses={rows: -curve for rows, curve in known.items()})
 
 
 @explain_aliases

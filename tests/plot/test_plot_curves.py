@@ -51,13 +51,13 @@ def test_the_out_of_bag_curve_ends_at_the_out_of_bag_score():
 
 def test_gradient_boosting_shows_its_losses():
     model = boskage.GradientBoostingClassifier(n_iter_no_change=3, random_state=0).fit(X, Y)
-    lines = {
-        line.get_label(): line.get_ydata().tolist() for line in plot.learning_curve(model).lines
-    }
-    assert lines == {
-        "training": model.train_score_.tolist(),
-        "validation": model.validation_score_.tolist(),
-    }
+    training, validation, best = plot.learning_curve(model).lines
+    assert training.get_ydata().tolist() == model.train_score_.tolist()
+    assert validation.get_ydata().tolist() == model.validation_curve_.tolist()
+    assert best.get_xdata()[0] == model.n_estimators_ < len(model.validation_curve_)
+    validation, best = plot.learning_curve(model.set_params(scoring="accuracy").fit(X, Y)).lines
+    assert validation.get_ydata().tolist() == model.validation_curve_.tolist()
+    assert best.get_xdata()[0] == model.n_estimators_
 
 
 @pytest.mark.parametrize(

@@ -3,7 +3,7 @@ from itertools import pairwise
 import numpy as np
 import pandas as pd
 import pytest
-from matplotlib.colors import to_hex
+from matplotlib.colors import to_hex, to_rgb
 from sklearn.datasets import load_wine
 
 import boskage
@@ -40,22 +40,64 @@ def test_out_of_bag_importances():
 
 def test_shap_has_a_dot_for_each_row_and_feature():
     ax, values = plot.shap(FOREST, X, output="b", top=4), FOREST.shap_values(X)[:, :, 1]
-    dots = ax.collections[0].get_offsets()
     assert names(ax) == X.columns[np.argsort(-abs(values).mean(axis=0))[:4]].tolist()
     for row, column in enumerate(X.columns.get_indexer(names(ax))):
-        assert sorted(dots[dots[:, 1].round() == row, 0]) == sorted(values[:, column])
-    assert ax.get_xlabel() == "SHAP value for class b"
+        xs, ys = ax.collections[row].get_offsets().T
+        assert sorted(xs) == sorted(values[:, column]) and (ys.round() == row).all()
+    assert ax.get_xlabel() == "SHAP value for class b (probability)"
 
 
-def test_shap_colours_and_one_row():
-    frame = pd.DataFrame({"n": [1, 2, None] * 2, "word": list("aaabbb")})
-    model = boskage.DecisionTreeRegressor().fit(frame, [0, 10, 20, 1, 11, 21])
-    dots = plot.shap(model, frame).collections[0]
-    colour_at = dict(zip(dots.get_offsets()[:, 0].round(1), dots.get_facecolors(), strict=True))
-    assert {to_hex(colour_at[value]) for value in (-0.5, 0.5, 10)} == {"#999999"}
-    assert colour_at[-10].sum() < colour_at[0].sum()
-    ax = plot.shap(model, frame[2:3])
-    assert names(ax) == ["n is missing", "word = a"] and bars(ax) == pytest.approx([10, -0.5])
+SMALL = pd.DataFrame({"n": [1, 2, None] * 2, "word": list("aaabbb")})
+ADDITIVE = boskage.DecisionTreeRegressor().fit(SMALL, [0, 10, 20, 1, 11, 21])
+
+
+def colour_at(dots):
+    places = dots.get_offsets()[:, 0].round(1)
+    return dict(zip(places, map(to_hex, dots.get_facecolors()), strict=True))
+
+
+def test_shap_colours_values_and_names_levels():
+    ax = plot.shap(ADDITIVE, SMALL)
+    ax.figure.canvas.draw()
+    numbers, levels = map(colour_at, ax.collections)
+    assert numbers[10] == "#999999" and sum(to_rgb(numbers[-10])) < sum(to_rgb(numbers[0]))
+    labels = {text.get_text(): text for text in ax.texts}
+    assert (labels["a"].get_color(), labels["b"].get_color()) == (levels[-0.5], levels[0.5])
+    assert labels["a"].get_window_extent().x1 < labels["b"].get_window_extent().x0
+
+
+def test_a_waterfall_leads_from_the_mean_to_the_prediction():
+    for ax in plot.waterfall(ADDITIVE, {"n": None, "word": "a"}), plot.shap(ADDITIVE, SMALL[2:3]):
+        assert names(ax) == ["n is missing", "word = a"] and bars(ax) == pytest.approx([10, -0.5])
+        assert [bar.get_x() for bar in ax.patches] == pytest.approx([10, 10.5])
+        assert [text.get_text() for text in ax.texts][-2:] == ["base value: 10.5", "this row: 20.0"]
+
+
+@pytest.mark.parametrize(("y", "output"), [(Y, "b"), (Y == "a", True), (Y == "a", False)])
+def test_a_waterfall_of_boosting_ends_at_the_probability(y, output):
+    model = boskage.GradientBoostingClassifier(n_estimators=5).fit(X, y)
+    ax, k = (
+        plot.waterfall(model, X.iloc[7], output=output, top=2),
+        list(model.classes_).index(output),
+    )
+    assert names(ax)[2] == "11 other features"
+    assert f"(probability {model.predict_proba(X)[7, k]:.3g})" in ax.texts[-1].get_text()
+    score = model.decision_function(X)[7]
+    expected = score[k] if score.ndim else score * (2 * k - 1)
+    assert ax.patches[0].get_x() + bars(ax)[0] == pytest.approx(expected)
+
+
+def test_dependence_sets_missing_values_apart_and_gives_levels_rows():
+    ax = plot.shap_dependence(ADDITIVE, SMALL, "n", color="word")
+    xs, ys = ax.collections[0].get_offsets().T
+    assert sorted(zip(xs[xs <= 2], ys[xs <= 2].round(), strict=True))[::2] == [(1, -10), (2, 0)]
+    assert ys[xs > 2].round().tolist() == [10, 10] and ax.texts[0].get_text() == "missing"
+    assert [text.get_text() for text in ax.get_legend().get_texts()] == ["a", "b"]
+    ax = plot.shap_dependence(ADDITIVE, SMALL, 1, color="n")
+    xs, ys = ax.collections[0].get_offsets().T
+    assert names(ax) == ["b (3)", "a (3)"] and np.allclose(xs, 0.5 - ys.round())
+    with pytest.raises(ValueError, match="feature has 'm', which is not a column"):
+        plot.shap_dependence(ADDITIVE, SMALL, "m")
 
 
 @pytest.mark.parametrize("draw", [plot.importances, plot.shap])

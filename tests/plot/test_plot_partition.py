@@ -49,6 +49,16 @@ def test_axes_are_in_the_users_terms():
     np.testing.assert_allclose(across, dates.date2num(X["day"][labels == "_a"]))
 
 
+def test_rectangles_with_room_are_labelled_with_their_prediction():
+    rows = np.array([[0, 0], [49, 1], [50, 0], [50.01, 1], [50.02, 0], [100, 1]])
+    model = DecisionTreeRegressor().fit(rows, [10, 10, 10, 25, 70, 70])
+    ax = plot.partition(model, rows)
+    ax.figure.canvas.draw()
+    shown = {text.get_text(): text.get_position() for text in ax.texts if text.fits()}
+    assert {"10", "70"} <= set(shown) and len(shown) < len(ax.texts)
+    assert model.predict(list(shown.values())).tolist() == list(map(float, shown))
+
+
 def test_a_wider_table_if_the_tree_uses_two_of_its_columns():
     rows = sparse.csr_array(np.eye(4))
     ax = plot.partition(DecisionTreeRegressor().fit(rows, [0, 5, 0, 9]), rows)

@@ -180,11 +180,12 @@ class BoostedTrees(Boosted):
         return self.feature_importances_
 
     def _report(self) -> FitReport:
-        losses = {"training": self.train_score_}
-        if self._holds("validation_score_") and not self._by_scorer_:
-            losses["validation"] = self.validation_score_
+        losses, scores = {"training": self.train_score_}, {}
+        if self._holds("validation_score_"):
+            curve = getattr(self, "validation_curve_", self.validation_score_)
+            (scores if self._by_scorer_ else losses)["validation"] = curve
         known = {rows: curve for rows, curve in losses.items() if not np.isnan(curve[-1])}
-        return FitReport(losses=known)
+        return FitReport(losses=known, scores=scores)
 
     def apply(self, X: Any) -> np.ndarray:
         """The leaf that each row reaches, by round and then by class, output or quantile if any."""

@@ -14,8 +14,9 @@ class FitReport:
     n_rows: int | None = None
     oob_score: float | None = None
     cv_score: float | None = None
-    # After each round, for "training" and "validation" rows.
+    # After each round, for "training" and "validation" rows. The latter go on past those kept.
     losses: dict[str, np.ndarray] = field(default_factory=dict)
+    scores: dict[str, np.ndarray] = field(default_factory=dict)  # the same, by a scorer
 
 
 @dataclass(frozen=True)

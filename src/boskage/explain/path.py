@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
+from .._table import Field
 from .conditions import Condition
 from .reader import TreeReader
 from .rows import as_table, first_values
@@ -46,6 +47,13 @@ class Explanation:
         return self.text
 
 
+def show_row_value(value: Any, code: float, field: Field) -> str:
+    if value is None:
+        return "missing"
+    remark = " (new, so as missing)" if field.levels else " (missing)"
+    return show_value(value, field.kind) + remark * (code != code)
+
+
 def explain(model: Any, row: Any) -> Explanation:
     reader, X = TreeReader(model, "explain"), as_table(model, row)
     tree, codes = reader.tree, model._read(X).dense()[0].tolist()
@@ -57,9 +65,7 @@ def explain(model: Any, row: Any) -> Explanation:
     for node, column, value in zip(path[1:], columns, first_values(model, X, columns), strict=True):
         condition, n_samples = reader.condition(node, codes[column]), int(tree.n_node_samples[node])
         steps.append(Step(condition, value, node, reader.prediction(node), n_samples))
-        shown = "missing" if value is None else show_value(value, condition.field.kind)
-        if value is not None and codes[column] != codes[column]:
-            shown += " (new, so as missing)" if condition.field.levels else " (missing)"
+        shown = show_row_value(value, codes[column], condition.field)
         table.append((str(condition), shown, reader.show_prediction(node), f"{n_samples:,}"))
     leaf = path[-1]
     ending = f"Predicts {reader.show_prediction(leaf)} at leaf {leaf}"

@@ -53,6 +53,7 @@ def plot_tree(
 
     boxes: dict[int, Any] = {}
     depths, children = {}, {}
+    text_colour = ax.title.get_color()  # the theme's
     stack = [(0, 0)]
     while stack:
         node, depth = stack.pop()
@@ -62,7 +63,7 @@ def plot_tree(
             "facecolor": labels.colour(node) if filled else "white",
         }
         # The arrow runs from a box to its parent's, so its head is at its start.
-        arrow = {"arrowstyle": "<-", "shrinkA": 0, "shrinkB": 0}
+        arrow = {"arrowstyle": "<-", "shrinkA": 0, "shrinkB": 0, "color": text_colour}
         if node:
             arrow["patchB"] = boxes[reader.parents[node]].get_bbox_patch()
         words = "\n".join(labels.lines(node)) if shown else TRUNCATED
@@ -80,6 +81,7 @@ def plot_tree(
             words, side = ("True  ", "right") if node == children[0][0] else ("  False", "left")
             annotations.append(_annotate(ax, words))
             annotations[-1].set(position=np.mean([box.xy, box.xyann], axis=0), ha=side, va="bottom")
+            annotations[-1].set_color(text_colour)
     for annotation in annotations:
         annotation.set_fontsize(fontsize or fitting_size)
     return annotations

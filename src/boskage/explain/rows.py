@@ -1,5 +1,6 @@
 """One row, however the user holds it."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -22,6 +23,8 @@ def as_table(model: Any, row: Any) -> Any:
         row = _by_name(model, dict(row.items()))
     elif isinstance(row, np.ndarray):
         row = row[None] if row.ndim == 1 and not row.dtype.names else row
+    elif isinstance(row, list) and row and isinstance(row[0], Mapping):
+        pass  # already a table
     elif len(getattr(row, "shape", ())) < 2 and np.ndim(np.array(row, object)) == 1:
         row = _cells(list(row))
     if (n_rows := open_table(row).shape[0]) != 1:

@@ -4,8 +4,19 @@ This needs matplotlib, which the `plot` extra installs.
 """
 
 from ._curves import impurity, learning_curve, pruning
-from ._features import importances, shap
+from ._importances import importances
 from ._partition import partition
+from ._shap import shap, shap_dependence, waterfall
 from ._tree import tree
 
-__all__ = ["importances", "impurity", "learning_curve", "partition", "pruning", "shap", "tree"]
+__all__ = [
+    "importances",
+    "impurity",
+    "learning_curve",
+    "partition",
+    "pruning",
+    "shap",
+    "shap_dependence",
+    "tree",
+    "waterfall",
+]

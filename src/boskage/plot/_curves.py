@@ -10,13 +10,14 @@ from scipy.special import entr
 from .._bagging.base import Bagged
 from .._estimator.boosted import Boosted
 from .._model.pruning import Pruning
-from ..explain.colours import BLUE, GREEN, ORANGE, VERMILION
+from ..explain.colours import GREEN, ORANGE, VERMILION
 from ..explain.interface import fitted
 from ..explain.measures import oob_score_name, score_name
 from ..explain.reader import TreeReader
-from ..explain.wording import show_count
+from ..explain.wording import show_count, show_number
 from ..tree_cv import DecisionTreeCV
 from ._canvas import axes, name_axes
+from ._theme import Theme
 
 
 def impurity(*, ax: Axes | None = None) -> Axes:
@@ -29,9 +30,10 @@ def impurity(*, ax: Axes | None = None) -> Axes:
     ax : Axes, default=None
     """
     ax, p = axes(ax), np.linspace(0, 1, 401)
+    blue = Theme.of(ax).blue
     bits = (entr(p) + entr(1 - p)) / np.log(2)
     ax.plot(p, bits / 2, color=ORANGE, linestyle="--", label="entropy / 2")
-    ax.plot(p, 2 * p * (1 - p), color=BLUE, label="Gini index")
+    ax.plot(p, 2 * p * (1 - p), color=blue, label="Gini index")
     ax.plot(p, np.minimum(p, 1 - p), color=GREEN, linestyle=":", label="error")
     ax.set(xlim=(0, 1), ylim=(0, 0.52))
     name_axes(ax, "p, the share of one class", "impurity")
@@ -50,21 +52,22 @@ def pruning(model: Any, *, ax: Axes | None = None) -> Axes:
     ax : Axes, default=None
     """
     reader, ax = TreeReader(model, "plot.pruning"), axes(ax)
+    blue = Theme.of(ax).blue
     if isinstance(model, DecisionTreeCV):
         results = model.cv_results_
         sizes, scores = results["n_leaves"], results["mean_test_score"]
         n_folds = sum(name.startswith("split") for name in results)
         errors = results["std_test_score"] / np.sqrt(max(n_folds - 1, 1))
-        ax.plot(sizes, scores, color=BLUE, marker=_marker(sizes), label="mean of the folds")
+        ax.plot(sizes, scores, color=blue, marker=_marker(sizes), label="mean of the folds")
         band = scores - errors, scores + errors
-        ax.fill_between(sizes, *band, color=BLUE, alpha=0.2, lw=0, label="one standard error")
+        ax.fill_between(sizes, *band, color=blue, alpha=0.2, lw=0, label="one standard error")
         kept = f"kept: {show_count(reader.tree.n_leaves, 'leaf', 'leaves')}"
         ax.axvline(reader.tree.n_leaves, color=VERMILION, linestyle="--", label=kept)
         ax.legend(loc="best", edgecolor="none")
         name_axes(ax, "leaves", f"cross-validated {score_name(model)}")
     else:
         sizes, impurities = _pruning_path(Pruning.of(reader.tree))
-        ax.plot(sizes, impurities, color=BLUE, marker=_marker(sizes))
+        ax.plot(sizes, impurities, color=blue, marker=_marker(sizes))
         name_axes(ax, "leaves", f"training impurity ({reader.criterion})")
     if sizes.max() > 30:
         ax.set_xscale("log")
@@ -102,15 +105,16 @@ def learning_curve(
     X, y, sample_weight : default=None
         For a forest or bagging, the training data again, for the out-of-bag score. For boosting,
         any rows to score after each round; without them, gradient boosting shows the losses that
-        it recorded in training.
+        it recorded in training, past the last round that it kept. The best round is marked.
     ax : Axes, default=None
     """
     name = type(fitted(model, "plot.learning_curve")).__name__
     is_bagged = isinstance(model, Bagged)
     if not (is_bagged or isinstance(model, Boosted)):
         raise TypeError(f"plot.learning_curve needs an ensemble, which a {name} is not.")
-    if X is None and y is None and sample_weight is None and model._report().losses:
-        curves, measure = model._report().losses, "loss"
+    recorded = model._report()
+    if X is None and y is None and sample_weight is None and (recorded.losses or recorded.scores):
+        curves, measure = recorded.scores or recorded.losses, "score" if recorded.scores else "loss"
     elif X is None or y is None:
         rows = "that it was fitted on" if is_bagged else "to score"
         raise ValueError(f"plot.learning_curve of a {name} needs the X and y {rows}.")
@@ -118,14 +122,21 @@ def learning_curve(
         curves = {"out-of-bag": model.oob_curve(X, y, sample_weight)}
         measure = f"out-of-bag {oob_score_name(model)}"
     else:
-        curves = {"given": np.fromiter(model.staged_score(X, y, sample_weight), float)}
+        curves = {"given rows": np.fromiter(model.staged_score(X, y, sample_weight), float)}
         measure = score_name(model)
 
     ax = axes(ax)
-    for (rows, curve), style in zip(curves.items(), ((BLUE, "-"), (ORANGE, "--")), strict=False):
+    marker = _marker(max(curves.values(), key=len))
+    for rows, curve in curves.items():
+        colour, dashes = (ORANGE, "--") if rows == "training" else (Theme.of(ax).blue, "-")
         rounds = np.arange(1, len(curve) + 1)
-        ax.plot(rounds, curve, color=style[0], ls=style[1], marker=_marker(curve), label=rows)
-    if measure == "loss":
+        ax.plot(rounds, curve, color=colour, ls=dashes, marker=marker, label=rows)
+    held_out = curves.get("validation", curves.get("given rows"))
+    if held_out is not None and not np.isnan(held_out).all():
+        best = np.nanargmin(held_out if measure == "loss" else -held_out)
+        label = f"best: {show_number(held_out[best])} at round {best + 1:,}"
+        ax.axvline(float(best + 1), color=VERMILION, linestyle=":", label=label)
+    if not is_bagged:
         ax.legend(frameon=False)
     ax.xaxis.set_major_locator(_whole_numbers())
     name_axes(ax, "members" if is_bagged else "boosting rounds", measure)

@@ -6,23 +6,22 @@ from itertools import product
 from typing import Any
 
 import numpy as np
-from matplotlib import dates
 from matplotlib.axes import Axes
-from matplotlib.axis import Axis
 from matplotlib.collections import PolyCollection
 from matplotlib.colors import Normalize
 from matplotlib.lines import Line2D
 
 from .._model import Tree
-from .._table import Field
-from ..explain.colours import class_colours, tint
+from ..explain.colours import class_colours
 from ..explain.reader import TreeReader
-from ..explain.wording import show_count, show_name
-from ._canvas import INK, LITERAL, axes, check_output, class_key, name_axes, side_legend, wrap
+from ..explain.wording import show_count
+from ._canvas import axes, check_output, class_key, largest, name_axes, side_legend, wrap
+from ._labels import BoundedLabel
+from ._scale import Scale
+from ._theme import Theme
 
 _MARKERS = "o^sDvPXp"
-_MAX_TICKS = 24
-_SECONDS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
+_MAX_LABELS = 100
 
 Spans = list[tuple[float, float]]
 
@@ -31,6 +30,8 @@ def partition(
     model: Any, X: Any, y: Any = None, *, output: int = 0, ax: Axes | None = None
 ) -> Axes:
     """Draw the leaves of a tree that splits on two features as rectangles, with the rows of X.
+
+    Each rectangle that has room for it is labelled with its prediction.
 
     Parameters
     ----------
@@ -54,19 +55,25 @@ def partition(
         raise ValueError("X has no row with a finite value in both features.")
     codes, targets = codes[drawn], None if targets is None else targets[drawn]
     scales = [
-        _Scale.of(reader.names[j], reader.fields[j], values)
+        Scale.of(reader.names[j], reader.fields[j], values)
         for j, values in zip(columns, codes.T, strict=True)
     ]
     leaves, corners = zip(*_rectangles(reader.tree, columns, scales), strict=True)
 
     ax = axes(ax, (7, 4.8))
-    cells = PolyCollection(corners, edgecolors=INK, linewidths=0.7 if len(leaves) < 200 else 0.2)
+    theme, line_width = Theme.of(ax), 0.7 if len(leaves) < 200 else 0.2
+    cells = PolyCollection(corners, edgecolors=theme.text, linewidths=line_width)
     ax.add_collection(cells)
     dots = _Dots.of(scales, codes, targets)
     if targets is None:
-        dots.draw(ax, color=INK, edgecolors="white")
+        dots.draw(ax, color=theme.text, edgecolors=theme.background)
     paint = _paint_classes if reader.classes else _paint_numbers
     paint(ax, reader, output, cells, list(leaves), dots)
+    backing = {"boxstyle": "round,pad=0.2", "facecolor": theme.background, "alpha": 0.85, "lw": 0}
+    style = {"color": theme.text, "size": "small", "bbox": backing}
+    for k in largest(np.ptp(corners, axis=1).prod(axis=1), _MAX_LABELS):
+        words = wrap(reader.show_output(leaves[k], output), 28, 2)
+        ax.add_artist(BoundedLabel(corners[k], words, **style))
 
     for scale, axis in zip(scales, (ax.xaxis, ax.yaxis), strict=True):
         scale.mark(axis)
@@ -87,48 +94,6 @@ def _two_columns(reader: TreeReader) -> list[int]:
 
 
 @dataclass(frozen=True)
-class _Scale:
-    """One axis, on which an encoded value is drawn at `zero + value / unit`."""
-
-    field: Field
-    label: str
-    ends: tuple[float, float]
-    zero: float = 0
-    unit: float = 1
-    levels: tuple[Any, ...] = ()  # drawn at 0, 1 and so on
-
-    @classmethod
-    def of(cls, name: str, field: Field, values: np.ndarray) -> "_Scale":
-        if levels := (False, True) if field.boolean else field.levels:
-            return cls(field, name, (-0.5, len(levels) - 0.5), levels=levels)
-        room = 0.04 * (np.ptp(values) or abs(values[0]) or 1)
-        ends = values.min() - room, values.max() + room
-        if field.kind == "number":
-            return cls(field, f"{name} - {field.origin}" if field.origin else name, ends)
-        if field.kind in ("datetime", "instant"):
-            zero = dates.date2num(np.datetime64(field.origin, "s"))
-            label = f"{name} (UTC)" if field.kind == "instant" else name
-            return cls(field, label, ends, zero, _SECONDS["days"])
-        longest = np.abs(values + field.origin).max()
-        unit = next((unit for unit in _SECONDS if longest >= 3 * _SECONDS[unit]), "seconds")
-        return cls(field, f"{name} ({unit})", ends, field.origin / _SECONDS[unit], _SECONDS[unit])
-
-    def place(self, values: Any) -> np.ndarray:
-        return self.zero + np.asarray(values) / self.unit
-
-    def mark(self, axis: Axis) -> None:
-        if levels := self.levels:
-            ticks = range(0, len(levels), -(len(levels) // -_MAX_TICKS))
-            labels = [wrap(show_name(levels[tick]), 20, 1) for tick in ticks]
-            crowded = axis.axes.xaxis is axis and len(labels) * max(map(len, labels)) > 50
-            axis.set_ticks(ticks, labels, rotation=90 if crowded else 0, **LITERAL)
-        elif self.field.kind in ("datetime", "instant"):
-            locator = dates.AutoDateLocator(tz="UTC")
-            axis.set_major_locator(locator)
-            axis.set_major_formatter(dates.ConciseDateFormatter(locator, tz="UTC"))
-
-
-@dataclass(frozen=True)
 class _Dots:
     """The rows, where they are drawn."""
 
@@ -136,7 +101,7 @@ class _Dots:
     targets: np.ndarray | None
 
     @classmethod
-    def of(cls, scales: list[_Scale], codes: np.ndarray, targets: np.ndarray | None) -> "_Dots":
+    def of(cls, scales: list[Scale], codes: np.ndarray, targets: np.ndarray | None) -> "_Dots":
         """Levels are jittered, so that their rows do not hide each other."""
         jitter = np.random.default_rng(0).uniform(-0.3, 0.3, codes.shape)
         places = [
@@ -153,7 +118,7 @@ class _Dots:
 
 
 def _rectangles(
-    tree: Tree, columns: list[int], scales: list[_Scale]
+    tree: Tree, columns: list[int], scales: list[Scale]
 ) -> Iterator[tuple[int, np.ndarray]]:
     """Each leaf, with the corners of each piece of it. A set of levels may lie in several."""
     stack = [(0, [[scale.ends] for scale in scales])]
@@ -171,7 +136,7 @@ def _rectangles(
                 stack.append((child, [*region[:side], spans, *region[side + 1 :]]))
 
 
-def _divide(tree: Tree, node: int, scale: _Scale, spans: Spans) -> tuple[Spans, Spans]:
+def _divide(tree: Tree, node: int, scale: Scale, spans: Spans) -> tuple[Spans, Spans]:
     if tree.is_categorical[node]:
         levels = np.concatenate([np.arange(start + 0.5, end) for start, end in spans])
         goes_right = np.isin(levels, tree.right_levels(node))
@@ -190,15 +155,16 @@ def _runs(levels: np.ndarray) -> Spans:
 def _paint_classes(
     ax: Axes, reader: TreeReader, output: int, cells: PolyCollection, leaves: list[int], dots: _Dots
 ) -> None:
+    theme = Theme.of(ax)
     colours = class_colours(reader.shares(0, output))
     shares = reader.tree.value[leaves, output]
-    cells.set_facecolor([tint(colours[row.argmax()], 0.35 * row.max()) for row in shares])
+    cells.set_facecolor([theme.tint(colours[row.argmax()], 0.35 * row.max()) for row in shares])
     key, handles = class_key(reader.class_names[output], colours), []
     for colour, marker in zip(key, _MARKERS, strict=False):
         handles.append(Line2D([], [], color=colour, marker=marker, linestyle=""))
         if dots.targets is not None:
             rows = (np.array(colours) == colour)[dots.targets.astype(int)]
-            dots.draw(ax, rows, color=colour, marker=marker, edgecolors=INK)
+            dots.draw(ax, rows, color=colour, marker=marker, edgecolors=theme.text)
     side_legend(ax, handles, list(key.values()))
 
 

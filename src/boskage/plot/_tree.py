@@ -1,26 +1,32 @@
-"""A tree as boxes, from the root at the left. Lengths are in points, at the natural size."""
+"""A tree as boxes. Lengths are in points, at the natural size."""
 
+import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.collections import LineCollection
+from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties
 from matplotlib.patches import FancyBboxPatch, Rectangle
 from matplotlib.text import Text
 from matplotlib.textpath import text_to_path
 
-from .._utils.validation import NONE, at_least, check
-from ..explain.colours import BLUE, GREY, class_colours, tint
+from .._utils.validation import NONE, at_least, check, one_of
+from ..explain.colours import GREY, VERMILION, class_colours
 from ..explain.layout import tidy_places
+from ..explain.path import explain, show_row_value
 from ..explain.reader import TreeReader
+from ..explain.rows import as_table
 from ..explain.wording import show_number
-from ._canvas import INK, LITERAL, axes, check_output, class_key, wrap
+from ._canvas import LITERAL, axes, check_output, class_key, wrap
+from ._theme import Theme
 
 _FONT, _LINE, _BAR = 9, 11.5, 8
-_PADDING, _ROW_GAP, _COLUMN_GAP = 5, 7, 24
-_LETTERS = 32  # to a line
+_PADDING, _SIBLING_GAP, _LEVEL_GAP = 5, 7, 24
+_LETTERS = {"top-down": 22, "left-right": 32}  # to a line
+_PAGE_WIDTH = 13 * 72
 _MAX_BOXES = 511
 _MAX_INCHES = 100
 # The criteria whose impurity gives a spread in the target's units.
@@ -35,6 +41,8 @@ def tree(
     model: Any,
     *,
     max_depth: int | None = 4,
+    row: Any = None,
+    layout: str = "auto",
     feature_names: Any = None,
     class_names: Any = None,
     precision: int | None = None,
@@ -51,6 +59,11 @@ def tree(
         For an ensemble, pass one of its `estimators_`.
     max_depth : int or None, default=4
         The depth of the deepest node drawn, where the root's is 0.
+    row : dict, series, record, list, or a table of one row, default=None
+        Mark this row's path, with its values. The path is drawn to its leaf at any depth, so
+        `max_depth=0` shows it alone, with the branches that it passes by.
+    layout : {"auto", "top-down", "left-right"}, default="auto"
+        The direction from the root to the leaves. "auto" is top-down unless that is too wide.
     feature_names, class_names : list of str, default=None
         Names to use instead of the columns' own, and of those in `classes_`.
     precision : int, default=None
@@ -61,34 +74,52 @@ def tree(
         The drawing is scaled to fit it. By default a figure of the right size is made.
     """
     check(at_least(0), NONE, max_depth=max_depth, precision=precision)
+    check(one_of("auto", *_LETTERS), layout=layout)
     reader = TreeReader(model, "plot.tree", feature_names, class_names, precision)
     check_output(output, reader.tree.n_outputs)
-    boxes = _arrange(reader, max_depth, output)
-    bars = _ShareBars(reader, output) if reader.classes else _SpreadBars(reader, output, [*boxes])
-    right = max(box.x + box.width for box in boxes.values())
+    path = {} if row is None else _path(model, row)
+    for direction in _LETTERS if layout == "auto" else [layout]:
+        boxes = _make_boxes(reader, max_depth, output, path, _LETTERS[direction])
+        edges = _arrange(reader, boxes, direction == "top-down")
+        right = max(box.x + box.width for box in boxes.values())
+        if right <= _PAGE_WIDTH:
+            break
     bottom = max(box.y + box.height for box in boxes.values())
-    key = _arrange_key(bars.key, right, bottom + 2 * _ROW_GAP)
+
+    is_new, ax = ax is None, axes(ax)
+    ax.set_axis_off()
+    pen = _Pen(ax, Theme.of(ax))
+    bars = (
+        _ShareBars(pen, reader, output)
+        if reader.classes
+        else _SpreadBars(pen, reader, output, [*boxes])
+    )
+    key = _arrange_key(bars.key, right, bottom + 2 * _SIBLING_GAP)
     right = max(right, *(x + _width(words) + 2 * _BAR for x, _, _, words in key))
     width, height = right + 2 * _PADDING, key[-1][1] + _LINE + 2 * _PADDING
-
-    points_to_inch = max(72, max(width, height) / _MAX_INCHES)
-    ax = axes(ax, (width / points_to_inch + 0.1, height / points_to_inch + 0.1))
+    if is_new:
+        points_to_inch = max(72, max(width, height) / _MAX_INCHES)
+        size = width / points_to_inch + 0.1, height / points_to_inch + 0.1
+        cast(Figure, ax.figure).set_size_inches(size)
     ax.set(xlim=(-_PADDING, width - _PADDING), ylim=(height - _PADDING, -_PADDING), aspect="equal")
-    ax.set_axis_off()
-    edges = [_edge(boxes[reader.parents[node]], box) for node, box in boxes.items() if node]
-    ax.add_collection(LineCollection(edges, colors=GREY, linewidths=1, zorder=0), autolim=False)
+
+    for on_path, colour in ((False, GREY), (True, VERMILION)):
+        lines = [edge for node, edge in edges.items() if (node in path) == on_path]
+        style = {"colors": colour, "linewidths": 1 + on_path, "zorder": 0}
+        ax.add_collection(LineCollection(lines, **style), autolim=False)
     for node, box in boxes.items():
-        _draw_box(ax, box, reader.is_leaf(node))
+        pen.box(box, reader.is_leaf(node), node in path if path else None)
         top = box.y + _PADDING + _LINE * len(box.heading) + 1
-        bars.draw(ax, node, box.x + _PADDING, top, box.width - 2 * _PADDING)
+        bars.draw(node, box.x + _PADDING, top, box.width - 2 * _PADDING)
     for x, y, colour, words in key:
-        _block(ax, x, y + (_LINE - _BAR) / 2, _BAR, _BAR, colour)
-        _write(ax, x + 1.5 * _BAR, y, words)
+        pen.block(x, y + (_LINE - _BAR) / 2, _BAR, _BAR, colour)
+        pen.write(x + 1.5 * _BAR, y, words, pen.theme.text)
     return ax
 
 
 @dataclass
 class _Box:
+    depth: int
     heading: list[str]
     details: list[str]
     x: float = 0
@@ -105,48 +136,98 @@ class _Box:
         return max(*widths, 70) + 2 * _PADDING
 
 
-def _arrange(reader: TreeReader, max_depth: int | None, output: int) -> dict[int, _Box]:
+class _Step(NamedTuple):
+    """A row's value in the column that leads to a node, as encoded and in words."""
+
+    code: float
+    value: str
+
+
+def _path(model: Any, row: Any) -> dict[int, _Step | None]:
+    """The nodes that a row passes, and the step to each."""
+    X = as_table(model, row)
+    codes = model._read(X).dense()[0]
+    path: dict[int, _Step | None] = {0: None}
+    for condition, value, node, *_ in explain(model, X).steps:
+        code = float(codes[condition.column])
+        path[node] = _Step(code, show_row_value(value, code, condition.field))
+    return path
+
+
+def _make_boxes(
+    reader: TreeReader,
+    max_depth: int | None,
+    output: int,
+    path: dict[int, _Step | None],
+    letters: int,
+) -> dict[int, _Box]:
     boxes: dict[int, _Box] = {}
-    depths = {}
-    for node, depth in reader.walk(max_depth):
+    stack = [(0, 0)]
+    while stack:
+        node, depth = stack.pop()
         if len(boxes) == _MAX_BOXES:
             raise ValueError(
                 f"With max_depth={max_depth} there are more than {_MAX_BOXES} nodes to draw. "
                 "Lower it, or use export_graphviz."
             )
-        details = _lines(reader.show_output(node, output), reader.show_rows(node))
-        if depth == max_depth and not reader.is_leaf(node):
-            details.append(f"\u2026 splits into {reader.leaf_counts[node]:,} leaves")
-        boxes[node], depths[node] = _Box(_heading(reader, node), details), depth
-
-    width = max(box.least_width for box in boxes.values())  # for all, so that the bars compare
-    lefts = {node: int(reader.tree.children_left[node]) for node in boxes}
-    children = {node: (left, left + 1) for node, left in lefts.items() if left in boxes}
-    sizes = {node: box.height + _ROW_GAP for node, box in boxes.items()}
-    centres = tidy_places(list(boxes), children, sizes)
-    top = min(centres[node] - box.height / 2 for node, box in boxes.items())
-    for node, box in boxes.items():
-        box.x, box.width = depths[node] * (width + _COLUMN_GAP), width
-        box.y = centres[node] - box.height / 2 - top
+        step = path.get(node)
+        details = _lines(reader.show_output(node, output), reader.show_rows(node), letters)
+        if step:
+            details += _lines("this row:", step.value, letters)
+        if not reader.is_leaf(node):
+            if node in path or max_depth is None or depth < max_depth:
+                left = int(reader.tree.children_left[node])
+                stack += (left + 1, depth + 1), (left, depth + 1)
+            else:
+                details.append(f"\u2026 {reader.leaf_counts[node]:,} leaves below")
+        boxes[node] = _Box(depth, _heading(reader, node, step, letters), details)
     return boxes
 
 
-def _heading(reader: TreeReader, node: int) -> list[str]:
+def _arrange(reader: TreeReader, boxes: dict[int, _Box], top_down: bool) -> dict[int, np.ndarray]:
+    """Place the boxes, and return the line that leads to each."""
+    width = max(box.least_width for box in boxes.values())  # for all, so that the bars compare
+    across = {node: width if top_down else box.height for node, box in boxes.items()}
+    along = {node: box.height if top_down else width for node, box in boxes.items()}
+    lengths = np.zeros(max(box.depth for box in boxes.values()) + 2)
+    np.maximum.at(lengths, [box.depth + 1 for box in boxes.values()], list(along.values()))
+    starts = lengths.cumsum() + _LEVEL_GAP * np.arange(len(lengths))
+
+    lefts = {node: int(reader.tree.children_left[node]) for node in boxes}
+    children = {node: (left, left + 1) for node, left in lefts.items() if left in boxes}
+    sizes = {node: size + _SIBLING_GAP for node, size in across.items()}
+    centres = tidy_places(list(boxes), children, sizes)
+    first = min(centres[node] - across[node] / 2 for node in boxes)
+    edges, order = {}, slice(None, None, 1 if top_down else -1)
+    for node, box in boxes.items():
+        centre, start = centres[node] - first, starts[box.depth]
+        box.width, (box.x, box.y) = width, (centre - across[node] / 2, start)[order]
+        if node:
+            parent, bend = int(reader.parents[node]), start - _LEVEL_GAP / 2
+            above, end = centres[parent] - first, starts[box.depth - 1] + along[parent]
+            corners = [(above, end), (above, bend), (centre, bend), (centre, start)]
+            edges[node] = np.array(corners)[:, order]
+    return edges
+
+
+def _heading(reader: TreeReader, node: int, step: _Step | None, letters: int) -> list[str]:
     if node == 0:
         return ["all rows"]
-    condition = reader.condition(node)
+    condition = reader.condition(node, step.code if step else None)
+    among = reader.levels_reaching(int(reader.parents[node]), condition.column)
     for max_levels in range(8, 0, -1):
-        words = condition.predicate("\u2264", max_levels)
-        if len(words) < 2.2 * _LETTERS:
+        words = condition.predicate("\u2264", max_levels, among)
+        if len(words) < 66:
             break
-    return _lines(condition.feature, words)
+    words = re.sub(r"\.\.\. (\S+) more}", "\u2026\u00a0\\1\u00a0more}", words)  # stays on one line
+    return _lines(condition.feature, words, letters)
 
 
-def _lines(first: str, second: str) -> list[str]:
+def _lines(first: str, second: str, letters: int) -> list[str]:
     """On one line if they fit, and otherwise each on its own."""
-    if len(first) + len(second) < _LETTERS:
+    if len(first) + len(second) < letters:
         return [f"{first} {second}"]
-    return f"{wrap(first, _LETTERS, 3)}\n{wrap(second, _LETTERS, 4)}".split("\n")
+    return f"{wrap(first, letters, 3)}\n{wrap(second, letters, 5)}".split("\n")
 
 
 def _arrange_key(
@@ -164,57 +245,75 @@ def _arrange_key(
     return entries
 
 
-def _edge(parent: _Box, child: _Box) -> list[tuple[float, float]]:
-    start, end = parent.y + parent.height / 2, child.y + child.height / 2
-    bend = child.x - _COLUMN_GAP / 2
-    return [(parent.x + parent.width, start), (bend, start), (bend, end), (child.x, end)]
+@dataclass(frozen=True)
+class _Pen:
+    ax: Axes
+    theme: Theme
 
+    def box(self, box: _Box, is_leaf: bool, on_path: bool | None) -> None:
+        """`on_path` is None if no path is marked."""
+        theme = self.theme
+        frame = FancyBboxPatch((box.x, box.y), box.width, box.height, "round,pad=0,rounding_size=4")
+        frame.set_facecolor(theme.tint(GREY, (0.22 if theme.is_dark else 0.11) * is_leaf))
+        frame.set(edgecolor=VERMILION if on_path else GREY, linewidth=1.6 if on_path else 0.8)
+        self.ax.add_artist(frame)
+        x, y = box.x + _PADDING, box.y + _PADDING
+        colour = theme.tint(theme.text, 0.55 if on_path is False else 0.9)
+        for row, line in enumerate(box.heading):
+            self.write(x, y + row * _LINE, line, colour, "bold")
+        for row, line in enumerate(box.details, len(box.heading)):
+            self.write(x, y + row * _LINE + _BAR + 4, line, colour)
 
-def _draw_box(ax: Axes, box: _Box, is_leaf: bool) -> None:
-    frame = FancyBboxPatch((box.x, box.y), box.width, box.height, "round,pad=0,rounding_size=4")
-    frame.set(facecolor="#f4f4f4" if is_leaf else "white", edgecolor=GREY, linewidth=0.8)
-    ax.add_artist(frame)
-    x, y = box.x + _PADDING, box.y + _PADDING
-    for row, line in enumerate(box.heading):
-        _write(ax, x, y + row * _LINE, line, "bold")
-    for row, line in enumerate(box.details, len(box.heading)):
-        _write(ax, x, y + row * _LINE + _BAR + 4, line)
+    def write(self, x: float, top: float, words: str, colour: str, weight: str = "normal") -> None:
+        text = _ScaledText(
+            x, top + _FONT, words, color=colour, weight=weight, size=_FONT, **LITERAL
+        )
+        text.set_in_layout(False)
+        self.ax.add_artist(text)
+
+    def block(self, x: float, y: float, width: float, height: float, colour: str) -> None:
+        self.ax.add_artist(Rectangle((x, y), width, height, facecolor=colour, linewidth=0))
 
 
 class _ShareBars:
-    def __init__(self, reader: TreeReader, output: int) -> None:
-        self.reader, self.output = reader, output
+    def __init__(self, pen: _Pen, reader: TreeReader, output: int) -> None:
+        self.pen, self.reader, self.output = pen, reader, output
         self.colours = np.array(class_colours(reader.shares(0, output)))
         self.key = class_key(reader.class_names[output], self.colours.tolist())
 
-    def draw(self, ax: Axes, node: int, x: float, y: float, width: float) -> None:
+    def draw(self, node: int, x: float, y: float, width: float) -> None:
         shares = self.reader.shares(node, self.output)
         for colour in self.key:
             if length := width * shares[self.colours == colour].sum():
-                _block(ax, x, y, length, _BAR, colour)
+                self.pen.block(x, y, length, _BAR, colour)
                 x += length
 
 
 class _SpreadBars:
-    def __init__(self, reader: TreeReader, output: int, nodes: list[int]) -> None:
-        tree = reader.tree
+    def __init__(self, pen: _Pen, reader: TreeReader, output: int, nodes: list[int]) -> None:
+        self.pen, self.mark, tree = pen, pen.theme.blue, reader.tree
+        self.band, self.track = pen.theme.tint(self.mark, 0.45), pen.theme.tint(GREY, 0.3)
         self.values, self.spreads = tree.values[:, output], np.zeros(tree.node_count)
         band = {}
         if tree.n_outputs == 1 and reader.criterion in _SPREADS:  # outputs share one impurity
             name, spread = _SPREADS[reader.criterion]
             self.spreads = spread(np.maximum(tree.impurity, 0))
-            band[tint(BLUE, 0.4)] = f"\u00b1 one {name}"
+            band[self.band] = f"\u00b1 one {name}"
         self.low = (self.values - self.spreads)[nodes].min()
         self.high = (self.values + self.spreads)[nodes].max()
         ends = (show_number(end, reader.digits[output]) for end in (self.low, self.high))
-        self.key = {BLUE: "prediction", **band, "#e2e2e2": "scale from {} to {}".format(*ends)}
+        self.key = {
+            self.mark: "prediction",
+            **band,
+            self.track: "scale from {} to {}".format(*ends),
+        }
 
-    def draw(self, ax: Axes, node: int, x: float, y: float, width: float) -> None:
+    def draw(self, node: int, x: float, y: float, width: float) -> None:
         marks = self.values[node] + np.array([-1, 0, 1]) * self.spreads[node]
         start, middle, end = np.interp(marks, (self.low, self.high), (x + 1, x + width - 1))
-        _block(ax, x, y + 1, width, _BAR - 2, "#e2e2e2")
-        _block(ax, start, y + 1, end - start, _BAR - 2, tint(BLUE, 0.4))
-        _block(ax, middle - 1, y, 2, _BAR, BLUE)
+        self.pen.block(x, y + 1, width, _BAR - 2, self.track)
+        self.pen.block(start, y + 1, end - start, _BAR - 2, self.band)
+        self.pen.block(middle - 1, y, 2, _BAR, self.mark)
 
 
 class _ScaledText(Text):
@@ -227,17 +326,7 @@ class _ScaledText(Text):
         super().draw(renderer)
 
 
-def _write(ax: Axes, x: float, top: float, words: str, weight: str = "normal") -> None:
-    text = _ScaledText(x, top + _FONT, words, color=INK, weight=weight, size=_FONT, **LITERAL)
-    text.set_in_layout(False)
-    ax.add_artist(text)
-
-
 def _width(words: str, weight: str = "normal") -> float:
     """With room for hinting, which widens small letters."""
     font = FontProperties(size=_FONT, weight=weight)
     return 1.05 * text_to_path.get_text_width_height_descent(words, font, ismath=False)[0]
-
-
-def _block(ax: Axes, x: float, y: float, width: float, height: float, colour: str) -> None:
-    ax.add_artist(Rectangle((x, y), width, height, facecolor=colour, linewidth=0))
