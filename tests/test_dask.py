@@ -156,15 +156,33 @@ def test_each_row_is_in_one_share_and_classes_are_spread_evenly(client):
     X_parts = da.from_array(X, (chunks, 1))
     # A tree that has seen all its rows has a leaf for each.
     whole = RandomForestRegressor(4, bootstrap=False, random_state=0)
-    trees = [member.tree_ for member in fit(whole, X_parts, X[:, 0], client)]
+    trees = [member.tree_ for member in fit(whole, X_parts, X[:, 0], client, n_shares=5)]
     shares = [tree.value[tree.is_leaf].ravel() for tree in trees]
     np.testing.assert_array_equal(np.sort(np.concatenate(shares)), X[:, 0])
     assert sorted(map(len, shares)) == [250, 251, 251, 251]
 
-    model = fit(RandomForestClassifier(4, bootstrap=False, random_state=0), X_parts, y, client)
+    model = RandomForestClassifier(4, bootstrap=False, random_state=0)
+    assert fit(model, X_parts, y, client, n_shares=5).n_shares_ == 4
     counts = [member.tree_.value[0, 0] * member.tree_.n_node_samples[0] for member in model]
     np.testing.assert_allclose(counts, np.tile(np.bincount(y) / 4, (4, 1)), atol=2)
     assert np.min(counts) >= 1
+
+
+def test_the_default_is_the_fewest_shares_that_fit_in_memory(client, monkeypatch):
+    X = np.random.default_rng(0).normal(size=(2000, 10))
+    parts, model = (da.from_array(X, (250, -1)), X[:, 0]), RandomForestRegressor(20, random_state=0)
+    assert fit(model, *parts, client).n_shares_ == 1
+    assert_identical(model, clone(model).fit(X, X[:, 0]))
+
+    # A row takes 232 bytes in each of two threads, and 64 more of scratch: 1,184,000 in all.
+    workers = {"large": (10**9, 2), "small": (400_000, 2)}
+    monkeypatch.setattr(client, "run", lambda function: workers)
+    with pytest.warns(UserWarning, match="one of 5 shares of the rows, which costs accuracy. Give"):
+        assert fit(model, *parts, client).n_shares_ == 5
+    assert_identical(model, fit(clone(model), *parts, client, n_shares=5))
+    with pytest.warns(UserWarning, match="one of 2 shares .* may not fit"):
+        fit(model.set_params(n_estimators=2), *parts, client)
+    assert not hasattr(model.fit(X, X[:, 0]), "n_shares_")
 
 
 def test_sorted_data_scores_as_well_as_shuffled(client):
@@ -172,7 +190,8 @@ def test_sorted_data_scores_as_well_as_shuffled(client):
     scores = []
     for rows in (np.arange(6000), np.lexsort((X[:6000, 0], y[:6000]))):
         model = RandomForestClassifier(48, random_state=0)
-        fit(model, da.from_array(X[rows], (1500, 5)), da.from_array(y[rows], 1000), client)
+        parts = da.from_array(X[rows], (1500, 5)), da.from_array(y[rows], 1000)
+        fit(model, *parts, client, n_shares=4)
         scores.append(model.score(X[6000:], y[6000:]))
     assert min(scores) > 0.75
     assert scores[1] == pytest.approx(scores[0], abs=0.015)
@@ -196,7 +215,7 @@ def test_a_collection_is_never_gathered(client):
     model = RandomForestClassifier(8, max_depth=3, max_features=None, random_state=0)
     client.register_plugin(Sizes())
     try:
-        fit(model, X, X[:, 0] > 0, client)
+        fit(model, X, X[:, 0] > 0, client, n_shares=8)
         largest = client.run(lambda dask_worker: max(dask_worker.largest.values(), default=0))
     finally:
         client.unregister_worker_plugin("sizes")
@@ -232,11 +251,12 @@ def test_sparse_chunks(client):
 
 def test_a_model_of_shares_is_ordinary_but_has_no_out_of_bag_results(client, tmp_path):
     X, y, _ = mixed_frame()
-    model = fit(RandomForestRegressor(6), *partitioned(20, X, y), client)
+    model = fit(RandomForestRegressor(6), *partitioned(20, X, y), client, n_shares=20)
     assert len(model) == len(model.estimators_) == 6
     assert model.score(X, y) > 0.9
     model.save(tmp_path / "forest")
     assert_identical(load(tmp_path / "forest"), model)
+    assert load(tmp_path / "forest").n_shares_ == 6
     assert "900" in model.describe()
     for call in (partial(model.oob_curve, X, y), lambda: model.estimators_samples_):
         with pytest.raises(ValueError, match="keeps no record of the rows"):
@@ -385,10 +405,11 @@ def test_killing_a_worker_in_mid_fit_gives_the_same_forest(client, tmp_path, in_
     X, y, _ = mixed_frame()
     data = (X, y) if in_memory else partitioned(4, X, y)
     model = RandomForestRegressor(24, random_state=0)
-    calm = fit(clone(model), *data, client)
+    options = {} if in_memory else {"n_shares": 4}
+    calm = fit(clone(model), *data, client, **options)
     client.register_plugin(Killer(), name="killer")
     try:
-        fit(model, *data, client)
+        fit(model, *data, client, **options)
     finally:
         client.wait_for_workers(2)
         client.unregister_worker_plugin("killer")

@@ -37,6 +37,7 @@ class Bagged(EnsembleModel):
         _batches_: Sequence[tuple[RowSampler, np.ndarray]] = field(init=False)
         _fingerprints_: Sequence[str] = field(init=False)
         _backend: Backend = field(init=False)
+        n_shares_: int = field(init=False)  # after a fit on a Dask collection
     else:
         _batches_ = _fingerprints_ = ()
         _backend = staticmethod(grow_locally)

@@ -57,6 +57,7 @@ FOREST = MODEL.extend(
     required("_entropy_"),
     required("_batches_", BATCHES),
     optional("_fingerprints_"),
+    optional("n_shares_"),
     optional("oob_score_"),
     optional("oob_prediction_"),
     optional("oob_decision_function_"),

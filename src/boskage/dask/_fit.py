@@ -15,7 +15,7 @@ from ..bagging import Bagging
 from ..forest import Forest
 from ._growing import grow_on_copies
 from ._partitions import split_into_partitions
-from ._shares import grow_on_shares
+from ._shares import GrowOnShares
 from ._survey import survey
 
 M = TypeVar("M", bound=Bagged)
@@ -51,8 +51,9 @@ def fit(
     groups : array-like, default=None
         As in `model.fit`, for a table in memory.
     n_shares : int, default=None
-        For a Dask collection: by default the number of partitions, and never more than the number
-        of trees. Fewer shares are more accurate, and each must fit in a worker's memory.
+        For a Dask collection, and never more than the number of trees. Fewer shares are more
+        accurate, so the default is the fewest that the workers' memory allows, with a warning if
+        that is more than 1. The model records it in `n_shares_`.
 
     Returns
     -------
@@ -75,9 +76,12 @@ def fit(
     client = client or get_client()
     partitions = split_into_partitions(X, y, sample_weight)
     # The ordinary fit learns columns and classes from a few rows that show them all.
-    X_shown, y_shown, sizes = survey(client, partitions, tree.categorical_features, model)
-    backend = partial(grow_on_shares, client, partitions, sizes, n_shares or len(partitions))
-    return model._fit_with(backend, X_shown, y_shown, None, None)
+    found = survey(client, partitions, tree.categorical_features, model)
+    backend = GrowOnShares(client, partitions, found, n_shares)
+    model._fit_with(backend, found.X, found.y, None, None)
+    if backend.n_shares:
+        model.n_shares_ = backend.n_shares
+    return model
 
 
 def _tree_estimator(model: Any) -> TreeBased:

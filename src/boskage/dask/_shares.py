@@ -1,6 +1,8 @@
 """Deal the rows of a Dask collection into shares, and grow some of the trees on each."""
 
 import itertools
+from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,44 +16,64 @@ from .._training.data import Data
 from .._training.forest import ForestParameters, Grow, Progress
 from .._training.row_sampler import RowSampler
 from ._growing import RankedData, grow_as_tasks, sent_once
+from ._memory import choose_n_shares
 from ._partitions import Partition, naming_partition, partition_weights
-from ._survey import stack
+from ._survey import Survey, stack
 
 Piece = tuple[Any, np.ndarray, np.ndarray]  # the table, targets and weights of some rows
 
 
-def grow_on_shares(
-    client: Client,
-    partitions: list[Partition],
-    sizes: list[int],
-    most_shares: int,
-    forest: ForestParameters,
-    shown: Data,
-    groups: None,
-    n_threads: int,
-    progress: Progress,
-) -> tuple[RowSampler, Grow]:
-    """The backend for a Dask collection. `shown` gives only the schema and the classes."""
+@dataclass
+class GrowOnShares:
+    """The backend for a Dask collection."""
 
-    def grow(seeds: np.ndarray, features: np.ndarray | None) -> list[Tree]:
+    client: Client
+    partitions: list[Partition]
+    survey: Survey
+    wanted: int | None
+    n_shares: int = 0  # once trees have been grown
+
+    def __call__(
+        self,
+        forest: ForestParameters,
+        shown: Data,
+        groups: None,
+        n_threads: int,
+        progress: Progress,
+    ) -> tuple[RowSampler, Grow]:
+        """`shown` gives only the schema and the classes."""
+        # No table of the user's holds a share's rows in their order, so no draws are recorded.
+        n_rows = min(sum(self.survey.sizes), MAX_ROWS)
+        sampler = RowSampler(n_rows, None, np.array([0, n_rows]), np.array([0]), True, None)
+        return sampler, partial(self._grow, forest, shown, progress)
+
+    def _grow(
+        self,
+        forest: ForestParameters,
+        shown: Data,
+        progress: Progress,
+        seeds: np.ndarray,
+        features: np.ndarray | None,
+    ) -> list[Tree]:
         if not len(seeds):
             return []
-        n_shares = int(min(most_shares, len(seeds), sum(sizes)))
+        sizes = self.survey.sizes
+        most = min(len(seeds), sum(sizes))
+        n_shares = int(
+            min(self.wanted or choose_n_shares(self.client, self.survey, shown, most), most)
+        )
         distributor = sent_once(RowDistributor(forest, shown, sizes, n_shares, int(seeds[0])))
         deals = [
             delayed(RowDistributor.deal)(distributor, number, *partition)
-            for number, partition in enumerate(partitions)
+            for number, partition in enumerate(self.partitions)
             if sizes[number]
         ]
         ranked_sets = [
             delayed(RowDistributor.collect)(distributor, *(deal[share] for deal in deals))
             for share in range(n_shares)
         ]
-        return grow_as_tasks(client, ranked_sets, progress, seeds, features)
-
-    # No table of the user's holds a share's rows in their order, so the sampler records no draws.
-    n_rows = min(sum(sizes), MAX_ROWS)
-    return RowSampler(n_rows, None, np.array([0, n_rows]), np.array([0]), True, None), grow
+        self.n_shares = n_shares
+        return grow_as_tasks(self.client, ranked_sets, progress, seeds, features)
 
 
 class RowDistributor:

@@ -34,6 +34,7 @@ class Survey(NamedTuple):
     X: Any  # None if there are no rows
     y: Any
     sizes: list[int]  # of each partition, in rows that have weight
+    n_values: int  # in all partitions; of sparse ones, only those that are stored
 
 
 def survey(
@@ -61,21 +62,22 @@ def _survey_partition(thin: Any, number: int, X: Any, y: Any, sample_weight: Any
         if y.shape[0] != n_rows:
             raise ValueError(f"X has {n_rows} rows, but y has {y.shape[0]}.")
         if n_rows == 0:
-            return Survey(None, None, [0])
+            return Survey(None, None, [0], 0)
         size = int(np.count_nonzero(partition_weights(sample_weight, n_rows)))
+        n_values = X.nnz if sparse.issparse(X) else n_rows * X.shape[1]
         X, y = thin(X, y)
-    return Survey(X, y, [size])
+    return Survey(X, y, [size], n_values * size // n_rows)
 
 
 def _pool(thin: Any, *surveys: Survey) -> Survey:
     sizes = [size for found in surveys for size in found.sizes]
     filled = [found for found in surveys if found.X is not None]
     if not filled:
-        return Survey(None, None, sizes)
+        return Survey(None, None, sizes, 0)
     tables = [found.X for found in filled]
     _refuse_mixed_columns(list(map(open_table, tables)))
     X, y = thin(stack(tables), stack([found.y for found in filled]))
-    return Survey(X, y, sizes)
+    return Survey(X, y, sizes, sum(found.n_values for found in filled))
 
 
 def _refuse_mixed_columns(sources: list[Source]) -> None:
