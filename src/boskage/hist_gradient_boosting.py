@@ -137,11 +137,10 @@ class HistGradientBoosting(GradientBoosting):
     def _stops_early(self) -> bool:
         return bool(self.early_stopping)
 
-    def _split(self, rows: Rows) -> tuple[Rows, Rows | None]:
-        self.do_early_stopping_ = self.early_stopping != "auto" or len(rows.weights) > _MANY_ROWS
-        if self.do_early_stopping_ and self.validation_fraction is not None:
-            return super()._split(rows)
-        return rows, None
+    def _holds_out(self, n_rows: int) -> bool:
+        is_auto = self.early_stopping == "auto"
+        self.do_early_stopping_ = n_rows > _MANY_ROWS if is_auto else self._stops_early()
+        return self.do_early_stopping_ and self.validation_fraction is not None
 
     @property
     def _has_scorer(self) -> bool:
@@ -152,12 +151,16 @@ class HistGradientBoosting(GradientBoosting):
         """scikit-learn halves the squared error."""
         return 0.5 if self.loss == "squared_error" else 1.0
 
-    def _as_scores(self, losses: list[float], rows: Rows) -> list[float]:
-        """The negative of scikit-learn's losses, which lack the terms that depend on y alone."""
-        y, constant = rows.target.values, 0.0
-        if self.loss in ("poisson", "gamma"):
-            terms = xlogy(y, y) - y if self.loss == "poisson" else -1 - np.log(y)
-            constant = np.average(terms.mean(axis=1), weights=rows.weights)
+    def _loss_constant(self, rows: Rows) -> float:
+        """The terms that depend on y alone, which scikit-learn's losses lack."""
+        if self.loss not in ("poisson", "gamma"):
+            return 0.0
+        y = rows.target.values
+        terms = xlogy(y, y) - y if self.loss == "poisson" else -1 - np.log(y)
+        return np.average(terms.mean(axis=1), weights=rows.weights)
+
+    def _as_scores(self, losses: list[float], constant: float) -> list[float]:
+        """The negative of scikit-learn's losses."""
         return [constant - self._loss_factor * loss for loss in losses]
 
     def _earlier_scores(self, name: str) -> np.ndarray:
@@ -186,9 +189,11 @@ class HistGradientBoosting(GradientBoosting):
         """With early stopping, the history has scores even if they come from the loss."""
         ensemble, history = super()._boost(earlier, rows, held_out, settings, stopping)
         if stopping and not self._has_scorer:
-            history.train_score.extend(self._as_scores(history.train_loss, rows))
+            constant = self._loss_constant(rows)
+            history.train_score.extend(self._as_scores(history.train_loss, constant))
             if held_out:
-                history.score.extend(self._as_scores(history.validation_loss, held_out))
+                constant = self._loss_constant(held_out)
+                history.score.extend(self._as_scores(history.validation_loss, constant))
         return ensemble, history
 
     def _keep(self, ensemble: Ensemble, history: History) -> None:

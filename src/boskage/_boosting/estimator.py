@@ -33,7 +33,14 @@ from .._utils.validation import (
 from ..tree import DecisionTreeRegressor
 from .finish import weighted_by_counts
 from .hold_out import split_rows
-from .loop import BoostingSettings, boost, count_rounds, start_ensemble, trees_per_round
+from .loop import (
+    BoostingSettings,
+    LocalRounds,
+    boost,
+    count_rounds,
+    start_ensemble,
+    trees_per_round,
+)
 from .model import BoostedTrees
 from .objective import Objective
 from .offsets import check_width, find_offset_column, without_column
@@ -288,26 +295,16 @@ class GradientBoosting(BoostedTrees, TreeBased):
         groups: Any = None,
         held_out: tuple[Any, ...] | None = None,
     ) -> None:
-        data = self._learn_data(X, y, sample_weight, self.categorical_features)
-        if self._classes_ is not None and len(self.classes_) < 2:
-            raise ValueError("y has 1 class, and boosting needs at least 2.")
-        self._settle_entropy()
-        self._settle_offset(offset)
+        data = self._begin_fit(X, y, sample_weight, offset)
         rows = train = self._rows(data, X, "", offset, groups)
         validation = None
         if held_out is not None:
             with _blaming_held_out_rows():
                 data = self._read_data(*held_out[:3])
             validation = self._rows(data, held_out[0], "_val", *held_out[3:])
-        elif self._stops_early():
+        elif self._holds_out(len(rows.weights)):
             train, validation = self._split(rows)
-        self.max_features_ = self._tree_parameters().count_candidates(self.n_features_in_)
-        earlier = None
-        if self._has_trees:
-            earlier = self._ensemble_ if self._weighs_rows_ else weighted_by_counts(self._ensemble_)
-            self._check_growth(self.n_estimators, count_rounds(earlier), "rounds")
-        self._weighs_rows_ = True
-
+        earlier = self._earlier_rounds()
         settings, stopping = self._settings(), self._stopping(validation, earlier is None)
         ensemble, history = self._boost(earlier, train, validation, settings, stopping)
         if self.refit and validation is not None:
@@ -320,6 +317,25 @@ class GradientBoosting(BoostedTrees, TreeBased):
         if self._offset_column_ is not None and earlier is None:
             self._offset_mean_ = self._mean_offset(train)
         self._keep(ensemble, history)
+
+    def _begin_fit(self, X: Any, y: Any, sample_weight: Any, offset: Any) -> Data:
+        """Learn the columns and classes, and all else that comes before the rounds."""
+        data = self._learn_data(X, y, sample_weight, self.categorical_features)
+        if self._classes_ is not None and len(self.classes_) < 2:
+            raise ValueError("y has 1 class, and boosting needs at least 2.")
+        self._settle_entropy()
+        self._settle_offset(offset)
+        self.max_features_ = self._tree_parameters().count_candidates(self.n_features_in_)
+        return data
+
+    def _earlier_rounds(self) -> Ensemble | None:
+        """Those that a warm start adds to."""
+        earlier = None
+        if self._has_trees:
+            earlier = self._ensemble_ if self._weighs_rows_ else weighted_by_counts(self._ensemble_)
+            self._check_growth(self.n_estimators, count_rounds(earlier), "rounds")
+        self._weighs_rows_ = True
+        return earlier
 
     def _settle_offset(self, offset: Any) -> None:
         column = self.offset_column
@@ -346,6 +362,10 @@ class GradientBoosting(BoostedTrees, TreeBased):
     def _stops_early(self) -> bool:
         """Whether rows are held out even if the user gives none."""
         return self.n_iter_no_change is not None
+
+    def _holds_out(self, n_rows: int) -> bool:
+        """Whether a fit on so many rows, with no X_val, holds out some of them."""
+        return self._stops_early()
 
     def _split(self, rows: Rows) -> tuple[Rows, Rows | None]:
         """The rows to train on, and those held out."""
@@ -392,13 +412,7 @@ class GradientBoosting(BoostedTrees, TreeBased):
             if part is not None and part.offset is not None:
                 check_width(part.offset, width, objective.link)
         ensemble = earlier or start_ensemble(objective, rows.offset, self.init == "zero")
-        if (objective.link, width) != (ensemble.link, len(ensemble.offset)):
-            raise ValueError(
-                f"A warm start cannot change to loss={self.loss!r}, or to other quantiles."
-            )
-        n_trees = 1 if self.multi_strategy == "multi_output_tree" else width
-        if earlier and trees_per_round(earlier) != n_trees:
-            raise ValueError("A warm start cannot change multi_strategy.")
+        n_trees = self._count_trees_per_round(ensemble, objective)
         train, validation = Scores(rows.table, objective, ensemble, rows.offset), None
         if held_out is not None:
             other = self._objective(held_out, threads)
@@ -412,8 +426,20 @@ class GradientBoosting(BoostedTrees, TreeBased):
             if self._n_scored_training_rows:
                 scorers.append(self._scorer(rows, train, self._n_scored_training_rows))
         learner = TreeLearner(self._tree_parameters(), rows, threads.size, n_newton=n_trees)
-        stopping = stopping or Stopping()
-        return boost(ensemble, learner, train, validation, settings, stopping, *scorers)
+        rounds = LocalRounds(learner, train, validation, settings)
+        return boost(ensemble, rounds, settings, stopping or Stopping(), *scorers)
+
+    def _count_trees_per_round(self, ensemble: Ensemble, objective: Objective) -> int:
+        """Raises unless such rounds can be added to the ensemble."""
+        width = len(objective.targets)
+        if (objective.link, width) != (ensemble.link, len(ensemble.offset)):
+            raise ValueError(
+                f"A warm start cannot change to loss={self.loss!r}, or to other quantiles."
+            )
+        n_trees = 1 if self.multi_strategy == "multi_output_tree" else width
+        if ensemble.trees and trees_per_round(ensemble) != n_trees:
+            raise ValueError("A warm start cannot change multi_strategy.")
+        return n_trees
 
     def _scorer(
         self, rows: Rows, scores: Scores, n_rows: int | None = None

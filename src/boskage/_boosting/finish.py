@@ -21,21 +21,21 @@ def finish_tree(grown: GrownTree, objective: Objective) -> Tree:
     if has_all_rows and objective.unit_hessians:
         return tree if values is tree.values else tree.with_arrays(values=values)
     if has_all_rows and objective.equal_weights:
-        return _reweighted(tree, tree.counts.astype(np.float64), values)
+        return reweighted(tree, tree.counts.astype(np.float64), values)
     weights = sum_by_leaf(objective.weights, grown.leaf_of_row, tree.node_count)
     sum_from_leaves(tree.parents, weights[:, None])
-    return _reweighted(tree, weights, values)
+    return reweighted(tree, weights, values)
 
 
 def weighted_by_counts(ensemble: Ensemble) -> Ensemble:
     """For a model from 0.1.0, whose nodes hold sums of hessians but not of the rows' weights."""
     if ensemble.link == "identity":  # whose hessians were the weights
         return ensemble
-    trees = (_reweighted(t, t.counts.astype(np.float64), t.values) for t in ensemble.trees)
+    trees = (reweighted(t, t.counts.astype(np.float64), t.values) for t in ensemble.trees)
     return replace(ensemble, trees=tuple(trees))
 
 
-def _reweighted(tree: Tree, weights: np.ndarray, values: np.ndarray) -> Tree:
+def reweighted(tree: Tree, weights: np.ndarray, values: np.ndarray) -> Tree:
     """A node's weight times its impurity stays the same, and so do the gains of the splits."""
     impurity = tree.impurity * (tree.weighted_n_node_samples / weights)
     return tree.with_arrays(weighted_n_node_samples=weights, impurity=impurity, values=values)

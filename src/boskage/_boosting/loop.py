@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 import numpy as np
 
@@ -49,11 +50,53 @@ def count_rounds(ensemble: Ensemble) -> int:
     return len(ensemble.trees) // trees_per_round(ensemble)
 
 
+class Rounds(Protocol):
+    """What `boost` needs of the rows, whether they are in this process or on a cluster."""
+
+    n_trees: int  # in a round
+
+    def add(self, seeds: np.ndarray) -> list[Tree]:
+        """Grow a round's trees, and move all rows' scores along them."""
+
+    def losses(self) -> tuple[float, float | None]:
+        """The mean loss of the training rows, NaN if there is none, and of any held-out rows."""
+
+
+class LocalRounds:
+    """If the learner grows one tree a round for several columns, its leaves hold vectors."""
+
+    def __init__(
+        self,
+        learner: TreeLearner,
+        train: Scores,
+        held_out: Scores | None,
+        settings: BoostingSettings,
+    ) -> None:
+        self.learner, self.train, self.held_out = learner, train, held_out
+        self.n_trees = learner.n_newton
+        self.rate, self.sampler = settings.learning_rate, None
+        if settings.subsample < 1:
+            weights = train.objective.weights
+            self.sampler = RowSampler.make(weights, settings.subsample, False).kernel()
+        self.leaf_buffers = np.zeros((len(learner.pools), train.table.n_rows), np.uint32)
+
+    def add(self, seeds: np.ndarray) -> list[Tree]:
+        drawn = self.sampler.counts(seeds[0]) if self.sampler else None
+        step = descend if self.n_trees == len(self.train.raw) else descend_together
+        trees = step(self.learner, self.train, seeds, self.rate, drawn, self.leaf_buffers)
+        if self.held_out:
+            for column, tree in enumerate(trees):
+                self.held_out.add(column, tree, self.rate, self.held_out.objective.threads)
+        return trees
+
+    def losses(self) -> tuple[float, float | None]:
+        loss = self.train.evaluate()
+        return loss, self.held_out.evaluate(gradients=False) if self.held_out else None
+
+
 def boost(
     ensemble: Ensemble,
-    learner: TreeLearner,
-    train: Scores,
-    held_out: Scores | None,
+    rounds: Rounds,
     settings: BoostingSettings,
     stopping: Stopping,
     scorer: Callable[[Ensemble], float] | None = None,
@@ -61,24 +104,19 @@ def boost(
 ) -> tuple[Ensemble, History]:
     """Add rounds to the ensemble, and return it with the figures of all the rounds that were run.
 
-    `scorer` is given the model so far, and may read the raw scores in `train` and `held_out`.
-    So is `train_scorer`, whose figures are only recorded. If the learner grows one tree a round
-    (`n_newton=1`) for several columns of scores, its leaves hold vectors.
+    `scorer` is given the model so far, and may read the rows' raw scores. So is `train_scorer`,
+    whose figures are only recorded.
     """
-    width, n_fitted, rate = learner.n_newton, count_rounds(ensemble), settings.learning_rate
-    step = descend if width == len(train.raw) else descend_together
+    width, n_fitted, rate = rounds.n_trees, count_rounds(ensemble), settings.learning_rate
     seeds = member_seeds(settings.entropy, settings.n_rounds * width).reshape(-1, width)
-    sampler = None
-    if settings.subsample < 1:
-        sampler = RowSampler.make(train.objective.weights, settings.subsample, False).kernel()
-    leaf_buffers = np.zeros((len(learner.pools), train.table.n_rows), np.uint32)
     trees: list[Tree] = []
     history = History()
 
     def record() -> None:
-        history.train_loss.append(train.evaluate())
-        if held_out:
-            history.validation_loss.append(held_out.evaluate(gradients=False))
+        train_loss, validation_loss = rounds.losses()
+        history.train_loss.append(train_loss)
+        if validation_loss is not None:
+            history.validation_loss.append(validation_loss)
         if train_scorer:
             history.train_score.append(train_scorer(_extended(ensemble, trees, rate)))
         if scorer:
@@ -88,18 +126,14 @@ def boost(
                 raise ValueError(f"scoring gave NaN after round {n_fitted + history.n_rounds}.")
 
     record()
-    if stopping.judges and not (scorer or train.objective.has_loss):
+    if stopping.judges and not scorer and np.isnan(history.train_loss[0]):
         raise ValueError(
             "Held-out rows need something to be judged by. Set scoring, or let the loss function "
             "return (gradients, hessians, losses)."
         )
     with progress_bar(settings.n_rounds - n_fitted, "round", settings.verbose) as progress:
         for own_seeds in seeds[n_fitted:]:
-            drawn = sampler.counts(own_seeds[0]) if sampler else None
-            trees += step(learner, train, own_seeds, rate, drawn, leaf_buffers)
-            if held_out:
-                for column, tree in enumerate(trees[-width:]):
-                    held_out.add(column, tree, rate, held_out.objective.threads)
+            trees += rounds.add(own_seeds)
             record()
             stops = stopping.stops(history)
             if progress or settings.callbacks:

@@ -1,5 +1,7 @@
 """The objectives with curvature, whose leaves take Newton steps."""
 
+from typing import Self
+
 import numpy as np
 from scipy.special import logsumexp
 
@@ -102,6 +104,10 @@ class LogLink(Objective):
         self.mean_y, self._losses = self.mean(self.y), np.empty(len(y))
         # The penalty is in counts. Rates far below 1 would be swamped, so they set their own unit.
         self.unit = min(self.mean_y / (self.mean(self.y > 0) or 1), 1) or 1
+
+    def adopt_units(self, other: Self) -> None:
+        super().adopt_units(other)
+        self.mean_y, self.unit = other.mean_y, other.unit
 
     def check_targets(self, training: bool) -> None:
         if self.y.min() < 0:

@@ -1,6 +1,6 @@
 """What the loop of rounds needs to know of a loss."""
 
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
@@ -34,11 +34,19 @@ class Objective:
         self, y: np.ndarray, weights: np.ndarray, threads: ThreadPool, n_columns: int = 1
     ) -> None:
         self.y, self.threads = np.ascontiguousarray(y[:, 0]), threads
-        self.weights = weights / _typical_weight(weights)
+        self.weight_unit = _typical_weight(weights)
+        self.weights = weights / self.weight_unit
         self.total_weight = self.weights.sum()
         self.equal_weights = bool(weights.min() == weights.max())
         self.targets = np.empty((n_columns, len(weights)))
         self.hessians = np.tile(self.weights, (n_columns, 1))
+
+    def adopt_units(self, other: Self) -> None:
+        """Scale the weights and hessians as `other` does, so that sums over both can be added."""
+        factor, self.weight_unit = self.weight_unit / other.weight_unit, other.weight_unit
+        self.weights *= factor
+        self.hessians *= factor
+        self.total_weight *= factor
 
     def check_targets(self, training: bool) -> None:
         """Raise a ValueError if y does not suit the loss. Held-out rows need only be scored."""

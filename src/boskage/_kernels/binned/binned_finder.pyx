@@ -1,7 +1,6 @@
 """Find a boosted tree's splits between bins, from histograms of rounded gradients."""
 
 from libc.math cimport INFINITY, ceil, floor
-from libc.string cimport memset
 
 from ..common.block_pool cimport BlockPool
 from ..common.memory cimport Arena
@@ -12,13 +11,13 @@ from ..finder.split_finder cimport SplitFinder, TreeInput
 from ..splitter.worker cimport Branch, Task, TreeParameters, may_split
 from ..tree.builder cimport TreeBuilder, add_levels
 from ..tree.monotonic cimport Bounds, bound_children
-from ..tree.nodes cimport MISSING_RIGHT_BIT, MISSING_UNDECIDED, Node, has_level, leaf
+from ..tree.nodes cimport MISSING_RIGHT_BIT, MISSING_UNDECIDED, Node, leaf
 from .candidates cimport Candidates, draw_candidates, is_limited
 from .cells cimport Grid, gradient_of, hessian_of, layout_for
 from .gain cimport NodeSums, best_value, score_node
 from .histogram cimport Filling, Workspace, fill_and_search
-from .row_partition cimport Partition, partition_rows
-from .quantise cimport PART_ROWS, Gradients, measure, quantise
+from .row_partition cimport Partition, mark_left_bins, partition_rows
+from .quantise cimport PART_ROWS, measure, quantise
 from .refit cimport refit_nodes
 from .cut_search cimport Cut, Scratch, Search, list_right_levels
 from .table cimport BinnedFeatures
@@ -38,29 +37,9 @@ cdef enum:
 # Bounds on the L2 penalty in a grid's units: it never divides by 0, nor overflows a float squared.
 cdef double LEAST_L2 = 0.25, MOST_L2 = 1e15
 
-ctypedef struct NodeState:
-    u64 total
-    Grid grid
-    u64* running  # its histogram, or NULL
-    Cut best
-    u64 sets[1]  # see `Interactions`; as long as is needed
-
 
 cdef class BinnedFinder(SplitFinder):
     """For trees grown in parallel, with hessians for weights and Newton steps for targets."""
-
-    cdef BinnedFeatures table
-    cdef TreeParameters parameters
-    cdef Gradients gradients
-    cdef Candidates candidates
-    cdef Workspace* workspaces
-    cdef u8** marks  # for each thread: by bin, or by column for two nodes
-    cdef u32* rows
-    cdef u32* spare[2]
-    cdef const signed char* directions
-    cdef double total_hessian
-    cdef BlockPool states, histograms
-    cdef object owners
 
     def __init__(
         self, BinnedFeatures table, ThreadPool threads, TreeParameters parameters,
@@ -98,7 +77,6 @@ cdef class BinnedFinder(SplitFinder):
                 workspace.partial = <u64*>arena.take(table.n_cells, sizeof(u64))
 
     cdef Status start_tree(self, int thread, const TreeInput* given, Task* root) noexcept nogil:
-        cdef intp row, n = 0
         self.states.take_back_all()
         self.histograms.take_back_all()
         cdef NodeState* state = <NodeState*>self.states.take()
@@ -108,9 +86,19 @@ cdef class BinnedFinder(SplitFinder):
         self.candidates.columns, self.candidates.n_columns = given.features, given.n_features
         root.state, root.pool_size, state.running = state, given.n_features, NULL
         open_all_sets(self.candidates.interactions, state.sets)
+        self.round_root(given, root)
+        self.total_hessian = (
+            hessian_of(state.total, self.gradients.layout) / state.grid.hessian_scale
+        )
+        return self.search(thread, root, NULL, True) if may_split(&self.parameters, root) else OK
+
+    cdef void round_root(self, const TreeInput* given, Task* root) noexcept nogil:
+        """List and count the tree's rows, and give its root a grid and a total."""
+        cdef NodeState* state = <NodeState*>root.state
+        cdef intp row, n = 0
         state.grid = measure(&self.gradients, NULL, self.n_rows, self.threads, True, &root.n)
         state.total = quantise(
-            &self.gradients, NULL, self.n_rows, state.grid, root.seed, self.threads, True
+            &self.gradients, NULL, self.n_rows, state.grid, <u32>root.seed, self.threads, True
         )
         if root.n == self.n_rows:
             self.threads.run_ranges(
@@ -121,10 +109,6 @@ cdef class BinnedFinder(SplitFinder):
                 self.rows[n] = row
                 n += given.weights[row] > 0
             state.total -= <u64>(self.n_rows - n) << self.gradients.layout.count_shift
-        self.total_hessian = (
-            hessian_of(state.total, self.gradients.layout) / state.grid.hessian_scale
-        )
-        return self.search(thread, root, NULL, True) if may_split(&self.parameters, root) else OK
 
     cdef Search describe(self, const Task* task) noexcept nogil:
         """The node and the parameters, in the units of its grid."""
@@ -186,10 +170,13 @@ cdef class BinnedFinder(SplitFinder):
                 draw_candidates(
                     &self.candidates, (<NodeState*>tasks[side].state).sets, tasks[side].seed, marks
                 )
-        fill_and_search(&filling, self.threads, parallel)
+        self.scan(&filling, task, parallel)
         for side in range(1 + (sibling != NULL)):
             (<NodeState*>tasks[side].state).best = self.workspaces[thread].best[side]
         return INTERRUPTED if self.threads.stopped(thread) else OK
+
+    cdef void scan(self, Filling* filling, const Task* task, bint parallel) noexcept nogil:
+        fill_and_search(filling, self.threads, parallel)
 
     cdef Status find_split(
         self, int thread, Task* task, TreeBuilder* tree, bint parallel, Branch* branch
@@ -221,9 +208,7 @@ cdef class BinnedFinder(SplitFinder):
     cdef bint round_again(self, const Task* task, bint parallel) noexcept nogil:
         """Give the node a grid of its own, if other rows have made its terms coarse."""
         cdef NodeState* state = <NodeState*>task.state
-        cdef const u32* rows = self.rows + task.start
-        cdef intp n
-        cdef Grid grid = measure(&self.gradients, rows, task.n, self.threads, parallel, &n)
+        cdef Grid grid = self.measure_node(task, parallel)
         cdef double per_row = <double>self.gradients.layout.hessian_mask / task.n
         if not (
             grid.gradient_scale > state.grid.gradient_scale * max(
@@ -235,10 +220,19 @@ cdef class BinnedFinder(SplitFinder):
         ):
             return False
         state.grid = grid
-        state.total = quantise(
-            &self.gradients, rows, task.n, grid, task.seed, self.threads, parallel
-        )
+        self.round_node(task, parallel)
         return True
+
+    cdef Grid measure_node(self, const Task* task, bint parallel) noexcept nogil:
+        cdef intp n
+        return measure(&self.gradients, self.rows + task.start, task.n, self.threads, parallel, &n)
+
+    cdef void round_node(self, const Task* task, bint parallel) noexcept nogil:
+        cdef NodeState* state = <NodeState*>task.state
+        state.total = quantise(
+            &self.gradients, self.rows + task.start, task.n, state.grid, <u32>task.seed,
+            self.threads, parallel,
+        )
 
     cdef Status encode(
         self, int thread, const Search* search, Cut* cut, TreeBuilder* tree, Node* node
@@ -302,14 +296,8 @@ cdef class BinnedFinder(SplitFinder):
     ) noexcept nogil:
         cdef const Cut* cut = &(<NodeState*>branch.task.state).best
         cdef u8* goes_left = self.marks[thread]
-        cdef intp b, start = branch.task.start
-        if cut.feature.categorical:
-            for b in range(cut.feature.n_bins):
-                goes_left[b] = not has_level(&branch.split.node, tree.levels, b - 1)
-        else:
-            memset(goes_left, 0, cut.feature.n_bins)
-            memset(goes_left, 1, cut.last_left + 1)
-            goes_left[0] = not cut.missing_right
+        cdef intp start = branch.task.start
+        mark_left_bins(cut.feature, &branch.split.node, tree.levels, goes_left)
         cdef Partition partition = Partition(
             cut.feature, &self.table.segments[cut.feature.segment], goes_left, branch.task.n,
             self.rows + start, self.spare[0] + start, self.spare[1] + start,

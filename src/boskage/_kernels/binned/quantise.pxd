@@ -13,15 +13,34 @@ ctypedef struct Gradients:
     u64* terms  # what each row adds to a cell
     Layout layout
 
+ctypedef struct Sizes:
+    double gradient
+    double magnitude  # of the gradients
+    double squares
+    double hessian
+    double max_hessian
+    double count
+
 
 cdef Grid measure(
     const Gradients* gradients, const u32* rows, intp n, ThreadPool threads, bint parallel,
     intp* n_weighted,
 ) noexcept nogil
+cdef Sizes sum_sizes(
+    const Gradients* gradients, const u32* rows, intp n, ThreadPool threads, bint parallel
+) noexcept nogil
+cdef Grid grid_for(Sizes sizes, Layout layout) noexcept nogil
 cdef u64 quantise(
-    const Gradients* gradients, const u32* rows, intp n, Grid grid, u32 seed, ThreadPool threads,
+    const Gradients* gradients, const u32* rows, intp n, Grid grid, u64 seed, ThreadPool threads,
     bint parallel,
 ) noexcept nogil
+
+
+cdef inline Sizes joined(Sizes a, Sizes b) noexcept nogil:
+    return Sizes(
+        a.gradient + b.gradient, a.magnitude + b.magnitude, a.squares + b.squares,
+        a.hessian + b.hessian, max(a.max_hessian, b.max_hessian), a.count + b.count,
+    )
 
 
 cdef inline intp count_parts(intp n_rows) noexcept nogil:

@@ -18,21 +18,13 @@ cdef double LEAST_SUM = 1e-280  # keeps a scale finite
 # Its halves are the golden ratio and the root of 2, whose multiples spread evenly over any rows.
 cdef u64 PHASE_STEP = 0x9E3779B96A09E667ULL
 
-ctypedef struct Sizes:
-    double gradient
-    double magnitude  # of the gradients
-    double squares
-    double hessian
-    double max_hessian
-    double count
-
 ctypedef struct Pass:
     Gradients gradients
     const u32* rows
     intp n
     intp n_parts
     Grid grid
-    u32 seed
+    u64 seed
     Sizes* sizes  # by part
     u64* totals
 
@@ -42,6 +34,14 @@ cdef Grid measure(
     intp* n_weighted,
 ) noexcept nogil:
     """The finest grid on which no sum of these rows overflows. Counts those that have weight."""
+    cdef Sizes sizes = sum_sizes(gradients, rows, n, threads, parallel)
+    n_weighted[0] = <intp>sizes.count
+    return grid_for(sizes, gradients.layout)
+
+
+cdef Sizes sum_sizes(
+    const Gradients* gradients, const u32* rows, intp n, ThreadPool threads, bint parallel
+) noexcept nogil:
     cdef Sizes parts[MAX_PARTS]
     cdef Sizes sizes = Sizes(0, 0, 0, 0, 0, 0)
     cdef Grid grid = Grid(0, 0, 0, 0)
@@ -50,11 +50,15 @@ cdef Grid measure(
     threads.run_ranges(measure_parts, &job, job.n_parts, parallel)
     for i in range(job.n_parts):
         sizes = joined(sizes, parts[i])
-    n_weighted[0] = <intp>sizes.count
+    return sizes
+
+
+cdef Grid grid_for(Sizes sizes, Layout layout) noexcept nogil:
+    cdef Grid grid
     cdef double hessian = max(sizes.hessian, LEAST_SUM)
     cdef double one_sign = max((sizes.magnitude + fabs(sizes.gradient)) / 2, LEAST_SUM)
-    grid.gradient_scale = usable(gradients.layout.bias - 1, sizes.count) / one_sign
-    grid.hessian_scale = usable(gradients.layout.hessian_mask, sizes.count) / hessian
+    grid.gradient_scale = usable(layout.bias - 1, sizes.count) / one_sign
+    grid.hessian_scale = usable(layout.hessian_mask, sizes.count) / hessian
     grid.max_hessian = grid.hessian_scale * sizes.max_hessian
     if grid.max_hessian >= 1:  # equal hessians then need no rounding
         grid.max_hessian = floor(grid.max_hessian)
@@ -66,13 +70,6 @@ cdef Grid measure(
 cdef inline double usable(double capacity, double n_rows) noexcept nogil:
     """Leave room for every row to round up or, of very many rows, for far more than ever will."""
     return capacity - min(n_rows, capacity / 4)
-
-
-cdef inline Sizes joined(Sizes a, Sizes b) noexcept nogil:
-    return Sizes(
-        a.gradient + b.gradient, a.magnitude + b.magnitude, a.squares + b.squares,
-        a.hessian + b.hessian, max(a.max_hessian, b.max_hessian), a.count + b.count,
-    )
 
 
 cdef void measure_parts(void* context, intp first, intp end, int thread) noexcept nogil:
@@ -117,10 +114,10 @@ cdef inline Sizes measure_rows(
 
 
 cdef u64 quantise(
-    const Gradients* gradients, const u32* rows, intp n, Grid grid, u32 seed, ThreadPool threads,
+    const Gradients* gradients, const u32* rows, intp n, Grid grid, u64 seed, ThreadPool threads,
     bint parallel,
 ) noexcept nogil:
-    """Fill in these rows' terms, and return their total."""
+    """Fill in these rows' terms, and return their total. Row i is dithered by `seed` + i."""
     cdef u64 totals[MAX_PARTS]
     cdef Pass job = Pass(gradients[0], rows, n, count_parts(n), grid, seed, NULL, &totals[0])
     cdef intp i

@@ -10,11 +10,6 @@ from .quantise cimport Gradients, count_parts
 cdef enum:
     COPIES = 4  # of a leaf's sums, or neighbouring rows would wait for each other
 
-ctypedef struct Moments:
-    double hessian
-    double gradient
-    double squares
-
 ctypedef struct Refit:
     Gradients gradients
     const u32* leaves
@@ -29,29 +24,49 @@ cdef Status refit_nodes(
     double l2, ThreadPool threads,
 ) noexcept nogil:
     """Give every node its weight, value and impurity. `leaves` is only read for weighted rows."""
-    cdef intp i, node, part, left, pitch = COPIES * (tree.n_nodes + 1)  # with a gap between threads
-    cdef intp n_parts = count_parts(n_rows // (1 + tree.n_nodes // 256))
+    cdef Moments* moments = <Moments*>calloc(tree.n_nodes, sizeof(Moments))
+    cdef Status status = OUT_OF_MEMORY
+    if moments != NULL:
+        status = sum_moments(gradients, leaves, n_rows, tree.n_nodes, threads, moments)
+    if status == OK:
+        fit_nodes(tree, moments, l2)
+    free(moments)
+    return status
+
+
+cdef Status sum_moments(
+    const Gradients* gradients, const u32* leaves, intp n_rows, intp n_nodes, ThreadPool threads,
+    Moments* sums,
+) noexcept nogil:
+    """Add each row to the sums of its leaf."""
+    cdef intp i, node, part, pitch = COPIES * (n_nodes + 1)  # with a gap between threads
+    cdef intp n_parts = count_parts(n_rows // (1 + n_nodes // 256))
     cdef Moments* moments = <Moments*>calloc(n_parts * pitch, sizeof(Moments))
     cdef Refit refit = Refit(gradients[0], leaves, n_rows, n_parts, pitch, moments)
-    cdef Moments own
-    cdef double mean
     if moments == NULL:
         return OUT_OF_MEMORY
     threads.run_ranges(sum_parts, &refit, n_parts, True)
+    for part in range(n_parts):
+        for node in range(n_nodes):
+            for i in range(COPIES * node, COPIES * (node + 1)):
+                sums[node] = plus(sums[node], moments[part * pitch + i])
+    free(moments)
+    return OK
+
+
+cdef void fit_nodes(TreeBuilder* tree, Moments* moments, double l2) noexcept nogil:
+    """From the moments of the leaves, which are added up into those of the other nodes."""
+    cdef intp node, left
+    cdef Moments own
+    cdef double mean
     for node in range(tree.n_nodes - 1, -1, -1):
-        own, left = Moments(0, 0, 0), node + tree.nodes[node].jump
-        if left == node:
-            for part in range(n_parts):
-                for i in range(COPIES * node, COPIES * (node + 1)):
-                    own = plus(own, moments[part * pitch + i])
-        else:
-            own = plus(moments[COPIES * left], moments[COPIES * (left + 1)])
-        moments[COPIES * node] = own
+        left = node + tree.nodes[node].jump
+        if left != node:
+            moments[node] = plus(moments[left], moments[left + 1])
+        own = moments[node]
         tree.weights[node], mean = own.hessian, own.gradient / own.hessian
         tree.values[node] = own.gradient / (own.hessian + l2)
         tree.impurities[node] = max(own.squares / own.hessian - mean * mean, 0.0)
-    free(moments)
-    return OK
 
 
 cdef inline Moments plus(Moments a, Moments b) noexcept nogil:

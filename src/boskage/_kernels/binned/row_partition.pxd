@@ -1,5 +1,6 @@
 from ..common.threads cimport ThreadPool
 from ..common.types cimport intp, u8, u32
+from ..tree.nodes cimport Node
 from .features cimport Feature
 from .table cimport Segment
 
@@ -13,6 +14,9 @@ ctypedef struct Partition:
     u32* right
 
 
+cdef void mark_left_bins(
+    const Feature* feature, const Node* node, const u32* levels, u8* goes_left
+) noexcept nogil
 cdef intp partition_rows(
     const Partition* partition, ThreadPool threads, bint parallel
 ) noexcept nogil

@@ -1,10 +1,12 @@
 """Move a node's left rows to the front of its list. Both sides stay in ascending order."""
 
+from libc.math cimport NAN
 from libc.string cimport memcpy, memset
 
 from ..common.sort cimport count_below
 from ..common.threads cimport ThreadPool
 from ..common.types cimport intp, u8, u32
+from ..tree.nodes cimport Node, goes_right
 from .quantise cimport MAX_PARTS, PART_ROWS
 
 cdef extern from *:
@@ -47,6 +49,18 @@ ctypedef struct Parts:
     const Partition* partition
     intp count
     intp* n_left  # by part; afterwards, in all parts before it
+
+
+cdef void mark_left_bins(
+    const Feature* feature, const Node* node, const u32* levels, u8* goes_left
+) noexcept nogil:
+    """A bin of numbers goes where its upper edge does."""
+    cdef intp b
+    goes_left[0] = not goes_right(node, levels, NAN)
+    for b in range(feature.has_missing, feature.n_bins):
+        goes_left[b] = not goes_right(
+            node, levels, b - 1 if feature.categorical else feature.edges[b]
+        )
 
 
 cdef intp partition_rows(

@@ -1,4 +1,5 @@
 from ..common.memory cimport Arena
+from ..common.threads cimport ThreadPool
 from ..common.types cimport i64, intp, u8, u32
 from ..data.columns cimport Columns
 from .features cimport Feature
@@ -29,6 +30,7 @@ cdef class BinnedFeatures:
     cdef Arena arena
     cdef list column_codes
 
+    cdef int bin(self, Feature* features, weights, intp max_bins, ThreadPool threads) except -1
     cdef int add_dense(self, intp n, intp n_threads) except -1
     cdef int add_listed(self, intp first, intp n_threads) except -1
     cdef Segment* add_segment(self, intp first, intp end) noexcept

@@ -42,7 +42,7 @@ cdef class BinnedFeatures:
             if not column.categorical or column.n_ranks <= MAX_BINS:
                 self.column_codes[j] = zeros(column.length, True)
                 features[j].codes = <u8*>address_of(self.column_codes[j])
-        bin_columns(columns, weights, max_bins, threads, Arena(), features)
+        self.bin(features, weights, max_bins, threads)
 
         dense, listed = sort_features(features, n, self.n_rows, min_leaf)
         self.n_features = len(dense) + len(listed)
@@ -56,6 +56,10 @@ cdef class BinnedFeatures:
         threads.finish(fill_segment, <void*>self, self.n_segments)
         # Listed features keep their own codes, by which rows are partitioned.
         self.column_codes = [self.column_codes[j] for j in listed]
+
+    cdef int bin(self, Feature* features, weights, intp max_bins, ThreadPool threads) except -1:
+        """Choose the bins, and fill in the codes. `GivenBinsFeatures` has its bins already."""
+        return bin_columns(self.columns, weights, max_bins, threads, Arena(), features)
 
     cdef Segment* add_segment(self, intp first, intp end) noexcept:
         cdef Segment* segment = &self.segments[self.n_segments]
