@@ -32,8 +32,46 @@ def dependence():
         yield race(work, own, {"scikit-learn": partial(brute, theirs)})
 
 
+def shap_models():
+    """A shallow and a deep model, each with the same trees as the shap package takes them."""
+    split = load("casp")
+    X, y = split.X[:10_000], split.y[:10_000]
+    for name, model, n_rows in (
+        ("boosting", boskage.GradientBoostingRegressor(n_estimators=50, max_depth=6), 256),
+        ("forest", boskage.RandomForestRegressor(4), 32),
+    ):
+        trees = model.set_params(n_jobs=1, random_state=0).fit(X, y)._ensemble_
+        arrays = [
+            {
+                "children_left": tree.children_left,
+                "children_right": tree.children_right,
+                "children_default": tree.children_left,
+                "features": tree.feature,
+                "thresholds": tree.threshold,
+                "values": tree.node_values() * weight / trees.divisor,
+                "node_sample_weight": tree.weighted_n_node_samples.copy(),
+            }
+            for tree, weight in zip(trees.trees, trees.weights, strict=True)
+        ]
+        yield f"{name}, {n_rows} rows", model, {"trees": arrays}, split.X_test[:n_rows], X[:100]
+
+
+def shap():
+    from shap import TreeExplainer
+
+    for name, model, trees, rows, background in shap_models():
+        peer = partial(TreeExplainer(trees).shap_interaction_values, rows)
+        own = partial(model.shap_interaction_values, rows)
+        yield race(f"interactions, {name}", own, {"shap": peer})
+        peer = partial(TreeExplainer(trees, background).shap_values, rows, check_additivity=False)
+        own = partial(model.shap_values, rows, background=background)
+        yield race(f"against 100 rows, {name}", own, {"shap": peer})
+        one, block = (partial(model.shap_values, rows[:n]) for n in (1, 32))
+        yield race(f"SHAP of one row, {name.split(',')[0]}", one, {"32 rows": block})
+
+
 def main():
-    measures = {measure.__name__: measure for measure in (dependence,)}
+    measures = {measure.__name__: measure for measure in (dependence, shap)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=", ".join(measures))
     print("| work | boskage | beside | ratio |\n|---|--:|--:|--:|")

@@ -144,23 +144,6 @@ class BoostedTrees(Boosted):
         name, mean = f"The offset_column {self._schema_.label(column)}", self._offset_mean_
         return OffsetTerm(column, lambda values: read_offset(values, len(values), name)[0] - mean)
 
-    def shap_values(self, X: Any) -> np.ndarray:
-        """Each feature's exact, path-dependent SHAP value for each row.
-
-        They add up, with `expected_value_`, to the raw score before its link. That includes an
-        `offset_column`, but not an `offset` given as an array.
-
-        Returns
-        -------
-        values : ndarray of shape (n_samples, n_features) or (n_samples, n_features, n_columns)
-            The last axis, of classes, outputs or quantiles, is there if there are several.
-        """
-        values = super().shap_values(X)
-        if (column := self._offset_column_) is not None:
-            terms = offset_in(self._read(X), self._schema_, column)[0] - self._offset_mean_
-            values[:, column] = terms if values.ndim == 2 else terms[:, None]
-        return values
-
     @cached_property
     def estimators_(self) -> np.ndarray:
         """The trees, as regressors, by round and column. Their values lack the learning rate."""

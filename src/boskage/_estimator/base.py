@@ -162,20 +162,47 @@ class Model(Explainable, Stored):
             bundle["text/html"] += notebook_summary(self)
         return bundle
 
-    def shap_values(self, X: Any) -> np.ndarray:
-        """Each feature's exact, path-dependent SHAP value for each row.
+    def shap_values(self, X: Any, *, background: Any = None) -> np.ndarray:
+        """Each feature's exact SHAP value for each row.
 
         They add up, with `expected_value_`, to the prediction or the probabilities; in boosting,
-        to the raw score before its link.
+        to the raw score before its link. That includes an `offset_column`, but not an `offset`
+        given as an array.
+
+        Parameters
+        ----------
+        X : data frame, array or sparse matrix
+        background : data frame, array or sparse matrix, default=None
+            Rows to compare with, for interventional values. These start from
+            `expected_value(background)`. Without it, the values are path-dependent.
 
         Returns
         -------
         values : ndarray of shape (n_samples, n_features) or (n_samples, n_features, n_columns)
-            The last axis, of classes or outputs, is there if there are several.
+            The last axis, of classes, outputs or quantiles, is there if there are several.
         """
-        from ..explain.shap import shap_values
+        from ..explain.attribution import explain_rows
 
-        return shap_values(self._sum_of_trees("SHAP"), self._read(X), self.n_jobs)
+        return explain_rows(self._fitted(), X, background)
+
+    def shap_interaction_values(self, X: Any) -> np.ndarray:
+        """Each row's path-dependent SHAP values, divided among the pairs of features.
+
+        Returns
+        -------
+        values : ndarray of shape (n_samples, n_features, n_features), or with n_columns last
+            Symmetric. A pair's interaction is halved between its two cells, and the diagonal has
+            each feature's main effect. The sum over either axis of features is `shap_values`.
+        """
+        from ..explain.attribution import explain_pairs
+
+        return explain_pairs(self._fitted(), X)
+
+    def expected_value(self, background: Any) -> Any:
+        """The mean raw prediction for these rows, from which SHAP values against them start."""
+        from ..explain.attribution import mean_raw_prediction
+
+        return mean_raw_prediction(self._fitted(), background)
 
     @property
     def expected_value_(self) -> Any:

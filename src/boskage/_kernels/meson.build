@@ -24,7 +24,7 @@ cython_args = [
 
 kernels = {
   'analysis': [
-    'dependence', 'permutation', 'proximity', 'quantile', 'shap', 'shap_walk',
+    'dependence', 'interventional', 'permutation', 'proximity', 'quantile', 'shap', 'shap_walk',
   ],
   'binned': [
     'bin_edges', 'binned_finder', 'cut_search', 'features', 'fill', 'histogram',

@@ -19,8 +19,8 @@ ctypedef struct Visit:
     intp n_visited
 
 
-cdef class Explainer:
-    """Works out `n_columns` of the trees' sum, from `first_column` to the last.
+cdef class TreeDetails:
+    """What SHAP must know of the trees, whatever the rows.
 
     `rule(n)` gives the n points of a Gauss-Legendre rule on [0, 1] above their weights.
     """
@@ -28,33 +28,28 @@ cdef class Explainer:
     cdef readonly object features  # those that any tree uses
     cdef u32[::1] used_index
     cdef Predictor predictor
-    cdef ThreadPool threads
     cdef Arena arena
     cdef list quadrature_rules
     cdef Detail* details
-    cdef Walk** walks
+    cdef intp depth, n_sums  # the most in any tree
+    # Each thread's, while the trees are measured.
     cdef Visit** visits
-    cdef const double[:, :, ::1] X
-    cdef double[:, :, :, :, ::1] values
+    cdef u32** uses
 
-    def __init__(
-        self, Predictor predictor, trees, intp first_column, intp n_columns, rule, threads
-    ):
-        cdef intp t, depth = 0, n_sums = 0, n_features = trees[0].n_features
+    def __init__(self, Predictor predictor, trees, rule, ThreadPool threads):
+        cdef intp t, n_features = trees[0].n_features
+        cdef Arena scratch = Arena()
         cdef Detail* detail
-        cdef Walk* walk
-        self.predictor, self.threads, self.arena = predictor, threads, Arena()
-        self.quadrature_rules = []
+        self.predictor, self.arena, self.quadrature_rules = predictor, Arena(), []
         self.details = <Detail*>self.arena.take(len(trees), sizeof(Detail))
-        self.walks = <Walk**>self.arena.take(threads.size, sizeof(Walk*))
-        self.visits = <Visit**>self.arena.take(threads.size, sizeof(Visit*))
+        self.visits = <Visit**>scratch.take(threads.size, sizeof(Visit*))
+        self.uses = <u32**>scratch.take(threads.size, sizeof(u32*))
         most_leaves = max([tree.n_leaves for tree in trees])
         for t in range(threads.size):
-            self.walks[t] = <Walk*>self.arena.take(1, sizeof(Walk))
-            self.walks[t].latest = <u32*>self.arena.take(n_features, sizeof(u32))
-            self.visits[t] = <Visit*>self.arena.take(most_leaves, sizeof(Visit))
+            self.visits[t] = <Visit*>scratch.take(most_leaves, sizeof(Visit))
+            self.uses[t] = <u32*>scratch.take(n_features, sizeof(u32))
         self.used_index = used_index = np.zeros(n_features, np.uint32)
-        self.threads.finish(measure_tree, <void*>self, len(trees))
+        threads.finish(measure_tree, <void*>self, len(trees))
         self.features = np.flatnonzero(used_index)
         used_index[self.features] = np.arange(len(self.features))
 
@@ -64,21 +59,42 @@ cdef class Explainer:
             detail.n_points = count_points(detail.n_distinct)
             self.quadrature_rules.append(rule(detail.n_points))
             detail.rule = <const double*>address_of(self.quadrature_rules[t])
-            depth = max(depth, detail.depth)
+            self.depth = max(self.depth, detail.depth)
             n_terms = tree.values.size + tree.n_leaves * tree.n_outputs + len(tree.shares)
-            n_sums = max(n_sums, min(n_terms, tree.n_classes.sum() * detail.depth))
+            self.n_sums = max(self.n_sums, min(n_terms, tree.n_classes.sum() * detail.depth))
+
+
+cdef class Explainer:
+    """Works out `n_columns` of the trees' sum, from `first_column` to the last."""
+
+    cdef TreeDetails trees
+    cdef ThreadPool threads
+    cdef Arena arena
+    cdef Walk** walks
+    cdef const double[:, :, ::1] X
+    cdef double[:, :, :, :, ::1] values
+
+    def __init__(self, TreeDetails trees, intp first_column, intp n_columns, bint pairs, threads):
+        cdef intp t
+        cdef Walk* walk
+        self.trees, self.threads, self.arena = trees, threads, Arena()
+        self.walks = <Walk**>self.arena.take(threads.size, sizeof(Walk*))
         for t in range(threads.size):
-            walk = self.walks[t]
-            walk.path = <Step*>self.arena.take(depth + 1, sizeof(Step))
+            walk = self.walks[t] = <Walk*>self.arena.take(1, sizeof(Walk))
+            walk.latest = <u32*>self.arena.take(len(trees.used_index), sizeof(u32))
+            walk.path = <Step*>self.arena.take(trees.depth + 1, sizeof(Step))
             walk.innermost = <Sum**>self.arena.take(n_columns, sizeof(Sum*))
-            walk.unused = <Sum*>self.arena.take(n_sums, sizeof(Sum))
-            walk.used_index = &self.used_index[0]
+            walk.unused = <Sum*>self.arena.take(trees.n_sums, sizeof(Sum))
+            walk.used_index = &trees.used_index[0]
             walk.first_column, walk.n_columns = first_column, n_columns
+            walk.n_paired = len(trees.features) if pairs else 0
 
     def add(self, X, values):
         """Add to `values[part, block, feature, column, row]` for `X[block, feature, row]`.
 
-        Both hold only `features`. The trees are divided among the parts.
+        Both hold only the used features, and a block has BLOCK_ROWS rows or one. The trees are
+        divided among the parts. With `pairs`, the features' axis is a flat square. Its diagonal
+        gets the SHAP values, and a pair's interaction is divided between its two cells.
         """
         self.X, self.values = X, values
         self.threads.finish(explain_block, <void*>self, values.shape[0] * values.shape[1])
@@ -93,14 +109,14 @@ cdef intp count_points(intp n_features) noexcept:
 
 cdef Status measure_tree(void* context, intp t, int thread) noexcept nogil:
     """Find a tree's depth and the most features on a path, and mark the features that it uses."""
-    cdef Detail* detail = (<Explainer>context).details + t
-    cdef Visit* path = (<Explainer>context).visits[thread]
-    cdef u32* uses = (<Explainer>context).walks[thread].latest
-    cdef u32* used = &(<Explainer>context).used_index[0]
+    cdef Detail* detail = (<TreeDetails>context).details + t
+    cdef Visit* path = (<TreeDetails>context).visits[thread]
+    cdef u32* uses = (<TreeDetails>context).uses[thread]
+    cdef u32* used = &(<TreeDetails>context).used_index[0]
     cdef intp depth = 0, n_distinct = 0
     cdef const Node* node
     cdef u32 feature
-    path[0] = Visit((<Explainer>context).predictor.trees[t].nodes, 0)
+    path[0] = Visit((<TreeDetails>context).predictor.trees[t].nodes, 0)
     while depth >= 0:
         node = path[depth].node
         feature = node.feature & FEATURE_MASK
@@ -126,13 +142,14 @@ cdef Status measure_tree(void* context, intp t, int thread) noexcept nogil:
 
 cdef Status explain_block(void* context, intp task, int thread) noexcept nogil:
     cdef Walk* walk = (<Explainer>context).walks[thread]
-    cdef const TreeView* trees = (<Explainer>context).predictor.trees
-    cdef const Detail* details = (<Explainer>context).details
+    cdef const TreeView* trees = (<Explainer>context).trees.predictor.trees
+    cdef const Detail* details = (<Explainer>context).trees.details
     cdef intp n_parts = (<Explainer>context).values.shape[0]
     cdef intp block = task // n_parts, part = task % n_parts, t = part
     walk.X = &(<Explainer>context).X[block, 0, 0]
     walk.values = &(<Explainer>context).values[part, block, 0, 0, 0]
-    while t < (<Explainer>context).predictor.n_trees:
+    walk.width = (<Explainer>context).X.shape[2]
+    while t < (<Explainer>context).trees.predictor.n_trees:
         if not explain_tree(walk, trees + t, details + t, (<Explainer>context).threads, thread):
             return INTERRUPTED
         t += n_parts

@@ -1,4 +1,5 @@
 # SHAP's loops over a block of rows and the points of a rule. `shap_walk.pyx` has the notation.
+# `width` is the number of rows in a block, which is ROWS or 1.
 
 from ..common.types cimport intp, own_doubles
 
@@ -28,28 +29,28 @@ cdef inline void weigh_edge(
 
 
 cdef inline void pass_rows(
-    const double* was_hot, const double* right, double side, own_doubles hot
+    const double* was_hot, const double* right, double side, own_doubles hot, intp width
 ) noexcept nogil:
     cdef intp r
-    for r in range(ROWS):
+    for r in range(width):
         hot[r] = was_hot[r] * (1.0 if right[r] == side else 0.0)
 
 
 cdef inline void multiply(
     const double* before, const double* was_hot, const double* hot, double stays_hot,
-    double turns_cold, double stays_cold, own_doubles after,
+    double turns_cold, double stays_cold, own_doubles after, intp width,
 ) noexcept nogil:
     cdef double cold
     cdef intp r
-    for r in range(ROWS):
+    for r in range(width):
         cold = turns_cold if was_hot[r] else stays_cold
         after[r] = before[r] * (stays_hot if hot[r] else cold)
 
 
 cdef inline void add_scaled(
-    own_doubles sums, const double* terms, double scale, intp n_points
+    own_doubles sums, const double* terms, double scale, intp n_points, intp width
 ) noexcept nogil:
     cdef intp q, r
     for q in range(n_points):
-        for r in range(ROWS):
-            sums[q * ROWS + r] += scale * terms[q * ROWS + r]
+        for r in range(width):
+            sums[q * width + r] += scale * terms[q * width + r]

@@ -39,7 +39,9 @@ ctypedef struct Walk:
     const double* covers
     const u32* used_index  # each feature's place among those that any tree uses
     const double* X  # [used feature, row]
-    double* values  # [used feature, column, row]
+    double* values  # [used feature, column, row], or with pairs [used feature, used feature, ...]
+    intp n_paired  # the number of used features if pairs are wanted, or else 0
+    intp width  # the rows in a block
     intp n_columns
     intp first_column
 
