@@ -61,7 +61,12 @@ __all__ = [
 _LAZY = {
     "from_model": ".bridges",
     "load": "._loading",
+    "register_skl2onnx": ".bridges",
+    "to_matrix": ".bridges",
     "to_onnx": ".onnx",
+    "to_shap": ".bridges",
+    "to_sklearn": ".bridges",
+    "to_treelite": ".bridges",
 }
 
 

@@ -1,0 +1,33 @@
+"""Which models are nothing but their trees, and so can be written in another form."""
+
+from typing import Any
+
+from ._boosting.model import BoostedTrees, BoostedTreesClassifier
+from ._estimator.base import Classifier, Model
+from .bagging import Bagging, BaggingClassifier
+
+# The methods that only combine the trees.
+_PLAIN_PREDICT = Model.predict, Bagging.predict, BoostedTrees.predict
+_PLAIN_PREDICT_PROBA = (
+    Classifier.predict_proba,
+    BaggingClassifier.predict_proba,
+    BoostedTreesClassifier.predict_proba,
+)
+
+
+def check_exportable(model: Any, target: str, *known_predicts: Any) -> None:
+    """`known_predicts` are further `predict` methods that the caller can reproduce."""
+    kind = type(model)
+    if not isinstance(model, Model):
+        reason = "it is not one of boskage's estimators"
+    elif not model._fitted()._has_trees:
+        reason = "its members are not boskage's own trees"
+    elif not hasattr(kind, "predict"):
+        reason = "it predicts nothing"
+    elif kind.predict not in (*_PLAIN_PREDICT, *known_predicts) or (
+        issubclass(kind, Classifier) and kind.predict_proba not in _PLAIN_PREDICT_PROBA
+    ):
+        reason = "its predict does more than combine the trees"
+    else:
+        return
+    raise TypeError(f"This {kind.__name__} cannot be exported to {target}: {reason}.")
