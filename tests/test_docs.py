@@ -5,6 +5,7 @@ import pkgutil
 import re
 import runpy
 from importlib import import_module
+from importlib.util import find_spec
 
 import matplotlib.pyplot as plt
 import pytest
@@ -15,6 +16,8 @@ import boskage
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 
 
+@pytest.mark.filterwarnings("ignore::PendingDeprecationWarning:shap")
+@pytest.mark.filterwarnings("ignore:.*Any type hint:UserWarning:mlflow")  # about its own code
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_pages(page, tmp_path, monkeypatch):
     text = page.read_text(encoding="utf-8")
@@ -24,7 +27,8 @@ def test_pages(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
     for block in re.findall(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
-        exec(block, names)
+        if "import treelite" not in block or find_spec("treelite"):  # macOS may lack its OpenMP
+            exec(block, names)
     plt.close("all")
 
 

@@ -57,6 +57,9 @@ def _declare(operator: Any) -> None:
         width = 1 if ensemble is None or ensemble.link == "median" else len(ensemble.offset)
         operator.outputs[-1].type = numbers([n_rows, width])
         return
+    options = operator.scope_inst.get_options(model, {"zipmap": True, "raw_scores": False})
+    if options["zipmap"] is True and not options["raw_scores"]:
+        numbers = types.FloatTensorType  # all that ZipMap takes
     is_text = isinstance(model.classes_[0], str)
     labels = types.StringTensorType if is_text else types.Int64TensorType
     operator.outputs[0].type = labels([n_rows])
@@ -74,7 +77,9 @@ class _Writer:
 
         name = self.scope.get_unique_variable_name("constant")
         tensor = numpy_helper.from_array(np.asarray(value), name)
-        self.container.add_initializer(name, tensor.data_type, list(tensor.dims), tensor)
+        # skl2onnx would copy a tensor of text wrongly, so that goes as a list.
+        content = list(tensor.string_data) or tensor
+        self.container.add_initializer(name, tensor.data_type, list(tensor.dims), content)
         return name
 
     def op(self, kind: str, *inputs: Any, output: str = "", **options: Any) -> str:
