@@ -4,6 +4,7 @@ This needs matplotlib, which the `plot` extra installs.
 """
 
 from ._curves import impurity, learning_curve, pruning
+from ._dependence import partial_dependence
 from ._importances import importances
 from ._partition import partition
 from ._shap import shap, shap_dependence, waterfall
@@ -13,6 +14,7 @@ __all__ = [
     "importances",
     "impurity",
     "learning_curve",
+    "partial_dependence",
     "partition",
     "pruning",
     "shap",

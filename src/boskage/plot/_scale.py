@@ -8,10 +8,12 @@ from matplotlib import dates
 from matplotlib.axis import Axis
 
 from .._table import Field
+from ..explain.colours import GREY
 from ..explain.wording import show_name
 from ._canvas import LITERAL, wrap
 
 _MAX_TICKS = 24
+_BAND = 0.13  # for missing values, as a fraction of the scale
 _SECONDS = {"days": 86_400, "hours": 3_600, "minutes": 60, "seconds": 1}
 
 
@@ -60,3 +62,29 @@ class Scale:
             locator = dates.AutoDateLocator(tz="UTC")
             axis.set_major_locator(locator)
             axis.set_major_formatter(dates.ConciseDateFormatter(locator, tz="UTC"))
+
+    def lay_out(self, axis: Axis, codes: np.ndarray, jitter: float = 0) -> np.ndarray:
+        """Mark the axis and place the codes: infinities at its ends, and NaN in a band beyond."""
+        ax, is_x = axis.axes, axis is axis.axes.xaxis
+        start, end = self.place(self.ends)
+        places, missing = self.place(codes).clip(start, end), np.isnan(codes)
+        width = _BAND * (end - start) * missing.any()
+        set_limits = ax.set_xlim if is_x else ax.set_ylim
+        self.mark(axis)
+        set_limits(start, end)
+        if width:
+            ticks = np.asarray(axis.get_ticklocs())
+            axis.set_ticks(ticks[(start <= ticks) & (ticks <= end)])
+            shifts = np.random.default_rng(0).uniform(-jitter, jitter, missing.sum())
+            places[missing] = end + width * (0.5 + shifts)
+            band = (ax.axvspan if is_x else ax.axhspan)(end, end + width, zorder=0)
+            band.set(color=GREY, alpha=0.15, linewidth=0)
+            style: dict[str, Any] = {"size": "small", "textcoords": "offset points"}
+            if is_x:
+                style |= {"xycoords": ax.get_xaxis_transform(), "ha": "center", "va": "top"}
+                ax.annotate("missing", (end + width / 2, 1), (0, 10), **style)
+            else:
+                style |= {"xycoords": ax.get_yaxis_transform(), "ha": "right", "va": "center"}
+                ax.annotate("missing", (0, end + width / 2), (-7, 0), **style)
+            set_limits(start, end + width)
+        return places

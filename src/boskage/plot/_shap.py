@@ -178,7 +178,7 @@ def shap_dependence(
     else:
         ax = axes(ax)
         scale = Scale.of(names[column], field, codes[np.isfinite(codes[:, 0]), 0])
-        xs, ys = _place_by_value(ax, scale, codes[:, 0]), values
+        xs, ys = scale.lay_out(ax.xaxis, codes[:, 0], jitter=0.3), values
         ax.axhline(0, color=GREY, linewidth=0.8, zorder=0)
         name_axes(ax, scale.label, _measure(model, subject))
     theme = Theme.of(ax)
@@ -301,22 +301,3 @@ def _place_by_level(
     for row in range(len(labels)):
         ys[rows == row] += 0.7 * _swarm(bins[rows == row])
     return named_rows(ax, labels, 0.28), values, ys
-
-
-def _place_by_value(ax: Axes, scale: Scale, codes: np.ndarray) -> np.ndarray:
-    """Infinities are drawn at the ends of the scale, and missing values in a band beyond it."""
-    start, end = scale.place(scale.ends)
-    xs, missing = scale.place(codes).clip(start, end), np.isnan(codes)
-    scale.mark(ax.xaxis)
-    ax.set_xlim(start, end)
-    if missing.any():
-        width = 0.13 * (end - start)
-        ticks = ax.get_xticks()
-        ax.set_xticks(ticks[(start <= ticks) & (ticks <= end)])
-        xs[missing] = end + width * np.random.default_rng(0).uniform(0.2, 0.8, missing.sum())
-        ax.axvspan(end, end + width, color=GREY, alpha=0.15, linewidth=0)
-        place = end + width / 2, 0
-        style = {"xycoords": ax.get_xaxis_transform(), "ha": "center", "va": "bottom"}
-        _note(ax, "missing", place, (0, 2), size="small", **style)
-        ax.set_xlim(start, end + width)
-    return xs
