@@ -41,6 +41,9 @@ def fit(target, rows=X, **options):
         ("numbers", {}),
         ("positive", {"objective": "count:poisson"}),
         ("positive", {"objective": "survival:cox"}),
+        ("positive", {"objective": "reg:gamma"}),
+        ("positive", {"objective": "reg:tweedie"}),
+        ("positive", {"objective": "reg:squaredlogerror"}),
         ("fraction", {"objective": "reg:logistic"}),
         ("fraction", {"objective": "binary:logitraw"}),
         ("two", {}),
@@ -84,6 +87,21 @@ def test_early_stopping_counts_for_an_estimator_but_not_for_its_booster():
     assert len(ours) == len(whole) - 9
     assert_same_predictions(ours, theirs, NEW, 5e-6)
     assert_allclose(whole.predict_proba(NEW), booster.inplace_predict(NEW), atol=5e-6)
+
+
+@pytest.mark.parametrize("objective", ["rank:ndcg", "rank:pairwise", "survival:aft"])
+def test_ranking_and_survival(objective):
+    rows = xgboost.DMatrix(X, Y["three"], group=[20] * 20, enable_categorical=True)
+    rows.set_info(label_lower_bound=Y["positive"], label_upper_bound=Y["positive"])
+    booster = xgboost.train({"objective": objective, "nthread": 1, "base_score": 0.3}, rows, 3)
+    assert_allclose(
+        boskage.from_model(booster).predict(NEW), booster.inplace_predict(NEW), atol=5e-6
+    )
+
+
+def test_a_random_forest():
+    theirs = xgboost.XGBRFClassifier(**SMALL).fit(X, Y["three"])
+    assert_same_predictions(boskage.from_model(theirs), theirs, NEW, 5e-6)
 
 
 def test_shap_values_and_gains_are_xgboosts():

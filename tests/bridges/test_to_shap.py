@@ -51,6 +51,13 @@ def test_classes_are_named():
     assert_allclose(elm.values.sum(1) + elm.base_values, model.predict_proba(NEW)[:, 1], atol=1e-9)
 
 
+def test_a_background_sets_the_base_value():
+    model = boskage.RandomForestRegressor(3, random_state=0).fit(X, Y["number"])
+    explanation = boskage.to_shap(model, NEW[:5], background=X[:20])
+    assert_allclose(explanation.base_values, model.predict(X[:20]).mean())
+    assert_allclose(explanation.values.sum(1) + explanation.base_values, model.predict(NEW[:5]))
+
+
 def test_an_array_has_numbered_columns():
     matrix = X[["size", "count"]].to_numpy()
     explanation = boskage.to_shap(boskage.DecisionTreeRegressor().fit(matrix, Y["number"]), matrix)

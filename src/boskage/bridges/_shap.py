@@ -11,7 +11,7 @@ from ..explain.wording import column_names, show_name
 _YEAR, _HOUR = 365.2425 * 86_400, 3_600
 
 
-def to_shap(model: Any, X: Any) -> Any:
+def to_shap(model: Any, X: Any, *, background: Any = None) -> Any:
     """The model's SHAP values for X as a `shap.Explanation`, which all of shap's plots take.
 
     Categories are shown by their levels. Dates are shown in years, as 2024.5 for early July, and
@@ -22,6 +22,8 @@ def to_shap(model: Any, X: Any) -> Any:
     model : estimator
         Any that has `shap_values`.
     X : data frame, array or sparse matrix
+    background : data frame, array or sparse matrix, default=None
+        Rows to compare with, for interventional values.
 
     Returns
     -------
@@ -33,7 +35,8 @@ def to_shap(model: Any, X: Any) -> Any:
 
     if not hasattr(fitted(model, "to_shap"), "shap_values"):
         raise TypeError(f"to_shap needs SHAP values, which {type(model).__name__} lacks.")
-    values, schema = model.shap_values(X), model._schema_
+    values, schema = model.shap_values(X, background=background), model._schema_
+    base = model.expected_value_ if background is None else model.expected_value(background)
     data = model._read(X).dense(slice(len(schema.fields)))
     for column, field in zip(data.T, schema.fields, strict=True):
         column[:] = _plotted(column, field)
@@ -45,7 +48,7 @@ def to_shap(model: Any, X: Any) -> Any:
     by_class = values.ndim == 3 and model._classes_ is not None and model.n_outputs_ == 1
     return shap.Explanation(
         values,
-        base_values=np.full((len(values), *values.shape[2:]), model.expected_value_),
+        base_values=np.full((len(values), *values.shape[2:]), base),
         data=data,
         display_data=shown,
         feature_names=column_names(schema),

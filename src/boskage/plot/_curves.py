@@ -111,7 +111,7 @@ def learning_curve(
     name = type(fitted(model, "plot.learning_curve")).__name__
     is_bagged = isinstance(model, Bagged)
     if not (is_bagged or isinstance(model, Boosted)):
-        raise TypeError(f"plot.learning_curve needs an ensemble, which a {name} is not.")
+        raise TypeError(f"plot.learning_curve needs an ensemble that boskage fitted, not a {name}.")
     recorded = model._report()
     if X is None and y is None and sample_weight is None and (recorded.losses or recorded.scores):
         curves, measure = recorded.scores or recorded.losses, "score" if recorded.scores else "loss"
