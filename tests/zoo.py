@@ -19,6 +19,7 @@ X_NEW.loc[::5, ["size", "day"]] = None
 Y = {kind: y for kind, (_, y) in targets(SIGNAL).items()}
 Y["words"] = np.array(["ash", "elm", "fir", "oak", "yew"])[Y["five classes"]]
 Y["counts"] = SIGNAL.clip(0).round()
+Y["times"] = np.rec.fromarrays([np.arange(150) % 3 > 0, Y["counts"]], names="event,time")
 
 MODELS = {
     "tree": (b.DecisionTreeClassifier(), "words"),
@@ -56,6 +57,9 @@ MODELS = {
         "words",
     ),
     "ranker": (b.GradientBoostingRanker(n_estimators=4), "counts"),
+    "survival tree": (b.SurvivalTree(), "times"),
+    "survival forest": (b.RandomSurvivalForest(3, oob_score=True), "times"),
+    "survival boosting": (b.GradientBoostingSurvivalAnalysis(n_estimators=4), "times"),
     "bag": (b.BaggingClassifier(b.ExtraTreeClassifier(), 4, max_features=0.6), "words"),
     "number bag": (b.BaggingRegressor(n_estimators=3, bootstrap_features=True), "number"),
 }
@@ -87,6 +91,8 @@ def answers(model, X=X_NEW):
     if hasattr(model, "predict_interval"):
         found["quantiles"] = model.predict(X, [0.1, 0.5])
         found["interval"] = model.predict_interval(X, 0.8)
+    if hasattr(model, "predict_survival_function"):
+        found["survival"] = model.predict_survival_function(X, return_array=True)
     return found
 
 

@@ -15,6 +15,8 @@ from .gradient_boosting import GradientBoostingClassifier, GradientBoostingRegre
 from .hist_gradient_boosting import HistGradientBoostingClassifier, HistGradientBoostingRegressor
 from .quantile_forest import QuantileForestRegressor
 from .ranker import GradientBoostingRanker
+from .survival import RandomSurvivalForest, SurvivalTree
+from .survival_boosting import GradientBoostingSurvivalAnalysis
 from .tree import (
     DecisionTreeClassifier,
     DecisionTreeRegressor,
@@ -45,11 +47,14 @@ __all__ = [
     "GradientBoostingClassifier",
     "GradientBoostingRanker",
     "GradientBoostingRegressor",
+    "GradientBoostingSurvivalAnalysis",
     "HistGradientBoostingClassifier",
     "HistGradientBoostingRegressor",
     "QuantileForestRegressor",
     "RandomForestClassifier",
     "RandomForestRegressor",
+    "RandomSurvivalForest",
+    "SurvivalTree",
     "export_graphviz",
     "export_text",
     "load",

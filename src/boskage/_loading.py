@@ -11,6 +11,8 @@ from . import (
     imported,
     quantile_forest,
     ranker,
+    survival,
+    survival_boosting,
     tree,
     tree_cv,
 )
@@ -21,7 +23,7 @@ ESTIMATORS = {
     name: getattr(module, name)
     for module in (
         *(adaboost, bagging, forest, gradient_boosting, hist_gradient_boosting),
-        *(imported, quantile_forest, ranker, tree, tree_cv),
+        *(imported, quantile_forest, ranker, survival, survival_boosting, tree, tree_cv),
     )
     for name in module.__all__
     if isinstance(getattr(module, name), type)

@@ -21,6 +21,7 @@ from ._io.families import TREE
 from ._model import Ensemble, Tree
 from ._model.pruning import Pruning
 from ._table import Schema
+from ._training.data import Data
 from ._training.parameters import TreeParameters
 from ._training.tree_learner import TreeLearner
 from ._utils.threads import count_threads
@@ -138,7 +139,9 @@ class DecisionTree(SingleTree):
         return dataclasses.replace(super()._tree_parameters(), ccp_alpha=self.ccp_alpha)
 
     def _fit(self, X: Any, y: Any, sample_weight: Any) -> None:
-        data = self._learn_data(X, y, sample_weight, self.categorical_features)
+        self._grow(self._learn_data(X, y, sample_weight, self.categorical_features))
+
+    def _grow(self, data: Data) -> None:
         learner = TreeLearner(self._tree_parameters(), data, count_threads(self.n_jobs))
         self._set_tree(learner.grow_tree(self._seed()))
 

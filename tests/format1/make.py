@@ -48,6 +48,7 @@ def target(kind):
         "number": number,
         "numbers": np.column_stack([number, i % 4]),
         "grades": number // 2,
+        "times": {"event": i % 4 > 0, "time": number},
         "two": number > 3,
         "three": np.array(["ash", "elm", "oak"])[np.digitize(number, [2, 4])],
         "labels": np.column_stack([number > 3, i % 3]),
@@ -85,6 +86,9 @@ MODELS = {
         b.HistGradientBoostingClassifier(max_iter=3, multi_strategy="multi_output_tree", **SMALL),
         "three",
     ),
+    "survival_tree": (b.SurvivalTree(**SMALL), "times"),
+    "survival_forest": (b.RandomSurvivalForest(3, oob_score=True, **SMALL), "times"),
+    "survival_boosting": (b.GradientBoostingSurvivalAnalysis(n_estimators=3), "times"),
     "ranker": (b.GradientBoostingRanker(n_estimators=3, **SMALL), "grades"),
 }
 # These hold other libraries' objects, whose pickles we cannot vouch for.
@@ -102,6 +106,7 @@ QUESTIONS = {
     "predict": lambda model: model.predict(NEW),
     "predict_proba": lambda model: np.hstack(model.predict_proba(NEW)),  # of any outputs
     "predict_interval": lambda model: model.predict_interval(NEW, 0.8),
+    "predict_survival_function": lambda model: model.predict_survival_function(NEW, times=[2, 5]),
     "shap_values": lambda model: model.shap_values(NEW[:1]),
     "feature_importances_": lambda model: model.feature_importances_,
     "estimators_samples_": lambda model: model.estimators_samples_[-1][:20],

@@ -133,6 +133,10 @@ EDITS = [
     ("quantiles", "fitted _leaf_rows_", lambda rows: rows + 1, "leaf's row"),
     ("quantiles", "fitted _leaf_starts_ sizes", lambda sizes: sizes[::-1], "leaf's rows"),
     ("quantiles", "fitted _ranks_", lambda ranks: ranks[:, 1:], "target"),
+    ("survival forest", "fitted _hazards_ times", lambda times: times + 99, "event's time"),
+    ("survival forest", "fitted _hazards_ hazards", lambda hazards: hazards + 1, "hazard"),
+    ("survival tree", "fitted _hazards_ sizes", lambda sizes: sizes[1:], "leaf's events"),
+    ("survival boosting", "fitted _log_baseline_", lambda logs: logs[1:], "baseline"),
     ("boosting", "fitted n_estimators_", 4, "n_estimators_"),
     ("boosting", "fitted n_trees_per_iteration_", 6, "n_trees_per_iteration_"),
     ("boosting", "fitted _ensemble_ columns", lambda columns: columns + 1, "column"),
@@ -206,6 +210,7 @@ def mutated(value, rng, others):
 def uses(model, y):
     yield lambda: model.predict(X_NEW)
     yield lambda: (model.predict(X_NEW, [0, 0.5, 1]), model.predict_interval(X_NEW, 0.5))
+    yield lambda: model.predict_survival_function(X_NEW)
     yield lambda: model.describe()
     yield lambda: model.apply(X_NEW)
     yield lambda: model.shap_values(X_NEW[:3])

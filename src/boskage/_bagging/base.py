@@ -174,12 +174,15 @@ class Bagged(EnsembleModel):
             counts[rows] += 1
             yield sums, counts
 
+    def _score_oob(self, data: Data, sums: np.ndarray, counts: np.ndarray) -> float:
+        return score_out_of_bag(self, data, sums, counts)
+
     def _record_oob(self, data: Data) -> None:
         self._forget("oob_score_", "oob_prediction_", "oob_decision_function_")
         if not self.oob_score:
             return
         sums, counts = deque(self._oob_stages(data), maxlen=1).pop()
-        self.oob_score_ = score_out_of_bag(self, data, sums, counts)
+        self.oob_score_ = self._score_oob(data, sums, counts)
         means = sums / np.where(counts, counts, np.nan)[:, None]
         if self._classes_ is None:
             self.oob_prediction_ = self._decide(means)
@@ -192,7 +195,7 @@ class Bagged(EnsembleModel):
         Each score covers the rows that at least one of those members left out.
         """
         data = self._read_training_data(X, y, sample_weight)
-        return np.array([score_out_of_bag(self, data, *stage) for stage in self._oob_stages(data)])
+        return np.array([self._score_oob(data, *stage) for stage in self._oob_stages(data)])
 
     def oob_importances(self, X: Any, y: Any, sample_weight: Any = None) -> Any:
         """How much each tree's out-of-bag loss rises when a feature is shuffled.

@@ -23,14 +23,14 @@ def score_out_of_bag(model: Any, data: Data, sums: np.ndarray, counts: np.ndarra
         truth = np.stack(labels, axis=1, dtype=predicted.dtype)
     truth = truth.reshape(predicted.shape)
     if callable(model.oob_score):
-        return _call_metric(model.oob_score, truth, predicted, weights)
+        return call_metric(model.oob_score, truth, predicted, weights)
     if classes is None:
         return r2_score(truth, predicted, sample_weight=weights)
     right = (truth == predicted).reshape(len(rows), -1).all(axis=1)
     return float(np.average(right, weights=weights))
 
 
-def _call_metric(
+def call_metric(
     metric: Callable[..., float], truth: np.ndarray, predicted: np.ndarray, weights: np.ndarray
 ) -> float:
     if (weights == weights[0]).all():

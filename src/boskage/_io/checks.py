@@ -86,6 +86,33 @@ def check_quantile_forest(forest: Any) -> None:
     require(np.array_equal(np.diff(starts) > 0, is_leaf), "The number of a leaf's rows")
 
 
+def check_survival_trees(model: Any) -> None:
+    n_times = _check_times(model)
+    if not model._holds("_hazards_"):
+        return
+    starts, times, hazards = model._hazards_.starts, model._hazards_.times, model._hazards_.hazards
+    n_nodes = sum(tree.node_count for tree in model._ensemble_.trees)
+    require(len(starts) == n_nodes + 1, "The number of a leaf's events")
+    require(is_vector(times, "u4", starts[-1]) and is_within(times, 0, n_times), "An event's time")
+    valid = is_vector(hazards, "f8", len(times)) and ((hazards >= 0) & (hazards <= 1)).all()
+    require(valid, "An event's hazard")
+
+
+def check_survival_boosting(model: Any) -> None:
+    n_times = _check_times(model)
+    if model._holds("_log_baseline_"):
+        require(is_vector(model._log_baseline_, "f8", n_times), "The baseline hazard")
+
+
+def _check_times(model: Any) -> int:
+    """Return how many there are."""
+    times = model.unique_times_
+    require(is_vector(times, "f8") and len(times) and (times[1:] > times[:-1]).all(), "A time")
+    require(is_vector(model.is_event_time_, "b", len(times)), "is_event_time_")
+    require(model.n_outputs_ == 1 and model._ensemble_.link == "identity", "The link")
+    return len(times)
+
+
 def _check_template(model: Any) -> None:
     require(model._is_native, "estimator_")
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._model import Ensemble
+from .._model.hazards import LeafHazards
 from .._table import Field, Schema
 from .._table.statistics import Statistics
 from .._training.row_sampler import RowSampler
@@ -71,9 +72,18 @@ def _unpack_starts(record: Record) -> np.ndarray:
     return np.append(0, sizes.cumsum(dtype=np.int64))
 
 
+def _pack_hazards(steps: LeafHazards) -> Record:
+    return _pack_starts(steps.starts) | _record(steps, "times", "hazards")
+
+
+def _unpack_hazards(record: Record) -> LeafHazards:
+    return LeafHazards(_unpack_starts(record), record["times"], record["hazards"])
+
+
 PLAIN = Codec(lambda value: value, lambda value: value)
 SCHEMA = Codec(_pack_schema, _unpack_schema)
 ENSEMBLE = Codec(_pack_ensemble, _unpack_ensemble)
 TREES = Codec(pack_trees, unpack_trees)
 BATCHES = Codec(_pack_batches, _unpack_batches)
+HAZARDS = Codec(_pack_hazards, _unpack_hazards)
 STARTS = Codec(_pack_starts, _unpack_starts)

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from . import checks
-from .codecs import BATCHES, ENSEMBLE, PLAIN, SCHEMA, STARTS, TREES, Codec
+from .codecs import BATCHES, ENSEMBLE, HAZARDS, PLAIN, SCHEMA, STARTS, TREES, Codec
 
 
 class Entry(NamedTuple):
@@ -107,3 +107,14 @@ GRADIENT_BOOSTING = MODEL.extend(
 )
 
 HIST_GRADIENT_BOOSTING = GRADIENT_BOOSTING.extend(required("do_early_stopping_"))
+
+_TIMES = required("unique_times_"), required("is_event_time_")
+_LEAF_CURVES = *_TIMES, optional("_hazards_", HAZARDS)
+
+SURVIVAL_TREE = TREE.extend(*_LEAF_CURVES, check=checks.check_survival_trees)
+
+SURVIVAL_FOREST = FOREST.extend(*_LEAF_CURVES, check=checks.check_survival_trees)
+
+SURVIVAL_BOOSTING = GRADIENT_BOOSTING.extend(
+    *_TIMES, optional("_log_baseline_"), check=checks.check_survival_boosting
+)

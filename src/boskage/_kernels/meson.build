@@ -25,6 +25,7 @@ cython_args = [
 kernels = {
   'analysis': [
     'dependence', 'interventional', 'permutation', 'proximity', 'quantile', 'shap', 'shap_walk',
+    'survival',
   ],
   'binned': [
     'bin_edges', 'binned_finder', 'cut_search', 'features', 'fill', 'histogram',
@@ -34,7 +35,7 @@ kernels = {
     'back_off', 'block_pool', 'memory', 'paths', 'sort', 'threads',
   ],
   'criteria': [
-    'absolute_error', 'entropy', 'gini', 'poisson', 'squared_error',
+    'absolute_error', 'entropy', 'gini', 'log_rank', 'poisson', 'squared_error',
   ],
   'data': [
     'columns', 'feature_sampler', 'packed_ranks', 'rank', 'row_sampler',
@@ -56,8 +57,8 @@ kernels = {
     'predictor',
   ],
   'splitter': [
-    'buckets', 'candidates', 'categorical', 'feature_splitter', 'gather', 'partition',
-    'random_splitter', 'scan', 'search', 'small_node_splitter', 'sorting_network',
+    'buckets', 'candidates', 'categorical', 'feature_splitter', 'gather', 'pair_scan',
+    'partition', 'random_splitter', 'scan', 'search', 'small_node_splitter', 'sorting_network',
     'sparse',
   ],
   'tree': [

@@ -31,7 +31,7 @@ class Target:
 
     @classmethod
     def of_numbers(cls, y: Any, n_rows: int, multi_output: bool) -> "Target":
-        columns = [_to_numbers(column, "y") for column in _columns(y, n_rows, multi_output)]
+        columns = [to_numbers(column, "y") for column in _columns(y, n_rows, multi_output)]
         return cls(_stacked(columns))
 
     @classmethod
@@ -87,7 +87,7 @@ def read_weights(sample_weight: Any, n_rows: int, name: str = "sample_weight") -
     given = np.asarray(unmasked(sample_weight))
     if given.shape not in ((), (n_rows,)):
         raise ValueError(f"{name} has shape {given.shape}, but X has {n_rows} rows.")
-    weights = np.ascontiguousarray(_to_numbers(np.broadcast_to(given, n_rows), name))
+    weights = np.ascontiguousarray(to_numbers(np.broadcast_to(given, n_rows), name))
     if weights.min() < 0:
         raise ValueError(f"{name} gives row {weights.argmin()} a negative weight.")
     if weights.max() < 1 / MAX_MAGNITUDE:
@@ -139,7 +139,7 @@ def _columns(y: Any, n_rows: int, multi_output: bool) -> list[Any]:
     return columns
 
 
-def _to_numbers(column: Any, name: str) -> np.ndarray:
+def to_numbers(column: Any, name: str) -> np.ndarray:
     values = from_array(column) if isinstance(column, np.ndarray) else column
     if isinstance(values, Labels) and name == "y":
         values = _parse_target(values)
@@ -219,4 +219,4 @@ def _weights_of_classes(class_weight: Mapping[Any, float], classes: np.ndarray) 
     # A fold may lack a class, so an unknown key is a mistake only if some class has no weight.
     if unknown and set(labels) - set(class_weight):
         raise ValueError(f"class_weight has {unknown.pop()!r}, which is not a class of y.")
-    return _to_numbers(np.array([class_weight.get(label, 1) for label in labels]), "class_weight")
+    return to_numbers(np.array([class_weight.get(label, 1) for label in labels]), "class_weight")

@@ -13,6 +13,7 @@ from .._model import Tree
 from .._model.pruning import Pruning
 from .data import Data, check_counts
 from .finders import prepare_finder
+from .log_rank import rank_outcomes, with_impurity
 from .parameters import TreeParameters
 
 
@@ -40,6 +41,8 @@ class TreeLearner:
         self.n_columns = len(data.schema.fields)
         if parameters.criterion == "poisson":
             check_counts(data)
+        self.is_log_rank = parameters.criterion == "log_rank"
+        self.targets = rank_outcomes(data) if self.is_log_rank else data.target.values
         class_weight = None if rebalance else parameters.class_weight
         self.rebalance = rebalance
         self.weights = data.target.class_weights(class_weight, data.weights)
@@ -67,7 +70,7 @@ class TreeLearner:
         """A tree for each seed, one to a thread, on the rows and the `features` drawn for it."""
         if features is None:
             features = np.broadcast_to(self.all_features, (len(seeds), self.n_columns))
-        targets = self.data.target.values
+        targets = self.targets
         (finder,) = self.finders
         grown = grow_trees(finder, targets, self.weights, seeds, features, sampler, self.rebalance)
         return list(map(self._finish, grown))
@@ -83,7 +86,7 @@ class TreeLearner:
         """One tree, by one of `pools`. `leaf_of_row` gets each row's leaf, before any pruning."""
         (arrays,) = grow_trees(
             self.finders[pool],
-            self.data.target.values if targets is None else targets,
+            self.targets if targets is None else targets,
             self.weights if weights is None else weights,
             np.array([seed], np.uint64),
             self._draw_features(seed),
@@ -114,5 +117,6 @@ class TreeLearner:
 
     def _finish(self, arrays: dict[str, np.ndarray]) -> Tree:
         tree = Tree(self.n_columns, self.n_classes, **arrays)
+        tree = with_impurity(tree) if self.is_log_rank else tree
         alpha = self.parameters.ccp_alpha
         return Pruning.of(tree).at_alpha(alpha) if alpha else tree

@@ -37,6 +37,8 @@ class OffsetTerm:
 
 class Explainable:
     _is_single_tree: ClassVar[bool] = False
+    _prediction_name: ClassVar[str | None] = None  # if `predict` is not an estimate of y
+    _score_name: ClassVar[str | None] = None  # if `score` is neither R² nor accuracy
 
     def _fitted(self) -> Self:
         """The model itself, or else NotFittedError."""

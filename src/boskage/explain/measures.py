@@ -4,7 +4,7 @@ from typing import Any
 
 
 def score_name(model: Any) -> str:
-    return "R\u00b2" if model._classes_ is None else "accuracy"
+    return model._score_name or ("R\u00b2" if model._classes_ is None else "accuracy")
 
 
 def oob_score_name(model: Any) -> str:

@@ -26,8 +26,11 @@ def oob_importances(forest: Any, data: Any) -> Bunch:
         batches.append(
             shuffler.measure(forest._ensemble_.predictor, first, sampler.kernel(), seeds)
         )
-    rises = np.concatenate(batches)
+    return summarise_rises(np.concatenate(batches))
 
+
+def summarise_rises(rises: np.ndarray) -> Bunch:
+    """`rises` is [tree, feature], with NaN for a tree that could not be measured."""
     known = rises[~np.isnan(rises[:, 0])]
     if not len(known):
         raise ValueError("No tree left out two rows of X with weight, so none can be shuffled.")

@@ -50,6 +50,8 @@ def top_features(model: Any) -> list[tuple[str, float]]:
 
 
 def _target(model: Any) -> str:
+    if model._prediction_name:
+        return model._prediction_name
     if model._has_trees and model._ensemble_.link == "sorted":
         return show_count(len(model._ensemble_.offset), "quantile")
     if model._classes_ is None:

@@ -11,7 +11,7 @@ from .criterion cimport Cuts, Item, Response, Sample, Scorer, reciprocal
 # If the rows up to some target have half of the weight, to within this, the median is a midpoint.
 cdef double MEDIAN_TOLERANCE = 1e-13
 
-cdef Scorer ABSOLUTE = Scorer(sweep, NULL, NULL, NULL, False, True)
+cdef Scorer ABSOLUTE = Scorer(sweep, NULL, NULL, NULL, False, True, False)
 
 
 cdef void describe_absolute(

@@ -54,6 +54,9 @@ ctypedef struct Scorer:
     double (*bound_subsets)(const Response*, const u32* rows, intp n) noexcept nogil
     bint by_class  # labels are classes, and Item.value is unused
     bint medians  # sweep leaves the children's values in left_sum and spare
+    # The gain is U * U / (U * U + V), where U is the sum of the left child's item values, and V
+    # the weight of the pairs of rows that the cut parts. Such a scorer needs no functions.
+    bint by_pairs
 
 ctypedef struct Response:
     # One output in one node.
@@ -95,6 +98,9 @@ ctypedef struct Response:
     # Absolute error: targets in ascending order, and scratch for sorting them.
     double* sorted_targets
     u64* sort_space
+    # By pairs: `sort_space` has the rows in an order, and the pair of the i-th and an earlier row
+    # weighs sorted_targets[i] times that row's weight. No row's pairs weigh more than its total.
+    double* pair_totals
 
 ctypedef void (*Describe)(Response*, const Sample* samples, intp n, double l2) noexcept nogil
 

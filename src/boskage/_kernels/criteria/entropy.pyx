@@ -11,7 +11,7 @@ from ..common.types cimport intp, own_doubles, padded, u32, u64, vectorised
 from .classes cimport label_items, sum_classes, count_classes
 from .criterion cimport Buckets, Cuts, Item, Response, Sample, Scorer
 
-cdef Scorer ENTROPY = Scorer(sweep, score_edges, score_totals, NULL, True, False)
+cdef Scorer ENTROPY = Scorer(sweep, score_edges, score_totals, NULL, True, False, False)
 
 
 cdef void describe_entropy(

@@ -8,7 +8,7 @@ from .classes cimport label_items, sum_classes, count_classes
 from .criterion cimport Buckets, Cuts, Item, Response, Sample, Scorer, balance, peak_gain
 from .squared_error cimport describe_squared
 
-cdef Scorer GINI = Scorer(sweep, score_edges, score_totals, NULL, True, False)
+cdef Scorer GINI = Scorer(sweep, score_edges, score_totals, NULL, True, False, False)
 
 
 cdef void describe_gini(

@@ -18,7 +18,7 @@ cdef extern from *:
     const double LEAST_FRACTION  # keeps the logarithm of an empty child finite
     const double BARRED  # a gain that stays negative when other outputs' are added
 
-cdef Scorer POISSON = Scorer(sweep, score_edges, score_totals, NULL, False, False)
+cdef Scorer POISSON = Scorer(sweep, score_edges, score_totals, NULL, False, False, False)
 
 
 cdef void describe_poisson(

@@ -7,7 +7,9 @@ from ..common.memory cimport Arena
 from ..common.tolerances cimport WEIGHT_TOLERANCE
 from ..common.types cimport OK, OUT_OF_MEMORY, SLACK, Status, intp, u8, u32, u64
 from ..criteria.classes cimport CLASS_COPIES, count_classes
-from ..criteria.criterion cimport NO_TIE, Item, NodeView, Response, Sample, reciprocal
+from ..criteria.criterion cimport (
+    NO_TIE, Item, NodeView, Response, Sample, at_least_tiny, reciprocal,
+)
 from ..data.feature_sampler cimport init_feature_sampler
 from ..histogram.histogram_finder cimport review_sums, sum_children
 from ..histogram.histograms cimport release_histogram
@@ -177,6 +179,10 @@ cdef Status find_branch(
         return OK  # under a penalty, a set of levels must pay for its bias too
     branch.task = task[0]
     branch.decrease = best.gain * view.scale / problem.n_outputs - view.responses.gain_offset
+    if view.responses.scorer.by_pairs:
+        # No impurity falls by this statistic, so the tree learner makes one from it.
+        branch.decrease /= at_least_tiny(1 - best.gain)
+        tree.impurities[task.node] = branch.decrease
     if branch.decrease * (
         1 + DECREASE_TOLERANCE
     ) < problem.parameters.min_decrease * partition.weight:

@@ -12,6 +12,7 @@ from ..criteria.absolute_error cimport describe_absolute
 from ..criteria.criterion cimport Describe, Sample
 from ..criteria.entropy cimport describe_entropy
 from ..criteria.gini cimport describe_gini
+from ..criteria.log_rank cimport describe_log_rank
 from ..criteria.poisson cimport describe_poisson
 from ..criteria.squared_error cimport describe_squared
 from ..data.columns cimport Columns
@@ -40,6 +41,8 @@ cdef Describe find_criterion(name) except NULL:
         return describe_poisson
     if name == "absolute_error":
         return describe_absolute
+    if name == "log_rank":
+        return describe_log_rank
     raise ValueError(f"Unknown criterion {name!r}.")
 
 

@@ -47,7 +47,7 @@ cdef inline bint can_merge(const NodeView* view, intp n_ranks) noexcept nogil:
     """Whether a row for each level serves as well as the node's own rows, and saves time."""
     return (
         view.n > 24 + n_ranks and 2 * COPIES * n_ranks <= MAX_CELLS and view.min_rows == 1
-        and view.n_responses == 1
+        and view.n_responses == 1 and not view.responses.scorer.by_pairs
         and not (view.responses.scorer.by_class or view.responses.scorer.medians)
     )
 

@@ -12,6 +12,7 @@ from ..criteria.criterion cimport Item, NodeView, Response, reciprocal
 from ..data.columns cimport KeyRange
 from .buckets cimport MAX_CELLS, bucket_rows, bucket_stride
 from .cuts cimport Cut
+from .pair_scan cimport scan_pair_subsets
 from .scan cimport Keys, Scanner, scan
 from .subsets cimport FEW_LEVELS, walk_subsets
 
@@ -111,7 +112,7 @@ cdef double best_subset(
         and bucket_rows(view) * bucket_stride(1 << (levels.count - 1)) <= MAX_CELLS
     )
     cdef Cut cut
-    if can_try_all and not one_axis:
+    if (can_try_all and not one_axis) or (response.scorer.by_pairs and levels.count <= FEW_LEVELS):
         return try_every_subset(levels, scanner, view)
     order_by_mean(levels, view, one_axis)
     cut = scan(scanner, view, place_rows(levels, view.n, keys, scanner), floor)
@@ -267,8 +268,15 @@ cdef void send_right(Levels* levels, u32 last) noexcept nogil:
 
 
 cdef double try_every_subset(Levels* levels, Scanner* scanner, const NodeView* view) noexcept nogil:
-    cdef double gain = walk_subsets(levels, scanner, view)
+    cdef Cut cut
+    cdef intp i
+    if view.responses.scorer.by_pairs:
+        cut = scan_pair_subsets(scanner, view, levels.numbers, levels.count)
+        for i in range(levels.count):
+            levels.places[i] = (cut.key >> i) & 1
+    else:
+        cut.gain = walk_subsets(levels, scanner, view)
     note_path(EVERY_SUBSET)
     weigh_levels(levels, view)
     send_right(levels, 0)
-    return gain
+    return cut.gain

@@ -17,6 +17,7 @@ from .buckets cimport (
 from .cuts cimport (
     POSITION_BITS, Cut, apply_limits, best_cut_key, gain_of, merge_output, position_of,
 )
+from .pair_scan cimport scan_pairs
 from .sorting_network cimport MOST_PLACES
 
 
@@ -48,6 +49,8 @@ cdef Cut scan(
 ) noexcept nogil:
     """The best cut, the lowest among equals. If that gains less than `floor`, any worse one."""
     cdef Cut best = Cut(-1, 0)
+    if view.responses.scorer.by_pairs:
+        return scan_pairs(scanner, view, keys, floor)
     scan_into(scanner, view, keys, floor, &best)
     return best
 

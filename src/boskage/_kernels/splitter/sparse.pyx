@@ -96,7 +96,10 @@ cdef const NodeView* select_stored(
     for k in range(view.n_responses):
         if view.responses[k].scorer.by_class:
             n_merged = max(n_merged, view.responses[k].n_labels)
-    if 2 * (count + n_merged) > view.n or view.responses.scorer.medians:
+    if (
+        2 * (count + n_merged) > view.n or view.responses.scorer.medians
+        or view.responses.scorer.by_pairs
+    ):
         index_all_rows(selector, column, count, view.n)
         return view
 
