@@ -12,7 +12,7 @@ from boskage._estimator.parameters import glossary_of
 ESTIMATORS = [kind for name in boskage.__all__ if inspect.isclass(kind := getattr(boskage, name))]
 FUNCTIONS = {
     **{name: getattr(boskage, name) for name in ("export_text", "export_graphviz", "plot_tree")},
-    **{name: getattr(boskage, name) for name in ("load", "to_onnx")},
+    **{name: getattr(boskage, name) for name in ("load", "report", "to_onnx")},
     **{name: getattr(boskage, name) for name in boskage.bridges.__all__},
     **{f"plot.{name}": getattr(boskage.plot, name) for name in boskage.plot.__all__},
     **{f"dask.{name}": getattr(boskage.dask, name) for name in boskage.dask.__all__},

@@ -68,6 +68,7 @@ _LAZY = {
     "load": "._loading",
     "register_skl2onnx": ".bridges",
     "to_matrix": ".bridges",
+    "report": "._report",
     "to_onnx": ".onnx",
     "to_shap": ".bridges",
     "to_sklearn": ".bridges",

@@ -124,6 +124,9 @@ class GradientBoostingRanker(GradientBoosting):
         limits = self.ndcg_at, self.truncation_level
         return LambdaRank(gains, rows.weights, threads, rows.groups, *limits)
 
+    def _also_needs(self) -> str:
+        return "query"
+
     def _decide(self, raw: np.ndarray) -> np.ndarray:
         return raw[:, 0]
 

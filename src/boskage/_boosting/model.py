@@ -162,8 +162,12 @@ class BoostedTrees(Boosted):
     def _importances(self) -> np.ndarray:
         return self.feature_importances_
 
+    def _also_needs(self) -> str:
+        return "offset" if self._needs_offset_ and self._offset_column_ is None else ""
+
     def _report(self) -> FitReport:
-        losses, scores = {"training": self.train_score_}, {}
+        losses = {"training": self.train_score_}
+        scores: dict[str, np.ndarray] = {}
         if self._holds("validation_score_"):
             curve = getattr(self, "validation_curve_", self.validation_score_)
             (scores if self._by_scorer_ else losses)["validation"] = curve

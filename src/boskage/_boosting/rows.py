@@ -1,14 +1,13 @@
 """Rows to boost on or to hold out, with their offsets and groups."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 from scipy import sparse
-from sklearn.utils import _safe_indexing
 
 from .._table import Table, Target
+from .._table.sources import take_rows
 from .._training.data import Data
 
 
@@ -50,12 +49,7 @@ class Rows(Data):
 
     def given_X(self) -> Any:
         """These rows in the user's own container."""
-        X, rows = self.X, self.positions
-        if rows is None:
-            return X
-        if isinstance(X, Mapping):
-            return {name: _safe_indexing(column, rows) for name, column in X.items()}
-        return _safe_indexing(X.tocsr() if sparse.issparse(X) else X, rows)
+        return self.X if self.positions is None else take_rows(self.X, self.positions)
 
     def given_y(self) -> np.ndarray:
         """The labels or numbers."""

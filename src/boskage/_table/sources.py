@@ -8,6 +8,7 @@ from typing import Any
 import narwhals.stable.v2 as nw
 import numpy as np
 from scipy import sparse
+from sklearn.utils import _safe_indexing
 
 from .table import MAX_COLUMNS, MAX_ROWS
 from .values import MAX_EXACT_INTEGER, Labels, Numbers, Times, Values, from_array, is_missing
@@ -61,6 +62,13 @@ def open_table(X: Any) -> Source:
             "of a frame as frame[i : i + 1]."
         )
     return _open_array(array)
+
+
+def take_rows(X: Any, rows: np.ndarray) -> Any:
+    """These rows, in the user's own container."""
+    if isinstance(X, Mapping):
+        return {name: _safe_indexing(column, rows) for name, column in X.items()}
+    return _safe_indexing(X.tocsr() if sparse.issparse(X) else X, rows)
 
 
 def _open_mapping(X: Mapping[Any, Any]) -> Source:

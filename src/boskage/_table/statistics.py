@@ -13,6 +13,7 @@ from .table import Table
 SAMPLE_ROWS = 1000
 N_COMMONEST = 3
 _HASHED_ROWS = 128
+_LEAST_EVIDENCE = 3  # rows
 _MAX_COLUMNS = 1000
 _GOLDEN = (5**0.5 - 1) / 2
 
@@ -55,6 +56,28 @@ class Statistics:
             shares,
             hash_rows([rows[_sample(len(rows), _HASHED_ROWS)]], n_columns),
         )
+
+    def has_rows_of(self, table: Table) -> bool:
+        """Whether this is the training table, as far as the hashes tell, in any order."""
+        if table.n_rows != self.n_rows or not len(self.hashes):
+            return False
+        hashes = hash_rows(table.blocks, len(self.missing))
+        sampled = hashes[_sample(table.n_rows, SAMPLE_ROWS)]
+        if np.array_equal(sampled[_sample(len(sampled), _HASHED_ROWS)], self.hashes):
+            return True
+        return self._rows_differ and bool(np.isin(self.hashes, hashes).all())
+
+    def overlap(self, table: Table) -> float:
+        """An estimate of the share of these rows that are training rows; 0 without evidence."""
+        n_found = np.isin(self.hashes, hash_rows(table.blocks, len(self.missing))).sum()
+        if n_found < _LEAST_EVIDENCE or not self._rows_differ:
+            return 0.0
+        return min(float(n_found / len(self.hashes)) * self.n_rows / table.n_rows, 1.0)
+
+    @property
+    def _rows_differ(self) -> bool:
+        """If training rows often repeat, new rows will equal them too."""
+        return len(np.unique(self.hashes)) > 0.95 * len(self.hashes)
 
     def select(self, columns: list[int]) -> "Statistics":
         names = "had_missing", "missing", "low", "high", "commonest", "shares"

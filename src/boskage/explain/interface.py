@@ -47,6 +47,10 @@ class Explainable:
     def _report(self) -> FitReport:
         return FitReport()
 
+    def _also_needs(self) -> str:
+        """What `score` needs for each row beside X and y, if anything."""
+        return ""
+
     def _response(self, response_method: str) -> Response:
         raise NotImplementedError
 

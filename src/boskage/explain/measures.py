@@ -4,6 +4,8 @@ from typing import Any
 
 
 def score_name(model: Any) -> str:
+    if model._has_trees and model._ensemble_.link == "sorted":
+        return "D\u00b2 of the pinball loss"
     return model._score_name or ("R\u00b2" if model._classes_ is None else "accuracy")
 
 

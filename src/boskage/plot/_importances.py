@@ -51,8 +51,8 @@ def importances(
     columns, names = largest(amounts, top), column_names(model._schema_)
     ax = named_rows(ax, [names[j] for j in columns])
     theme, spread = Theme.of(ax), None if errors is None else errors[columns]
-    style = {"color": theme.blue, "ecolor": theme.text}
-    ax.barh(range(len(columns)), amounts[columns], 0.7, xerr=spread, **style)
+    rows = range(len(columns))
+    ax.barh(rows, amounts[columns], 0.7, xerr=spread, color=theme.blue, ecolor=theme.text)
     if errors is None:
         ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
         name_axes(ax, "share of the decrease in impurity", "")

@@ -23,7 +23,7 @@ class BoundedLabel(Text):
 
     def fits(self, renderer: Any = None) -> bool:
         """Upright if it can be, and else along the rectangle's height."""
-        room = self.area.transformed(self.get_transform()).size - 4
+        room = np.subtract(self.area.transformed(self.get_transform()).size, 4)
         for rotation in (0, 90):
             self.set_rotation(rotation)
             if (self.get_window_extent(renderer).size < room).all():

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from scipy.stats import rankdata
 
 from .._model.links import apply_link
-from .._table import Field
+from .._table import Field, Table
 from .._utils.validation import NONE, at_least, check
 from ..explain.colours import GREEN, GREY, PINK, VERMILION
 from ..explain.interface import fitted
@@ -51,7 +51,13 @@ def shap(
     table = model._read(X)
     if table.n_rows == 1:
         return waterfall(model, X, output=output, top=top, ax=ax)
-    values = _select(model, model.shap_values(X), position)
+    values = select(model, model.shap_values(X), position)
+    return draw_swarms(model, table, values, subject, top, ax)
+
+
+def draw_swarms(
+    model: Any, table: Table, values: np.ndarray, subject: str, top: int | None, ax: Axes | None
+) -> Axes:
     columns, names = largest(np.abs(values).mean(axis=0), top), column_names(model._schema_)
     fields = [model._schema_.fields[j] for j in columns]
     has_levels = [field.kind == "category" for field in fields]
@@ -99,8 +105,8 @@ def waterfall(
     position, subject = choose_output(fitted(model, "plot.waterfall"), output)
     X = as_table(model, row)
     every = model.shap_values(X)
-    values, bases = _select(model, every, position)[0], np.atleast_1d(model.expected_value_)
-    base = _select(model, bases.reshape(1, 1, *every.shape[2:]), position).item()
+    values, bases = select(model, every, position)[0], np.atleast_1d(model.expected_value_)
+    base = select(model, bases.reshape(1, 1, *every.shape[2:]), position).item()
     columns = largest(np.abs(values), top)
     labels, steps = _row_labels(model, X, columns), values[columns]
     if n_others := len(values) - len(columns):
@@ -134,7 +140,7 @@ def waterfall(
         _note(ax, words, (x, end), (-4 if is_right else 4, 0), weight="bold", **style)
     ax.set_ylim(n + 0.5, -1.5)
     ax.set_xlim(min(base, *ends) - 0.04 * (span or 1), max(base, *ends) + 0.18 * (span or 1))
-    lacks_offset = getattr(model, "_needs_offset_", False) and model._offset_column_ is None
+    lacks_offset = model._also_needs() == "offset"
     name_axes(ax, raw_name(model) + subject + ", without the offset" * lacks_offset, "")
     return ax
 
@@ -168,7 +174,7 @@ def shap_dependence(
     [column], names = schema.find([feature], "feature"), column_names(schema)
     others = [] if color is None else schema.find([color], "color")
     order = _shuffled(table.n_rows)
-    values = _select(model, model.shap_values(X), position)[order, column]
+    values = select(model, model.shap_values(X), position)[order, column]
     codes, field = table.dense([column, *others])[order], schema.fields[column]
 
     if levels_of(field):
@@ -195,7 +201,7 @@ def shap_dependence(
     return ax
 
 
-def _select(model: Any, values: np.ndarray, position: int) -> np.ndarray:
+def select(model: Any, values: np.ndarray, position: int) -> np.ndarray:
     """[row, feature], for one column of the prediction."""
     if values.ndim == 3:
         return values[:, :, position]
@@ -290,7 +296,7 @@ def _place_by_level(
     kept = [group for group in largest(counts, _MAX_LEVELS) if counts[group]]
     kept.sort(key=(lambda group: -means[group]) if field.kind == "category" else int)
     labels = [f"{wrap(names[group], 26, 1)} ({counts[group]:,})" for group in kept]
-    if n_others := np.count_nonzero(counts) - len(kept):
+    if n_others := int(np.count_nonzero(counts)) - len(kept):
         labels.append(
             f"{show_count(n_others, 'other level')} ({len(codes) - counts[kept].sum():,})"
         )

@@ -105,8 +105,8 @@ def tree(
 
     for on_path, colour in ((False, GREY), (True, VERMILION)):
         lines = [edge for node, edge in edges.items() if (node in path) == on_path]
-        style = {"colors": colour, "linewidths": 1 + on_path, "zorder": 0}
-        ax.add_collection(LineCollection(lines, **style), autolim=False)
+        drawn = LineCollection(lines, colors=colour, linewidths=1 + on_path, zorder=0)
+        ax.add_collection(drawn, autolim=False)
     for node, box in boxes.items():
         pen.box(box, reader.is_leaf(node), node in path if path else None)
         top = box.y + _PADDING + _LINE * len(box.heading) + 1
@@ -201,7 +201,8 @@ def _arrange(reader: TreeReader, boxes: dict[int, _Box], top_down: bool) -> dict
     edges, order = {}, slice(None, None, 1 if top_down else -1)
     for node, box in boxes.items():
         centre, start = centres[node] - first, starts[box.depth]
-        box.width, (box.x, box.y) = width, (centre - across[node] / 2, start)[order]
+        box.width = width
+        box.x, box.y = [centre - across[node] / 2, start][order]
         if node:
             parent, bend = int(reader.parents[node]), start - _LEVEL_GAP / 2
             above, end = centres[parent] - first, starts[box.depth - 1] + along[parent]
