@@ -39,6 +39,7 @@ kernels = {
   ],
   'data': [
     'columns', 'feature_sampler', 'packed_ranks', 'rank', 'row_sampler',
+    'summary',
   ],
   'finder': [
     'from_histograms', 'from_rows', 'exact_node', 'split_finder',

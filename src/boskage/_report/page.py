@@ -64,7 +64,7 @@ def report(
     output: Any = None,
     title: str | None = None,
 ) -> Report:
-    """One HTML page of a model's scores, calibration or residuals, importances, effects and columns.
+    """One HTML page of scores, calibration or residuals, importances, effects and columns.
 
     Parameters
     ----------

@@ -5,6 +5,7 @@ sparse or dense. Stored models hold hashes, so the method must never change.
 """
 
 from collections.abc import Iterable
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -15,13 +16,18 @@ _CHUNK_CELLS = 1 << 16
 
 def hash_rows(blocks: Iterable[Any], n_columns: int) -> np.ndarray:
     """`blocks` are `n_columns` columns, as 2-d arrays or sparse arrays side by side."""
-    factors = np.random.SeedSequence(0).generate_state(n_columns, np.uint64) | 1
+    factors = _factors(n_columns)
     sums: Any = 0
     end = 0
     for block in blocks:
         start, end = end, end + block.shape[1]
         sums += _row_sums(block, factors[start:end])
     return sums
+
+
+@lru_cache(2)
+def _factors(n_columns: int) -> np.ndarray:
+    return np.random.SeedSequence(0).generate_state(n_columns, np.uint64) | 1
 
 
 def _row_sums(block: Any, factors: np.ndarray) -> np.ndarray:

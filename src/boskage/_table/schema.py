@@ -53,7 +53,7 @@ class Schema:
 
     def with_statistics(self, table: Table, earlier: "Schema | None" = None) -> "Schema":
         """Note what a training table holds. `earlier` is of the fit that a warm start continues."""
-        found = Statistics.of(table, [bool(f.levels) or f.boolean for f in self.fields])
+        found = Statistics.of(table, [len(f.levels) or 2 * f.boolean for f in self.fields])
         if found and earlier:
             before = earlier.statistics.had_missing if earlier.statistics else True
             found = replace(found, had_missing=found.had_missing | before)

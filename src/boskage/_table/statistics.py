@@ -4,9 +4,11 @@ A bounded sample of the rows gives all but `had_missing`, so that the cost does 
 """
 
 from dataclasses import dataclass, replace
+from functools import lru_cache
 
 import numpy as np
 
+from .._kernels.data.summary import sample_columns, summarise
 from .hashing import hash_rows
 from .table import Table
 
@@ -32,30 +34,19 @@ class Statistics:
     hashes: np.ndarray  # of a few whole rows
 
     @classmethod
-    def of(cls, table: Table, has_levels: list[bool]) -> "Statistics | None":
+    def of(cls, table: Table, n_levels: list[int]) -> "Statistics | None":
         """None for a table so wide that even a sample would take long."""
-        n_columns = len(has_levels)
+        n_columns, rows = len(n_levels), _sample(table.n_rows, SAMPLE_ROWS)
         if n_columns > _MAX_COLUMNS:
             return None
-        rows = table.take(_sample(table.n_rows, SAMPLE_ROWS)).dense()
-        columns = np.ascontiguousarray(rows.T)
-        missing = np.isnan(columns).sum(axis=1) / len(rows)
-        commonest = np.zeros((n_columns, N_COMMONEST), np.int64)
-        shares = np.zeros(commonest.shape)
-        for j in np.flatnonzero(has_levels):
-            counts = np.bincount(columns[j][~np.isnan(columns[j])].astype(np.intp))
-            top = np.argsort(-counts, kind="stable")[:N_COMMONEST]
-            commonest[j, : len(top)], shares[j, : len(top)] = top, counts[top] / len(rows)
-        return cls(
-            table.n_rows,
-            _has_missing(table) if table.n_rows > len(rows) else missing > 0,
-            missing,
-            np.fmin.reduce(columns, axis=1),
-            np.fmax.reduce(columns, axis=1),
-            commonest,
-            shares,
-            hash_rows([rows[_sample(len(rows), _HASHED_ROWS)]], n_columns),
-        )
+        if table.is_sparse:
+            [matrix] = table.blocks
+            sample = matrix[rows].T.astype(np.float64).toarray("C")
+            had_missing = np.bincount(matrix.indices[np.isnan(matrix.data)], None, n_columns) > 0
+        else:
+            sample, had_missing = sample_columns(table.blocks, rows, n_columns)
+        hashes = hash_rows([sample.T[_sample(len(rows), _HASHED_ROWS)]], n_columns)
+        return cls(table.n_rows, had_missing, *summarise(sample, n_levels, N_COMMONEST), hashes)
 
     def has_rows_of(self, table: Table) -> bool:
         """Whether this is the training table, as far as the hashes tell, in any order."""
@@ -85,25 +76,11 @@ class Statistics:
         return replace(self, hashes=self.hashes[:0], **parts)
 
 
-def _sample(n_rows: int, size: int) -> np.ndarray | slice:
+@lru_cache(8)
+def _sample(n_rows: int, size: int) -> np.ndarray:
     """A row from each of so many equal stretches, at places that follow no period of the table."""
     if n_rows <= size:
-        return slice(None)
+        return np.arange(n_rows)
     steps = np.arange(size + 1)
     starts = steps * n_rows // size
     return starts[:-1] + (steps[1:] * _GOLDEN % 1 * (starts[1:] - starts[:-1])).astype(np.intp)
-
-
-def _has_missing(table: Table) -> np.ndarray:
-    if table.is_sparse:
-        [matrix] = table.blocks
-        return np.bincount(matrix.indices[np.isnan(matrix.data)], minlength=matrix.shape[1]) > 0
-    # The greatest value is NaN if any is, and is found far faster for a block than by column.
-    return np.concatenate(
-        [
-            np.isnan(block.max(axis=0))
-            if block.dtype.kind == "f" and np.isnan(block.max())
-            else np.zeros(block.shape[1], bool)
-            for block in table.blocks
-        ]
-    )

@@ -26,6 +26,7 @@ from ._theme import Theme
 _FONT, _LINE, _BAR = 9, 11.5, 8
 _PADDING, _SIBLING_GAP, _LEVEL_GAP = 5, 7, 24
 _LETTERS = {"top-down": 22, "left-right": 32}  # to a line
+_LONGEST_WORD = 40
 _PAGE_WIDTH = 13 * 72
 _MAX_BOXES = 511
 _MAX_INCHES = 100
@@ -228,6 +229,8 @@ def _lines(first: str, second: str, letters: int) -> list[str]:
     """On one line if they fit, and otherwise each on its own."""
     if len(first) + len(second) < letters:
         return [f"{first} {second}"]
+    # A long word widens the boxes, up to a point, so that it need not be broken.
+    letters = min(max(letters, *map(len, f"{first} {second}".split(" "))), _LONGEST_WORD)
     return f"{wrap(first, letters, 3)}\n{wrap(second, letters, 5)}".split("\n")
 
 
