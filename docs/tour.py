@@ -1,4 +1,4 @@
-"""Draw the pictures of tour.md: python docs/tour.py [directory, by default docs/images]."""
+"""Draw the pictures of the docs: python docs/tour.py [directory, by default docs/images]."""
 
 import io
 import sys
@@ -104,9 +104,20 @@ def shap():
     return plot.shap(model, X).figure
 
 
+def path():
+    model, X, _ = wine_tree()
+    return plot.tree(model, row=X.iloc[0], max_depth=0).figure
+
+
+def waterfall():
+    X, y = load_diabetes(return_X_y=True, as_frame=True, scaled=False)
+    model = boskage.RandomForestRegressor(min_samples_leaf=5, random_state=0).fit(X, y)
+    return plot.waterfall(model, X.iloc[0], top=5).figure
+
+
 def main(directory):
     directory.mkdir(parents=True, exist_ok=True)
-    for draw in (tree, partition, impurity, pruning, bagging, forest, boosting, shap):
+    for draw in (tree, partition, impurity, pruning, bagging, forest, boosting, shap, path, waterfall):
         figure, buffer = draw(), io.BytesIO()
         figure.savefig(buffer, dpi=110)
         plt.close(figure)

@@ -39,17 +39,18 @@ cdef inline double _read(const char* at, int kind) noexcept nogil:
 
 
 cdef inline bint _has_nan(const char* at, intp n, intp stride, int kind) noexcept nogil:
-    """Sums vectorise where comparisons do not: a NaN carries into the sign bit."""
-    cdef uint64_t wide = 0
-    cdef u32 narrow = 0
+    """Integer sums vectorise where comparisons do not. Only a NaN carries into the sign bit."""
+    cdef uint64_t wide = 0, one = 1
+    cdef uint64_t wide_magnitude = (one << 63) - one, wide_fraction = (one << 52) - one
+    cdef u32 narrow = 0, magnitude = 0x7FFFFFFF, fraction = 0x7FFFFF
     cdef intp i
     if kind == 0:
         for i in range(n):
-            wide |= ((<const uint64_t*>(at + i * stride))[0] & ~(1ULL << 63)) + ((1ULL << 52) - 1)
+            wide |= ((<const uint64_t*>(at + i * stride))[0] & wide_magnitude) + wide_fraction
     else:
         for i in range(n):
-            narrow |= ((<const u32*>(at + i * stride))[0] & ~(1U << 31)) + ((1U << 23) - 1)
-    return wide >> 63 or narrow >> 31
+            narrow |= ((<const u32*>(at + i * stride))[0] & magnitude) + fraction
+    return wide > wide_magnitude or narrow > magnitude
 
 
 def sample_columns(list blocks, const intp[::1] rows, intp n_columns):
