@@ -46,7 +46,7 @@ def sections(model: Any, X: Any, output: Any, out_of_bag: tuple[Any, ...] | None
     for j in (j for j in largest(amounts, _EFFECTS) if amounts[j]):
         feature = model._schema_.names[j] if model._schema_.names else j
         ax = plot.partial_dependence(model, many, [feature], output=output, ax=axes(None, SMALL))
-        effects.append(figure(ax, names[j]))
+        effects.append(figure(ax, f"Partial dependence on {names[j]}", shows_caption=False))
     note = (
         f"Partial dependence: the mean prediction for {show_count(min(n_rows, _MOST_ROWS), 'row')} "
         "as one feature is set to each of its values. It describes the model, not what would "

@@ -37,12 +37,13 @@ def page_style() -> Iterator[None]:
                 plt.close(number)
 
 
-def figure(ax: Axes, caption: str) -> Markup:
+def figure(ax: Axes, caption: str, shows_caption: bool = True) -> Markup:
     drawing, file = cast(Figure, ax.figure), io.BytesIO()
     drawing.savefig(file, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
     plt.close(drawing)
     source = "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
-    return tag("figure", tag("img", src=source, alt=caption), tag("figcaption", caption))
+    below = [tag("figcaption", caption)] if shows_caption else []
+    return tag("figure", tag("img", src=source, alt=caption), *below)
 
 
 def calibration(predicted: np.ndarray, hits: np.ndarray, weights: np.ndarray, what: str) -> Axes:

@@ -78,7 +78,9 @@ def draw_swarms(
         else:
             colours = theme.low_to_high(_ranks(codes[:, row]))
         _dots(ax, values[:, row], row + height * _swarm(bins[:, row]), colours)
-    ax.set_ylim(len(columns) - 0.4, -0.75)
+        if any(has_levels):  # so that a level's name is not taken for the row above
+            ax.axhline(row + 0.33, color=theme.tint(GREY, 0.3), linewidth=0.6, zorder=0)
+    ax.set_ylim(len(columns) - 0.66, -0.7)
     if not all(has_levels):
         _rank_bar(ax, theme, "feature value")
     ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
