@@ -117,7 +117,18 @@ def waterfall():
 
 def main(directory):
     directory.mkdir(parents=True, exist_ok=True)
-    for draw in (tree, partition, impurity, pruning, bagging, forest, boosting, shap, path, waterfall):
+    for draw in (
+        tree,
+        partition,
+        impurity,
+        pruning,
+        bagging,
+        forest,
+        boosting,
+        shap,
+        path,
+        waterfall,
+    ):
         figure, buffer = draw(), io.BytesIO()
         figure.savefig(buffer, dpi=110)
         plt.close(figure)

@@ -104,6 +104,17 @@ def test_a_mixture_is_pointed_out_but_rows_that_merely_repeat_are_not(quick):
     assert boskage.report(model, words[TRAIN], NUMBERS[TRAIN]).scored_on is None
 
 
+@pytest.mark.parametrize(
+    ("name", "metric"),
+    [("labels forest", metrics.accuracy_score), ("extra number trees", metrics.r2_score)],
+)
+def test_one_of_several_outputs_is_scored(name, metric, quick):
+    model, y = zoo.fitted(name), np.asarray(zoo.Y[zoo.MODELS[name][1]])[:60]
+    found = boskage.report(model, zoo.X_NEW, y, output=len(model.expected_value_) - 1)
+    expected = metric(y[:, -1], model.predict(zoo.X_NEW)[:, -1])
+    assert next(iter(found.scores.values())) == pytest.approx(expected)
+
+
 def test_calibration_bins():
     predicted, hits = np.repeat([0.1, 0.7], 4), np.array([0, 0, 0, 1, 0, 1, 1, 1])
     xs, ys, errors = binned_means(predicted, hits, np.array([1, 1, 1, 1, 3, 1, 1, 1]))
@@ -113,7 +124,7 @@ def test_calibration_bins():
 
 @pytest.mark.parametrize(
     ("name", "n_scores"),
-    [("labels forest", 1), ("number adaboost", 3), ("ranker", 0), ("boosting", 3)],
+    [("number adaboost", 3), ("ranker", 0), ("boosting", 3)],
 )
 def test_other_kinds_of_model(name, n_scores, monkeypatch):
     monkeypatch.setattr(features, "_EFFECTS", 1)
@@ -124,7 +135,7 @@ def test_other_kinds_of_model(name, n_scores, monkeypatch):
         assert next(iter(found.scores.values())) == pytest.approx(model.score(zoo.X_NEW, y))
 
 
-MARKUP = "<script>document.title='ran'</script>", '"><img src=x>', "$\\a{$ &amp; 名"
+MARKUP = "<script>document.title='ran'</script>", '"><img src=x>', "$\\a$ &amp; 名"
 
 
 @pytest.fixture(scope="module")

@@ -76,7 +76,7 @@ def report(
         The weights of the rows in the scores and the calibration.
     output : default=None
         The class to explain, by default the last. For a model with several outputs or quantiles,
-        a position, by default 0.
+        a position on the last axis of `shap_values`, by default 0.
     title : str, default=None
         The page's heading, by default the name of the model's class.
 
@@ -92,7 +92,7 @@ def report(
     has_classes = model._classes_ is not None and model.n_outputs_ == 1
     if output is None:
         output = model.classes_.tolist()[-1] if has_classes else 0
-    position, subject = choose_output(model, output)
+    position = choose_output(model, output)[0]
     model._read(X)  # so that a wrong table is refused whatever the page holds
     found, data = evaluate(model, X, y, sample_weight), (X, y, sample_weight)
 
@@ -102,11 +102,10 @@ def report(
             scored: list[Markup] = []
         elif not performance.has_usual_scores(model):
             scores, scored = performance.own_score(model, found.kind, data)
-        elif has_classes:
-            scores, scored = performance.of_classes(found, model.classes_, position)
+        elif model._classes_ is not None:
+            scores, scored = performance.of_classes(found, model._classes_, position)
         else:
             scores, scored = performance.of_numbers(found, position)
-            scored[:0] = [tag("p", f"They are{subject}.")] if subject else []
         notes = [tag("p", found.note, class_="" if found.kind or y is None else "caution")]
         notes += [tag("p", found.caution, class_="caution")] if found.caution else []
         sections = [

@@ -16,11 +16,9 @@ _MAX_CONFUSION_CLASSES = 12
 
 
 def has_usual_scores(model: Any) -> bool:
-    """Whether it predicts the classes of one output, or a number for each output."""
-    if is_classifier(model):
-        return model.n_outputs_ == 1
+    """Whether it predicts a class or a number for each output."""
     is_quantiles = model._has_trees and model._ensemble_.link == "sorted"
-    return is_regressor(model) and not is_quantiles
+    return is_classifier(model) or (is_regressor(model) and not is_quantiles)
 
 
 def own_score(model: Any, kind: str, data: tuple[Any, Any, Any]) -> tuple[Scores, list[Markup]]:
@@ -43,13 +41,18 @@ def of_numbers(found: Evaluation, output: int) -> tuple[Scores, list[Markup]]:
             "Residuals. The line joins their means in up to ten groups of rows.",
         ),
     ]
-    compared = _comparison(measured, baseline, "always the mean")
-    return measured, [compared, tag("div", *figures, class_="grid")]
+    parts = _which(output, found.targets.shape[1])
+    parts.append(_comparison(measured, baseline, "always the mean"))
+    return measured, [*parts, tag("div", *figures, class_="grid")]
 
 
-def of_classes(found: Evaluation, classes: Any, positive: int) -> tuple[Scores, list[Markup]]:
-    y, predicted, weights = found.targets[:, 0].astype(np.intp), found.predicted, found.weights
-    names = list(map(show_name, classes))
+def of_classes(found: Evaluation, classes: Any, position: int) -> tuple[Scores, list[Markup]]:
+    """`position` is that of a class, among those of one output after another."""
+    starts = np.cumsum([0, *map(len, classes)])
+    output = int(np.searchsorted(starts, position, "right")) - 1
+    y, weights = found.targets[:, output].astype(np.intp), found.weights
+    predicted = found.predicted[:, starts[output] : starts[output + 1]]
+    names, positive = list(map(show_name, classes[output])), int(position - starts[output])
     measured = scores.of_classes(y, predicted, weights, positive)
     shares = np.bincount(y, weights, len(names)) / weights.sum()
     baseline = scores.of_classes(y, np.broadcast_to(shares, predicted.shape), weights, positive)
@@ -67,12 +70,17 @@ def of_classes(found: Evaluation, classes: Any, positive: int) -> tuple[Scores, 
     if "ROC AUC" in measured:
         curve = pictures.roc(chances, hits, weights)
         figures.append(pictures.figure(curve, f"The ROC curve for {what}."))
-    parts = [_comparison(measured, baseline, "always the class shares")]
+    parts = _which(output, len(classes))
+    parts.append(_comparison(measured, baseline, "always the class shares"))
     if len(names) <= _MAX_CONFUSION_CLASSES:
         totals = scores.confusion(y, predicted, weights)
         rows = [(name, *map(_show, row)) for name, row in zip(names, totals, strict=True)]
         parts.append(table(rows, ["true class", *(f"predicted {name}" for name in names)]))
     return measured, [*parts, tag("div", *figures, class_="grid")]
+
+
+def _which(output: int, n_outputs: int) -> list[Markup]:
+    return [tag("p", f"They are for column {output} of y.")] if n_outputs > 1 else []
 
 
 def _comparison(measured: Scores, baseline: Scores, name: str) -> Markup:
