@@ -25,6 +25,7 @@ from boskage import (
     ExtraTreesClassifier,
     ExtraTreesRegressor,
     GradientBoostingRegressor,
+    HistGradientBoostingClassifier,
     QuantileForestRegressor,
     RandomForestClassifier,
     RandomForestRegressor,
@@ -415,6 +416,36 @@ def test_killing_a_worker_in_mid_fit_gives_the_same_forest(client, tmp_path, in_
         client.unregister_worker_plugin("killer")
     assert (tmp_path / "killed").exists()
     assert_identical(model, calm)
+
+
+def test_boosting_goes_on_to_the_same_model_when_a_worker_dies(client, tmp_path):
+    marker = tmp_path / "killed"
+
+    def kill_in_mid_tree():
+        """End the first worker that is well into a later round, in its second class's tree."""
+        from boskage.dask._shard import Shard
+
+        grow = Shard.grow
+
+        def grow_or_die(shard, request, histograms):
+            shard.n_trees = getattr(shard, "n_trees", 0) + bool(request.root)
+            if shard.number == 0 and shard.n_trees == 5 and request.leaves and not marker.exists():
+                marker.touch()
+                os._exit(1)
+            return grow(shard, request, histograms)
+
+        Shard.grow = grow_or_die
+
+    X, _, y = mixed_frame()
+    data = partitioned(4, X[["x0", "x1", "town"]], y)
+    model = HistGradientBoostingClassifier(max_iter=3, max_leaf_nodes=4, early_stopping=True)
+    calm = fit(clone(model.set_params(subsample=0.8, random_state=0)), *data, client)
+    client.run(kill_in_mid_tree)
+    fit(model, *data, client)
+    client.wait_for_workers(2)
+    assert marker.exists()
+    assert_identical(model, calm)
+    np.testing.assert_array_equal(model.validation_score_, calm.validation_score_)
 
 
 def test_targets_and_weights_are_paired_with_their_rows_by_index(client):

@@ -19,7 +19,6 @@ from ._estimator.parameters import GLOSSARY, glossary_of, parameter, parameters,
 from ._io.families import HIST_GRADIENT_BOOSTING
 from ._kernels.common.threads import ThreadPool
 from ._model import Ensemble
-from ._training.data import Data
 from ._training.parameters import TreeParameters
 from ._utils.validation import BOOL, NONE, at_least, count_of, instance, one_of, real
 from .explain.interface import FitReport
@@ -103,9 +102,8 @@ class HistGradientBoosting(GradientBoosting):
         mask = np.array(self._fitted()._schema_.n_levels) > 0
         return mask if mask.any() else None
 
-    def _learn_data(self, X: Any, y: Any, sample_weight: Any, categorical_features: Any) -> Data:
-        listed = None if isinstance(categorical_features, str) else categorical_features
-        return super()._learn_data(X, y, sample_weight, listed)
+    def _listed_categories(self) -> Any:
+        return None if isinstance(self.categorical_features, str) else self.categorical_features
 
     def _member_template(self) -> DecisionTreeRegressor:
         template = super()._member_template()
@@ -129,10 +127,13 @@ class HistGradientBoosting(GradientBoosting):
         groups: Any = None,
         held_out: tuple[Any, ...] | None = None,
     ) -> None:
-        if held_out is not None and not self.early_stopping:
-            raise ValueError("X_val and y_val need early_stopping to be True or 'auto'.")
-        self.do_early_stopping_ = held_out is not None
+        self._settle_early_stopping(held_out is not None)
         super()._fit(X, y, sample_weight, offset, groups, held_out)
+
+    def _settle_early_stopping(self, has_X_val: bool) -> None:
+        if has_X_val and not self.early_stopping:
+            raise ValueError("X_val and y_val need early_stopping to be True or 'auto'.")
+        self.do_early_stopping_ = has_X_val
 
     def _stops_early(self) -> bool:
         return bool(self.early_stopping)

@@ -233,10 +233,13 @@ class GradientBoosting(BoostedTrees, TreeBased):
             raise ValueError(
                 "groups decide which rows are held out, so they need early stopping and no X_val."
             )
+        self._check_functions()
+        return self._fit_whole(X, y, sample_weight, offset, groups, held_out=held_out)
+
+    def _check_functions(self) -> None:
         for name, value in self.get_params(deep=False).items():
             if isinstance(value, str) and value == _NOT_SAVED:
                 raise ValueError(f"The {name} function was not saved. Give it again by set_params.")
-        return self._fit_whole(X, y, sample_weight, offset, groups, held_out=held_out)
 
     @staticmethod
     def _held_out(offset: Any, *parts: Any) -> tuple[Any, ...] | None:
@@ -320,13 +323,16 @@ class GradientBoosting(BoostedTrees, TreeBased):
 
     def _begin_fit(self, X: Any, y: Any, sample_weight: Any, offset: Any) -> Data:
         """Learn the columns and classes, and all else that comes before the rounds."""
-        data = self._learn_data(X, y, sample_weight, self.categorical_features)
+        data = self._learn_data(X, y, sample_weight, self._listed_categories())
         if self._classes_ is not None and len(self.classes_) < 2:
             raise ValueError("y has 1 class, and boosting needs at least 2.")
         self._settle_entropy()
         self._settle_offset(offset)
         self.max_features_ = self._tree_parameters().count_candidates(self.n_features_in_)
         return data
+
+    def _listed_categories(self) -> Any:
+        return self.categorical_features
 
     def _earlier_rounds(self) -> Ensemble | None:
         """Those that a warm start adds to."""

@@ -24,23 +24,27 @@ def split_rows(
     """
     units = np.arange(len(weights)) if groups is None else groups
     present = np.flatnonzero(np.bincount(units, weights))
-    n_kept = (
-        len(present) - int(fraction) if is_int(fraction) else count_of(1 - fraction, len(present))
-    )
     unit = "sample" if groups is None else "group"
-    if n_kept < 1:
-        raise ValueError(f"validation_fraction={fraction} holds out all {len(present)} {unit}(s).")
+    n_kept = count_kept(fraction, len(present), unit)
     if last:
         kept = units <= present[n_kept - 1]
     else:
         sampling = "uniform" if labels is None else "stratified"
         strata = None if labels is None else _strata(labels, weights, units)[:, None]
         sampler = RowSampler.make(weights, None, False, sampling, strata, groups)
-        sampler = replace(sampler, draws=_apportion(n_kept, np.diff(sampler.starts)))
+        sampler = replace(sampler, draws=apportion(n_kept, np.diff(sampler.starts)))
         kept = sampler.kernel().counts(member_seeds(entropy + 1, 1)[0]) > 0
     if not weights[~kept].any():
         raise ValueError(f"validation_fraction leaves no rows out of {len(present)} {unit}(s).")
     return np.flatnonzero(kept), np.flatnonzero(~kept)
+
+
+def count_kept(fraction: float, n: int, unit: str) -> int:
+    """How many of n rows or groups are trained on."""
+    n_kept = n - int(fraction) if is_int(fraction) else count_of(1 - fraction, n)
+    if n_kept < 1:
+        raise ValueError(f"validation_fraction={fraction} holds out all {n} {unit}(s).")
+    return n_kept
 
 
 def _strata(labels: np.ndarray, weights: np.ndarray, units: np.ndarray) -> np.ndarray:
@@ -53,7 +57,7 @@ def _strata(labels: np.ndarray, weights: np.ndarray, units: np.ndarray) -> np.nd
     return rarest[units]
 
 
-def _apportion(total: int, sizes: np.ndarray) -> np.ndarray:
+def apportion(total: int, sizes: np.ndarray) -> np.ndarray:
     """Divide `total` in proportion to the sizes, by largest remainders, but at least one each."""
     counts, remainders = np.divmod(sizes * total, sizes.sum())
     counts[np.argsort(-remainders, kind="stable")[: total - counts.sum()]] += 1

@@ -1,7 +1,5 @@
 """The objectives with curvature, whose leaves take Newton steps."""
 
-from typing import Self
-
 import numpy as np
 from scipy.special import logsumexp
 
@@ -105,9 +103,12 @@ class LogLink(Objective):
         # The penalty is in counts. Rates far below 1 would be swamped, so they set their own unit.
         self.unit = min(self.mean_y / (self.mean(self.y > 0) or 1), 1) or 1
 
-    def adopt_units(self, other: Self) -> None:
-        super().adopt_units(other)
-        self.mean_y, self.unit = other.mean_y, other.unit
+    def units(self) -> tuple[float, ...]:
+        return self.weight_unit, self.mean_y, self.unit
+
+    def adopt_units(self, units: tuple[float, ...]) -> None:
+        super().adopt_units(units)
+        _, self.mean_y, self.unit = units
 
     def check_targets(self, training: bool) -> None:
         if self.y.min() < 0:

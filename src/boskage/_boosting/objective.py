@@ -1,6 +1,7 @@
 """What the loop of rounds needs to know of a loss."""
 
-from typing import NamedTuple, Self
+from collections.abc import Callable
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -41,12 +42,16 @@ class Objective:
         self.targets = np.empty((n_columns, len(weights)))
         self.hessians = np.tile(self.weights, (n_columns, 1))
 
-    def adopt_units(self, other: Self) -> None:
-        """Scale the weights and hessians as `other` does, so that sums over both can be added."""
-        factor, self.weight_unit = self.weight_unit / other.weight_unit, other.weight_unit
-        self.weights *= factor
-        self.hessians *= factor
-        self.total_weight *= factor
+    def units(self) -> tuple[float, ...]:
+        """What these rows have decided of the scale of weights and hessians."""
+        return (self.weight_unit,)
+
+    def adopt_units(self, units: tuple[float, ...]) -> None:
+        """Take those of other rows, so that sums over both can be added."""
+        factor, self.weight_unit = self.weight_unit / units[0], units[0]
+        if factor != 1:
+            self.weights, self.total_weight = self.weights * factor, self.total_weight * factor
+            self.hessians *= factor
 
     def check_targets(self, training: bool) -> None:
         """Raise a ValueError if y does not suit the loss. Held-out rows need only be scored."""
@@ -56,27 +61,13 @@ class Objective:
         return self._refine_start(offset, np.zeros(len(self.targets)))
 
     def _refine_start(self, offset: np.ndarray, start: np.ndarray) -> np.ndarray:
-        """Take Newton steps, halving any that does not bring the gradient nearer to zero."""
-        slope, step = self._newton_step(offset + start[:, None])
-        for _ in range(_START_TRIALS):
-            if np.abs(step).max() <= _START_TOLERANCE * np.abs(start).max():
-                break
-            try:
-                next_slope, next_step = self._newton_step(offset + (start + step)[:, None])
-            except NotFiniteError:
-                next_slope = np.inf
-            if next_slope < slope:
-                start, slope, step = start + step, next_slope, next_step
-            else:
-                step /= 2
-        return start
+        return refine_start(lambda constant: self.sum_gradients(offset + constant[:, None]), start)
 
-    def _newton_step(self, raw: np.ndarray) -> tuple[float, np.ndarray]:
-        """The size of the total gradient, and the step for all rows together."""
+    def sum_gradients(self, raw: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """For each column, the sum of the negative gradients and that of the hessians."""
         with np.errstate(all="ignore"):
             self.evaluate(np.ascontiguousarray(raw))
-            sums = (self.targets * self.hessians).sum(axis=1)
-            return np.abs(sums).sum(), sums / self.hessians.sum(axis=1)
+            return (self.targets * self.hessians).sum(axis=1), self.hessians.sum(axis=1)
 
     def evaluate(self, raw: np.ndarray) -> float:
         """The mean loss. Also fills `targets` with the Newton steps, -gradient / hessian, and
@@ -107,6 +98,29 @@ class GrownTree(NamedTuple):
     learning_rate: float
     directions: np.ndarray | None  # the monotonic constraint on each feature
     threads: ThreadPool
+
+
+def refine_start(sum_gradients: Callable[[np.ndarray], Any], start: np.ndarray) -> np.ndarray:
+    """Take Newton steps, halving any that does not bring the gradient nearer to zero."""
+
+    def newton_step(constant: np.ndarray) -> tuple[float, np.ndarray]:
+        with np.errstate(all="ignore"):
+            gradients, hessians = sum_gradients(constant)
+            return np.abs(gradients).sum(), gradients / hessians
+
+    slope, step = newton_step(start)
+    for _ in range(_START_TRIALS):
+        if np.abs(step).max() <= _START_TOLERANCE * np.abs(start).max():
+            break
+        try:
+            next_slope, next_step = newton_step(start + step)
+        except NotFiniteError:
+            next_slope = np.inf
+        if next_slope < slope:
+            start, slope, step = start + step, next_slope, next_step
+        else:
+            step /= 2
+    return start
 
 
 def _typical_weight(weights: np.ndarray) -> float:

@@ -17,6 +17,14 @@ class PerColumn(Objective):
         for k, part in enumerate(parts):
             part.targets, part.hessians = self.targets[k : k + 1], self.hessians[k : k + 1]
 
+    def units(self) -> tuple[float, ...]:
+        return tuple(unit for part in self.parts for unit in part.units())
+
+    def adopt_units(self, units: tuple[float, ...]) -> None:
+        for part, own in zip(self.parts, np.reshape(units, (len(self.parts), -1)), strict=True):
+            part.adopt_units(tuple(own))
+        self.weights, self.total_weight = self.parts[0].weights, self.parts[0].total_weight
+
     def check_targets(self, training: bool) -> None:
         for k, part in enumerate(self.parts):
             try:

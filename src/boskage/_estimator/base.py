@@ -44,13 +44,18 @@ class Model(Explainable, Stored):
         return self._fit_whole(X, y, sample_weight)
 
     def _fit_whole(self, *data: Any, **options: Any) -> Self:
+        draft = self._draft()
+        draft._fit(*data, **options)
+        self._become(draft)
+        return self
+
+    def _draft(self) -> Self:
+        """The copy that a fit works on."""
         check_parameters(self)
         draft = copy.copy(self)
         if not self._resumes():
             draft._forget(*self._fitted_attributes())
-        draft._fit(*data, **options)
-        self._become(draft)
-        return self
+        return draft
 
     def _resumes(self) -> bool:
         """Whether a fit adds to the one before it."""

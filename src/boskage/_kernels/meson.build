@@ -29,6 +29,7 @@ kernels = {
   ],
   'binned': [
     'bin_edges', 'binned_finder', 'cut_search', 'features', 'fill', 'histogram',
+    'given_bins', 'remote_finder', 'shard_rows',
     'quantise', 'refit', 'row_partition', 'table',
   ],
   'common': [

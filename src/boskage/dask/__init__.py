@@ -1,4 +1,4 @@
-"""Fit forests on a Dask cluster, and predict lazily over partitions. Needs the `dask` extra."""
+"""Fit forests and boosting on a Dask cluster, and predict lazily. Needs the `dask` extra."""
 
 from ._fit import fit
 from ._predict import predict, predict_proba

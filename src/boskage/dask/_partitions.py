@@ -18,34 +18,38 @@ class Partition(NamedTuple):
     X: Delayed
     y: Delayed
     sample_weight: Delayed | None
+    offset: Delayed | None
 
 
-def with_whole_rows(X: Any) -> Any:
+def with_whole_rows(X: Any, name: str = "X") -> Any:
     """A Dask frame, or a Dask array with all columns in each chunk."""
     if isinstance(X, dd.DataFrame):
         return X
     if isinstance(X, da.Array) and X.ndim == 2:
         return _in_one_piece_across(X)
     kind = f"{X.ndim}-d array" if isinstance(X, da.Array) else type(X).__name__
-    raise TypeError(f"X must be a Dask data frame or a 2-d Dask array. Got a {kind}.")
+    raise TypeError(f"{name} must be a Dask data frame or a 2-d Dask array. Got a {kind}.")
 
 
-def split_into_partitions(X: Any, y: Any, sample_weight: Any) -> list[Partition]:
-    X = with_whole_rows(X)
+def split_into_partitions(
+    X: Any, y: Any, sample_weight: Any, offset: Any = None, suffix: str = ""
+) -> list[Partition]:
+    """`suffix` ends the names of the arguments, for messages."""
+    X = with_whole_rows(X, f"X{suffix}")
     tables = _pieces(X)
 
     def matched(column: Any, name: str) -> list[Any]:
+        if column is None and name != "y":
+            return [None] * len(tables)
+        name += suffix
         pieces = _pieces_like(X, column, name)
         if isinstance(X, da.Array) or isinstance(column, da.Array):
             return pieces  # an array has no index
         pairs = enumerate(zip(tables, pieces, strict=True))
         return [delayed(_align)(table, piece, name, number) for number, (table, piece) in pairs]
 
-    targets = matched(y, "y")
-    weights = [None] * len(tables)
-    if sample_weight is not None:
-        weights = matched(sample_weight, "sample_weight")
-    return list(map(Partition, tables, targets, weights))
+    columns = matched(y, "y"), matched(sample_weight, "sample_weight"), matched(offset, "offset")
+    return list(map(Partition, tables, *columns))
 
 
 def _align(X: pd.DataFrame, column: Any, name: str, number: int) -> Any:
@@ -105,10 +109,11 @@ def partition_weights(sample_weight: Any, n_rows: int) -> np.ndarray:
 
 
 @contextmanager
-def naming_partition(number: int) -> Iterator[None]:
+def naming_partition(number: int, suffix: str = "") -> Iterator[None]:
     """Errors count rows from the start of a partition, so say which."""
     try:
         yield
     except (TypeError, ValueError) as error:
         kind = TypeError if isinstance(error, TypeError) else ValueError
-        raise kind(f"In partition {number}: {error}") from error
+        source = f" of X{suffix}" if suffix else ""
+        raise kind(f"In partition {number}{source}: {error}") from error

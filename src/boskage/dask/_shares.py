@@ -64,7 +64,7 @@ class GrowOnShares:
         )
         distributor = sent_once(RowDistributor(forest, shown, sizes, n_shares, int(seeds[0])))
         deals = [
-            delayed(RowDistributor.deal)(distributor, number, *partition)
+            delayed(RowDistributor.deal)(distributor, number, *partition[:3])
             for number, partition in enumerate(self.partitions)
             if sizes[number]
         ]

@@ -44,7 +44,7 @@ def survey(
     read_target = partial(of_kind, multi_output=model._multi_output)
     thin = partial(_thin, categorical_features, read_target)
     surveys = [
-        delayed(_survey_partition)(thin, number, *partition)
+        delayed(_survey_partition)(thin, number, *partition[:3])
         for number, partition in enumerate(partitions)
     ]
     while len(surveys) > 1:
@@ -121,9 +121,10 @@ def _first_of_each(values: np.ndarray) -> np.ndarray:
 
 def _two_of_each(classes: np.ndarray) -> np.ndarray:
     """With one row of each class, the fit would warn that every row is a class of its own."""
-    first = _first_of_each(classes)
-    rest = np.delete(np.arange(len(classes)), first)
-    return np.concatenate([first, rest[_first_of_each(classes[rest])]])
+    codes = classes.astype(np.uint16)  # which NumPy sorts in linear time
+    first = _first_of_each(codes)
+    rest = np.delete(np.arange(len(codes)), first)
+    return np.concatenate([first, rest[_first_of_each(codes[rest])]])
 
 
 def _schema_rows(values: Values, categorical: bool) -> np.ndarray:
@@ -134,6 +135,9 @@ def _schema_rows(values: Values, categorical: bool) -> np.ndarray:
         keys, present = values.ticks, np.flatnonzero(~np.isnat(values.ticks))
     else:
         keys = values.values
+        is_plain = keys.dtype.kind == "f" and values.missing is None and not categorical
+        if is_plain and not np.isnan(keys[0]):  # which saves reading the column
+            return np.zeros(1, np.intp)
         present = np.flatnonzero(keys == keys if values.missing is None else ~values.missing)
     if isinstance(values, Labels) or categorical:
         rows = present[_first_of_each(keys[present])]
