@@ -170,7 +170,7 @@ def test_bins_from_a_sample_lose_nothing_however_the_rows_lie(client, monkeypatc
 def test_held_out_rows_stop_the_fit_where_they_stop_a_local_one(client, tmp_path):
     train, val = X.index % 3 > 0, X.index % 3 == 0
     known, y = X.drop(columns="town"), TARGETS["rates"]
-    model = Regressor(loss="poisson", learning_rate=0.6, n_iter_no_change=1, max_depth=2)
+    model = Regressor(loss="poisson", learning_rate=0.9, n_iter_no_change=1, max_depth=2)
     model.set_params(random_state=0)
     held_out = {"X_val": known[val], "y_val": y[val], "sample_weight_val": WEIGHTS[val]}
     held_out["X_val"] = known.assign(a=known.a.mask(known.c < -1.5))[val]  # missing only here
