@@ -84,3 +84,8 @@ def test_either_of_two_classes_can_be_drawn(method, total):
 def test_single_rows_need_a_single_feature():
     with pytest.raises(ValueError, match="kind must be 'average' for two features"):
         plot.partial_dependence(FOREST, X, ["age", "size"], kind="both")
+
+
+def test_a_column_of_infinities_cannot_be_drawn():
+    with pytest.raises(ValueError, match="'size' has no finite value"):
+        plot.partial_dependence(FOREST, X.assign(size=np.inf), "size")

@@ -117,6 +117,8 @@ class _Column:
         kept = np.argsort(grid.codes, kind="stable")
         if not levels_of(field):
             kept = kept[~np.isinf(grid.codes[kept])]
+            if not len(kept):
+                raise ValueError(f"Column {schema.label(grid.column)} has no finite value to draw.")
         elif len(kept) > _MAX_LEVELS and not is_custom:
             name += f" ({_MAX_LEVELS} commonest of {len(kept):,})"
             kept = np.sort(largest(np.unique(codes, return_counts=True)[1], _MAX_LEVELS))
