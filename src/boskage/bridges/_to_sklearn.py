@@ -8,6 +8,7 @@ from sklearn import ensemble as sklearn_ensemble
 from sklearn import tree as sklearn_tree
 from sklearn.tree import _tree
 
+from .._estimator.base import Classifier, Regressor
 from .._estimator.boosted import Boosted
 from .._exporting import check_exportable
 from .._model import Tree
@@ -79,15 +80,12 @@ def _check(model: Any) -> None:
     check_exportable(model, "scikit-learn")
     ensemble = model._ensemble_
     is_mean = ensemble.divisor == len(ensemble.trees) and (ensemble.weights == 1).all()
-    if (
-        isinstance(model, Boosted)
-        or ensemble.link != "identity"
-        or ensemble.offset.any()
-        or not is_mean
-    ):
+    is_plain = ensemble.link == "identity" and not ensemble.offset.any()
+    is_ordinary = isinstance(model, Classifier | Regressor) and not isinstance(model, Boosted)
+    if not (is_mean and is_plain and is_ordinary):
         raise TypeError(
-            f"to_sklearn takes a tree or a forest, which this {type(model).__name__} is not. Try "
-            "to_shap, to_treelite or to_onnx."
+            "to_sklearn takes a tree or a forest of classes or numbers, which this "
+            f"{type(model).__name__} is not. Try to_shap, to_treelite or to_onnx."
         )
     for j, field in enumerate(model._schema_.fields):
         if field.kind not in ("number", "empty") or field.text_format or field.changes_numbers:
