@@ -41,6 +41,7 @@ def _read_times(times: Any) -> np.ndarray:
 class Survival(Model):
     _multi_output = False
     _prediction_name = "the risk of an event"
+    _unit_name = "risk score"
     _score_name = "concordance"
 
     def _read_target(self, y: Any, n_rows: int) -> Target:

@@ -28,12 +28,14 @@ class Evaluation:
 
 
 def evaluate(model: Any, X: Any, y: Any, sample_weight: Any) -> Evaluation:
+    if not hasattr(model, "score"):
+        return Evaluation("There are no scores, as this model has no target.")
     if y is None:
         return Evaluation("There are no scores, as no targets were given.")
     if needs := model._also_needs():
         return Evaluation(f"There are no scores, as they need each row's {needs}. Call score.")
     data = model._read_data(X, y, sample_weight)
-    if found := _of_training_rows(model, data, X, y, sample_weight):
+    if found := _out_of_bag(model, data, X, y, sample_weight) or _out_of_fold(model, data):
         return found
     statistics = model._schema_.statistics
     if statistics and statistics.has_rows_of(data.table):
@@ -45,9 +47,7 @@ def evaluate(model: Any, X: Any, y: Any, sample_weight: Any) -> Evaluation:
     return _evaluation("held-out", note, data, predicted, _caution(model, data.table))
 
 
-def _of_training_rows(
-    model: Any, data: Data, X: Any, y: Any, sample_weight: Any
-) -> Evaluation | None:
+def _out_of_bag(model: Any, data: Data, X: Any, y: Any, sample_weight: Any) -> Evaluation | None:
     if not isinstance(model, Bagged) or not model._fingerprints_:
         return None
     if model._fingerprint(data) not in model._fingerprints_:
@@ -64,12 +64,28 @@ def _of_training_rows(
     return _evaluation("out-of-bag", note, data, sums / np.where(counts, counts, np.nan)[:, None])
 
 
+def _out_of_fold(model: Any, data: Data) -> Evaluation | None:
+    predicted, statistics = _stored_out_of_fold(model), model._schema_.statistics
+    if predicted is None or not (statistics and statistics.has_rows_of(data.table, in_order=True)):
+        return None
+    note = (
+        "These are the training rows. The scores are out-of-fold: each of {rows} is predicted by "
+        "members that were fitted on other folds. The same predictions chose the members, so they "
+        "may be slightly too good."
+    )
+    return _evaluation("out-of-fold", note, data, predicted)
+
+
+def _stored_out_of_fold(model: Any) -> np.ndarray | None:
+    return getattr(model, "oof_decision_function_", getattr(model, "oof_prediction_", None))
+
+
 def _no_scores(model: Any) -> Evaluation:
     note = (
         "These are the training rows, and the model has no out-of-bag or out-of-fold predictions "
         "for them. Scores on them would be too good, so there are none. Pass held-out rows"
     )
-    if isinstance(model, Bagged) and model.bootstrap:
+    if (isinstance(model, Bagged) and model.bootstrap) or _stored_out_of_fold(model) is not None:
         note += ", or the training rows and their targets in the order of the fit"
     return Evaluation(f"{note}.")
 

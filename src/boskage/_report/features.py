@@ -20,12 +20,11 @@ _SHAP_STEPS = 10**9  # rows times nodes: a few seconds
 
 def sections(model: Any, X: Any, output: Any, out_of_bag: tuple[Any, ...] | None) -> list[Markup]:
     """`out_of_bag` is a forest's training data, if that is what was given."""
-    parts, amounts = [tag("h2", "Importance")], model._importances()
-    if amounts is None:
-        return [*parts, tag("p", "There is none to show, as the members are not boskage's trees.")]
+    parts = [tag("h2", "Importance")]
+    bars = [] if model._importances() is None else [_bars(model, out_of_bag)]
     if not hasattr(model, "expected_value_"):
-        note = "SHAP values and effects need a sum of trees, which this model is not."
-        return [*parts, _bars(model, None), tag("p", note)]
+        note = "There are no SHAP values or effects, as this model does not predict a sum of trees."
+        return [*parts, *bars, tag("p", note)]
 
     n_nodes = sum(tree.node_count for tree in model._ensemble_.trees)
     n_rows = open_table(X).shape[0]
@@ -38,7 +37,7 @@ def sections(model: Any, X: Any, output: Any, out_of_bag: tuple[Any, ...] | None
         "one row's prediction."
     )
     swarms = draw_swarms(model, model._read(few), values, subject, _TOP, None)
-    parts += [figure(swarms, caption), _bars(model, out_of_bag)]
+    parts += [figure(swarms, caption), *bars]
 
     many = take_rows(X, sample(n_rows, _MOST_ROWS)) if n_rows > _MOST_ROWS else X
     amounts, names = np.abs(values).mean(axis=0), column_names(model._schema_)
@@ -58,7 +57,7 @@ def sections(model: Any, X: Any, output: Any, out_of_bag: tuple[Any, ...] | None
 
 
 def _bars(model: Any, out_of_bag: tuple[Any, ...] | None) -> Markup:
-    if out_of_bag:
+    if out_of_bag and hasattr(model, "expected_value_"):
         caption = "Permutation importance: how much worse the trees predict without a feature."
         return figure(plot.importances(model, *out_of_bag, top=_TOP), caption)
     caption = "What the splits gained on the training rows. This favours features of many values."

@@ -101,7 +101,7 @@ def report(
             scores: dict[str, float] = {}
             scored: list[Markup] = []
         elif not performance.has_usual_scores(model):
-            scores, scored = performance.own_score(model, found.kind, data)
+            scores, scored = performance.own_score(model, found, data)
         elif model._classes_ is not None:
             scores, scored = performance.of_classes(found, model._classes_, position)
         else:

@@ -21,10 +21,15 @@ def has_usual_scores(model: Any) -> bool:
     return is_classifier(model) or (is_regressor(model) and not is_quantiles)
 
 
-def own_score(model: Any, kind: str, data: tuple[Any, Any, Any]) -> tuple[Scores, list[Markup]]:
+def own_score(
+    model: Any, found: Evaluation, data: tuple[Any, Any, Any]
+) -> tuple[Scores, list[Markup]]:
     """For any other model."""
-    if kind == "out-of-bag":
+    if found.kind == "out-of-bag":
         measured = {oob_score_name(model): float(model.oob_curve(*data)[-1])}
+    elif found.kind == "out-of-fold":
+        score = model._score_of(found.targets[:, 0], found.predicted, found.weights)
+        measured = {score_name(model): float(score)}
     else:
         measured = {score_name(model): float(model.score(*data))}
     return measured, [table((name, show_number(score)) for name, score in measured.items())]

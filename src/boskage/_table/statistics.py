@@ -48,15 +48,15 @@ class Statistics:
         hashes = hash_rows([sample.T[_sample(len(rows), _HASHED_ROWS)]], n_columns)
         return cls(table.n_rows, had_missing, *summarise(sample, n_levels, N_COMMONEST), hashes)
 
-    def has_rows_of(self, table: Table) -> bool:
-        """Whether this is the training table, as far as the hashes tell, in any order."""
+    def has_rows_of(self, table: Table, in_order: bool = False) -> bool:
+        """Whether this is the training table, as far as the hashes tell."""
         if table.n_rows != self.n_rows or not len(self.hashes):
             return False
         hashes = hash_rows(table.blocks, len(self.missing))
         sampled = hashes[_sample(table.n_rows, SAMPLE_ROWS)]
         if np.array_equal(sampled[_sample(len(sampled), _HASHED_ROWS)], self.hashes):
             return True
-        return self._rows_differ and bool(np.isin(self.hashes, hashes).all())
+        return not in_order and self._rows_differ and bool(np.isin(self.hashes, hashes).all())
 
     def overlap(self, table: Table) -> float:
         """An estimate of the share of these rows that are training rows; 0 without evidence."""

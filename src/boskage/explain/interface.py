@@ -38,6 +38,7 @@ class OffsetTerm:
 class Explainable:
     _is_single_tree: ClassVar[bool] = False
     _prediction_name: ClassVar[str | None] = None  # if `predict` is not an estimate of y
+    _unit_name: ClassVar[str | None] = None  # what its trees then add up to, for an axis
     _score_name: ClassVar[str | None] = None  # if `score` is neither R² nor accuracy
 
     def _fitted(self) -> Self:

@@ -33,7 +33,7 @@ def choose_output(model: Any, output: Any) -> tuple[int, str]:
 
 
 def prediction_name(model: Any) -> str:
-    return "prediction" if model._classes_ is None else "probability"
+    return model._unit_name or ("prediction" if model._classes_ is None else "probability")
 
 
 def raw_name(model: Any) -> str:
