@@ -115,6 +115,28 @@ def waterfall():
     return plot.waterfall(model, X.iloc[0], top=5).figure
 
 
+def anomalies():
+    rng = np.random.default_rng(0)
+    X = np.vstack([rng.normal(centre, 0.6, (250, 2)) for centre in ((-2, -1), (2, 1))])
+    X = np.vstack([X, rng.uniform(-5, 5, (12, 2)), [[-2, 4.5]]])
+    model = boskage.IsolationForest(contamination=0.025, random_state=0).fit(X)
+    figure, (left, right) = plt.subplots(
+        1, 2, figsize=(8, 3.6), width_ratios=(3, 2), layout="constrained"
+    )
+    grid = np.meshgrid(*[np.linspace(-5.5, 5.5, 200)] * 2)
+    scores = model.score_samples(np.stack(grid, axis=-1).reshape(-1, 2)).reshape(200, 200)
+    figure.colorbar(left.contourf(*grid, scores, cmap="Blues_r", alpha=0.7), label="score_samples")
+    is_outlier = model.predict(X) == -1
+    left.scatter(*X[~is_outlier].T, s=4, color="#555555")
+    left.scatter(*X[is_outlier].T, s=28, color=ORANGE, edgecolor="black")
+    left.annotate("A", X[-1], (7, -4), textcoords="offset points", weight="bold")
+    left.set(title="Outliers, in orange", xlabel="x0", ylabel="x1")
+    right.barh(["x0", "x1"], model.shap_values(X[-1:])[0], 0.5, color=BLUE)
+    right.set(title="Why A is unusual", xlabel="change in path length (splits)")
+    right.spines[["top", "right"]].set_visible(False)
+    return figure
+
+
 def main(directory):
     directory.mkdir(parents=True, exist_ok=True)
     for draw in (
@@ -128,6 +150,7 @@ def main(directory):
         shap,
         path,
         waterfall,
+        anomalies,
     ):
         figure, buffer = draw(), io.BytesIO()
         figure.savefig(buffer, dpi=110)

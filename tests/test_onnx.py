@@ -39,6 +39,9 @@ def assert_agrees(model, table):
             labels = expected["predict"].T
             expected = {f"predict_{k}": column for k, column in enumerate(labels)}
             expected |= {f"predict_proba_{k}": part for k, part in enumerate(shares)}
+    is_scored = hasattr(model, "score_samples")
+    for name in ("score_samples", "decision_function") * is_scored:
+        np.testing.assert_allclose(found.pop(name), getattr(model, name)(table), atol=1e-14)
     assert found.keys() == expected.keys()
     for name, values in expected.items():
         assert found[name].shape == values.shape
@@ -48,10 +51,19 @@ def assert_agrees(model, table):
             np.testing.assert_array_equal(found[name], values)
 
 
-@pytest.mark.parametrize("name", [name for name in MODELS if name != "quantiles"])
+@pytest.mark.parametrize(
+    "name", [name for name in MODELS if name not in ("quantiles", "embedding")]
+)
 def test_every_model_on_missing_values_and_unseen_levels(name):
     assert_agrees(fitted(name), pd.concat([X, X_NEW]))
     assert_agrees(fitted(name), X_NEW[:1])
+
+
+def test_an_isolation_forest_tells_new_levels_from_missing_values():
+    table = pd.DataFrame({"word": ["a", "b", None] * 9, "code": [1, np.nan, 2] * 9, "x": range(27)})
+    model = b.IsolationForest(n_estimators=5, categorical_features=["code"]).fit(table)
+    new = {"word": ["c", None, "a", "a"], "code": [1, np.nan, 3, 1], "x": [1, 1, 1, np.nan]}
+    assert_agrees(model, pd.DataFrame(new))
 
 
 @pytest.mark.parametrize("data", ["adult", "ames", "diamonds"])

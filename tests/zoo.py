@@ -60,6 +60,8 @@ MODELS = {
     "survival tree": (b.SurvivalTree(), "times"),
     "survival forest": (b.RandomSurvivalForest(3, oob_score=True), "times"),
     "survival boosting": (b.GradientBoostingSurvivalAnalysis(n_estimators=4), "times"),
+    "isolation": (b.IsolationForest(n_estimators=4, max_features=0.7, contamination=0.2), "number"),
+    "embedding": (b.RandomTreesEmbedding(3, sparse_output=False), "number"),
     "bag": (b.BaggingClassifier(b.ExtraTreeClassifier(), 4, max_features=0.6), "words"),
     "number bag": (b.BaggingRegressor(n_estimators=3, bootstrap_features=True), "number"),
 }
@@ -85,7 +87,7 @@ def fitted(name):
 
 def answers(model, X=X_NEW):
     """All that a model says about some rows."""
-    methods = ["predict", "predict_proba", "decision_function", "apply"]
+    methods = ["predict", "predict_proba", "decision_function", "apply", "transform"]
     methods += ["shap_values"] * hasattr(model, "expected_value_")
     found = {name: getattr(model, name)(X) for name in methods if hasattr(model, name)}
     if hasattr(model, "predict_interval"):

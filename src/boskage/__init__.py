@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Any
 
 from .adaboost import AdaBoostClassifier, AdaBoostRegressor
 from .bagging import BaggingClassifier, BaggingRegressor
+from .embedding import RandomTreesEmbedding
 from .forest import (
     ExtraTreesClassifier,
     ExtraTreesRegressor,
@@ -13,6 +14,7 @@ from .forest import (
 )
 from .gradient_boosting import GradientBoostingClassifier, GradientBoostingRegressor
 from .hist_gradient_boosting import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from .isolation_forest import IsolationForest
 from .quantile_forest import QuantileForestRegressor
 from .ranker import GradientBoostingRanker
 from .survival import RandomSurvivalForest, SurvivalTree
@@ -50,10 +52,12 @@ __all__ = [
     "GradientBoostingSurvivalAnalysis",
     "HistGradientBoostingClassifier",
     "HistGradientBoostingRegressor",
+    "IsolationForest",
     "QuantileForestRegressor",
     "RandomForestClassifier",
     "RandomForestRegressor",
     "RandomSurvivalForest",
+    "RandomTreesEmbedding",
     "SurvivalTree",
     "export_graphviz",
     "export_text",

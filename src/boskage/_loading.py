@@ -5,10 +5,12 @@ from typing import Any
 from . import (
     adaboost,
     bagging,
+    embedding,
     forest,
     gradient_boosting,
     hist_gradient_boosting,
     imported,
+    isolation_forest,
     quantile_forest,
     ranker,
     survival,
@@ -24,6 +26,7 @@ ESTIMATORS = {
     for module in (
         *(adaboost, bagging, forest, gradient_boosting, hist_gradient_boosting),
         *(imported, quantile_forest, ranker, survival, survival_boosting, tree, tree_cv),
+        *(embedding, isolation_forest),
     )
     for name in module.__all__
     if isinstance(getattr(module, name), type)

@@ -2,6 +2,7 @@
 
 from .adaboost import AdaBoostClassifier, AdaBoostRegressor
 from .bagging import BaggingClassifier, BaggingRegressor
+from .embedding import RandomTreesEmbedding
 from .forest import (
     ExtraTreesClassifier,
     ExtraTreesRegressor,
@@ -10,6 +11,7 @@ from .forest import (
 )
 from .gradient_boosting import GradientBoostingClassifier, GradientBoostingRegressor
 from .hist_gradient_boosting import HistGradientBoostingClassifier, HistGradientBoostingRegressor
+from .isolation_forest import IsolationForest
 
 __all__ = [
     "AdaBoostClassifier",
@@ -22,6 +24,8 @@ __all__ = [
     "GradientBoostingRegressor",
     "HistGradientBoostingClassifier",
     "HistGradientBoostingRegressor",
+    "IsolationForest",
     "RandomForestClassifier",
     "RandomForestRegressor",
+    "RandomTreesEmbedding",
 ]

@@ -74,9 +74,8 @@ class Forest(Bagged, TreeBased):
 
     def decision_path(self, X: Any) -> tuple[sparse.csr_array, np.ndarray]:
         """The trees' decision paths side by side, and the column at which each one starts."""
-        leaves, trees = self.apply(X), self._ensemble_.trees
-        paths = [tree.paths_to(column) for tree, column in zip(trees, leaves.T, strict=True)]
-        return sparse.hstack(paths, "csr"), np.cumsum([0, *(tree.node_count for tree in trees)])
+        leaves = self.apply(X)
+        return self._ensemble_.paths_to(leaves)
 
 
 @parameters

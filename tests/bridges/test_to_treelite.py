@@ -11,6 +11,8 @@ import boskage
 treelite = pytest.importorskip("treelite")
 
 REFUSED = {
+    "isolation": "does more than combine the trees",
+    "embedding": "predicts nothing",
     "quantiles": "does more than combine the trees",
     "number adaboost": "median",
 }

@@ -19,6 +19,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 import boskage
 
 NAMES = [name for name in boskage.__all__ if "Classifier" in name or "Regressor" in name]
+UNSUPERVISED = ["IsolationForest", "RandomTreesEmbedding"]
 THEIRS = vars(sklearn.tree) | vars(sklearn.ensemble)
 
 
@@ -34,6 +35,8 @@ def expected_failures(model):
         reason = "a bootstrap draws a repeated row several times over, and a weighted row once"
     if getattr(model, "l2_regularization", 0):
         reason = "weights are relative: repeating rows weakens the L2 penalty, and they do not"
+    if isinstance(model, boskage.IsolationForest):
+        reason = "a weight is a row's chance of being drawn, and repeats are more rows to draw"
     if reason is None:
         return {}
     return {
@@ -42,7 +45,9 @@ def expected_failures(model):
 
 
 @pytest.mark.filterwarnings("ignore")
-@parametrize_with_checks(list(map(small, NAMES)), expected_failed_checks=expected_failures)
+@parametrize_with_checks(
+    list(map(small, NAMES + UNSUPERVISED)), expected_failed_checks=expected_failures
+)
 def test_estimator_checks(estimator, check):
     check(estimator)
 
@@ -57,16 +62,23 @@ def public(model):
 
 
 @pytest.mark.filterwarnings("ignore")
-@pytest.mark.parametrize("name", [n for n in NAMES if n in THEIRS and "Boost" not in n])
+@pytest.mark.parametrize(
+    "name", [n for n in NAMES + UNSUPERVISED if n in THEIRS and "Boost" not in n]
+)
 def test_signatures_and_attributes_cover_scikit_learns(name):
     X, y = load_iris(return_X_y=True, as_frame=True)
     ours, theirs = getattr(boskage, name)(), THEIRS[name]()
     assert theirs.get_params().items() <= ours.get_params().items()
     for model in (ours, theirs):
-        if hasattr(model, "oob_score"):
+        if "oob_score" in model.get_params():
             model.set_params(oob_score=True, bootstrap=True)
         model.fit(X, y)
     unused = {"estimator_params"} if "Bagging" in name else {"class_weight"}
+    if name in UNSUPERVISED:  # scikit-learn's inherit these without using them
+        unused |= {"bootstrap", "bootstrap_features", "criterion", "max_features", "max_samples"}
+        unused |= {"estimator", "estimator_params", "oob_score"}
+    if name == "RandomTreesEmbedding":
+        unused |= {"one_hot_encoder_", "estimators_samples_", "param"}
     internal = unused - set(theirs.get_params())
     assert public(theirs) - internal <= public(ours)
     for method in [
@@ -94,7 +106,7 @@ def test_pipeline_search_and_pickle(name):
     assert not hasattr(clone(copy[-1]), "n_features_in_")
 
 
-@pytest.mark.parametrize("name", [*NAMES, "GradientBoostingRanker"])
+@pytest.mark.parametrize("name", [*NAMES, *UNSUPERVISED, "GradientBoostingRanker"])
 def test_help_shows_every_parameter(name):
     kind = getattr(boskage, name)
     assert all(f"    {parameter} : " in kind.__doc__ for parameter in kind().get_params())

@@ -89,6 +89,8 @@ MODELS = {
     "survival_tree": (b.SurvivalTree(**SMALL), "times"),
     "survival_forest": (b.RandomSurvivalForest(3, oob_score=True, **SMALL), "times"),
     "survival_boosting": (b.GradientBoostingSurvivalAnalysis(n_estimators=3), "times"),
+    "isolation": (b.IsolationForest(n_estimators=3, max_samples=20, contamination=0.2), "number"),
+    "embedding": (b.RandomTreesEmbedding(3, max_depth=2, sparse_output=False), "number"),
     "ranker": (b.GradientBoostingRanker(n_estimators=3, **SMALL), "grades"),
 }
 # These hold other libraries' objects, whose pickles we cannot vouch for.
@@ -107,6 +109,8 @@ QUESTIONS = {
     "predict_proba": lambda model: np.hstack(model.predict_proba(NEW)),  # of any outputs
     "predict_interval": lambda model: model.predict_interval(NEW, 0.8),
     "predict_survival_function": lambda model: model.predict_survival_function(NEW, times=[2, 5]),
+    "score_samples": lambda model: model.score_samples(NEW),
+    "transform": lambda model: model.transform(NEW),
     "shap_values": lambda model: model.shap_values(NEW[:1]),
     "feature_importances_": lambda model: model.feature_importances_,
     "estimators_samples_": lambda model: model.estimators_samples_[-1][:20],

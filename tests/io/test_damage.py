@@ -208,7 +208,8 @@ def mutated(value, rng, others):
 
 
 def uses(model, y):
-    yield lambda: model.predict(X_NEW)
+    yield lambda: (model.predict if hasattr(model, "predict") else model.transform)(X_NEW)
+    yield lambda: model.estimators_samples_
     yield lambda: (model.predict(X_NEW, [0, 0.5, 1]), model.predict_interval(X_NEW, 0.5))
     yield lambda: model.predict_survival_function(X_NEW)
     yield lambda: model.describe()

@@ -47,6 +47,33 @@ def check_bagging(model: Any) -> None:
         _check_subspace(tree, columns)
 
 
+def check_unsupervised_forest(model: Any) -> None:
+    require(model._ensemble_.link == "identity" and model.n_outputs_ == 1, "The link")
+
+
+def check_isolation_forest(model: Any) -> None:
+    batches, trees, n_features = model._subsamples_, model._ensemble_.trees, model.n_features_in_
+    require(all(is_vector(batch.seeds, "u8") and len(batch.seeds) for batch in batches), "A seed")
+    require(sum(len(batch.seeds) for batch in batches) == len(trees), "The number of seeds")
+    first = 0
+    for batch, features in zip(batches, model._features_, strict=True):
+        n_rows, weights = batch.n_rows, batch.weights
+        require(type(n_rows) is int and 0 < n_rows <= MAX_ROWS, "The sampling's n_rows")
+        if weights is not None:
+            valid = is_vector(weights, "f8", n_rows) and weights.min() >= 0 and weights.max() == 1
+            require(valid, "A row's weight")
+            n_rows = np.count_nonzero(weights)
+        valid = type(batch.size) is int and 0 < batch.size <= n_rows
+        require(valid and batch.size == trees[first].counts[0], "The number of draws")
+        require(type(batch.replace) is bool, "The sampling")
+        valid = is_vector(features[0], "u4") and is_within(features, 0, n_features)
+        require(valid, "estimators_features_")
+        first += len(batch.seeds)
+    require(is_vector(model._unseen_.penalties, "f8", n_features), "A column's penalty")
+    require(is_vector(model._unseen_.had_missing, "b", n_features), "A column's penalty")
+    require(isinstance(model.offset_, float), "offset_")
+
+
 def check_adaboost(model: Any) -> None:
     _check_template(model)
     shape = model.n_features_in_, _check_outputs(model)

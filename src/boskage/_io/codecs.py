@@ -7,8 +7,10 @@ import numpy as np
 
 from .._model import Ensemble
 from .._model.hazards import LeafHazards
+from .._model.unseen import Unseen
 from .._table import Field, Schema
 from .._table.statistics import Statistics
+from .._training.isolation import Subsamples
 from .._training.row_sampler import RowSampler
 from .require import is_vector, is_within, require
 from .trees import narrowed, pack_trees, unpack_trees
@@ -62,6 +64,10 @@ def _unpack_batches(records: list[Record]) -> list[tuple[RowSampler, np.ndarray]
     return [(RowSampler(**record["plan"]), record["seeds"]) for record in records]
 
 
+def _pack_subsamples(batches: list[Subsamples]) -> list[Record]:
+    return [_record(batch, "n_rows", "size", "replace", "weights", "seeds") for batch in batches]
+
+
 def _pack_starts(starts: np.ndarray) -> Record:
     return {"sizes": narrowed(np.diff(starts))}
 
@@ -87,3 +93,7 @@ TREES = Codec(pack_trees, unpack_trees)
 BATCHES = Codec(_pack_batches, _unpack_batches)
 HAZARDS = Codec(_pack_hazards, _unpack_hazards)
 STARTS = Codec(_pack_starts, _unpack_starts)
+SUBSAMPLES = Codec(_pack_subsamples, lambda records: [Subsamples(**record) for record in records])
+UNSEEN = Codec(
+    lambda unseen: _record(unseen, "penalties", "had_missing"), lambda record: Unseen(**record)
+)

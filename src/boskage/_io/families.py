@@ -9,7 +9,18 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from . import checks
-from .codecs import BATCHES, ENSEMBLE, HAZARDS, PLAIN, SCHEMA, STARTS, TREES, Codec
+from .codecs import (
+    BATCHES,
+    ENSEMBLE,
+    HAZARDS,
+    PLAIN,
+    SCHEMA,
+    STARTS,
+    SUBSAMPLES,
+    TREES,
+    UNSEEN,
+    Codec,
+)
 
 
 class Entry(NamedTuple):
@@ -78,6 +89,16 @@ QUANTILE_FOREST = FOREST.extend(
 )
 
 BAGGING = FOREST.extend(required("estimators_features_"), check=checks.check_bagging)
+
+UNSUPERVISED_FOREST = MODEL.extend(required("_entropy_"), check=checks.check_unsupervised_forest)
+
+ISOLATION_FOREST = UNSUPERVISED_FOREST.extend(
+    required("_subsamples_", SUBSAMPLES),
+    required("_features_"),
+    required("_unseen_", UNSEEN),
+    required("offset_"),
+    check=checks.check_isolation_forest,
+)
 
 ADABOOST = MODEL.extend(
     required("estimator_"),

@@ -40,10 +40,10 @@ kernels = {
   ],
   'data': [
     'columns', 'feature_sampler', 'packed_ranks', 'rank', 'row_sampler',
-    'summary',
+    'subsampler', 'summary',
   ],
   'finder': [
-    'from_histograms', 'from_rows', 'exact_node', 'split_finder',
+    'from_histograms', 'from_rows', 'exact_node', 'isolation', 'split_finder',
   ],
   'grower': [
     'grower', 'leaf_of_row', 'node_order',
@@ -56,7 +56,7 @@ kernels = {
     'gradients', 'lambdarank', 'log_link', 'quantiles', 'vector_leaves',
   ],
   'predict': [
-    'predictor',
+    'predictor', 'vectorised',
   ],
   'splitter': [
     'buckets', 'candidates', 'categorical', 'feature_splitter', 'gather', 'pair_scan',

@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from .._kernels.common.threads import ThreadPool
 from .._kernels.predict.predictor import Predictor
@@ -66,6 +67,12 @@ class Ensemble:
             self.predictor.apply(rows, leaves[start : start + rows.shape[0]], pool)
             start += rows.shape[0]
         return leaves
+
+    def paths_to(self, leaves: np.ndarray) -> tuple[sparse.csr_array, np.ndarray]:
+        """The trees' paths to these leaves side by side, and the column at which each starts."""
+        trees = self.trees
+        paths = [tree.paths_to(column) for tree, column in zip(trees, leaves.T, strict=True)]
+        return sparse.hstack(paths, "csr"), np.cumsum([0, *(tree.node_count for tree in trees)])
 
     def running_sums(
         self, table: Table, n_jobs: int | None, stages: Iterable[tuple[int, np.ndarray | None]]

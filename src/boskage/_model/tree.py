@@ -87,6 +87,17 @@ class Tree:
     def __reduce__(self) -> tuple[Any, ...]:
         return Tree, tuple(getattr(self, field.name) for field in fields(self))
 
+    @classmethod
+    def many(
+        cls, n_features: int, n_classes: np.ndarray, grown: list[dict[str, np.ndarray]]
+    ) -> list["Tree"]:
+        """From the grower's arrays, which are read-only already. `Tree()` is slower by far."""
+        shared = {"n_features": n_features, "n_classes": _frozen(n_classes)}
+        trees = [object.__new__(cls) for _ in grown]
+        for tree, arrays in zip(trees, grown, strict=True):
+            object.__setattr__(tree, "__dict__", arrays | shared)
+        return trees
+
     def with_arrays(self, **arrays: np.ndarray) -> "Tree":
         """As `dataclasses.replace`, which takes as long as growing a small tree."""
         twin, state = object.__new__(Tree), vars(self)

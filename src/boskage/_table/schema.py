@@ -17,7 +17,7 @@ from .spelling import group_by, listed, name_key, similar_labels
 from .statistics import Statistics
 from .table import Table
 from .text import AmbiguousTextError
-from .values import Numbers
+from .values import Numbers, as_labels
 
 T = TypeVar("T")
 
@@ -121,6 +121,12 @@ class Schema:
             return read_column(j)[0, 0] if code is None else code
 
         return Table([np.array([self.each_column(read_cell)], np.float64)])
+
+    def has_label(self, X: Any, column: int) -> np.ndarray:
+        """Which rows of X, which `read` has accepted, have any level in a fitted column."""
+        source = open_table(X)
+        places = locate_columns(self.names, len(self.fields), source, "the model")
+        return as_labels(source.column(column if places is None else places[column])).codes >= 0
 
     def _read_sparse(self, matrix: Any) -> Table:
         """Only the columns whose numbers change are filled in."""

@@ -9,12 +9,14 @@ from .._boosting.model import BoostedTrees, BoostedTreesClassifier
 from .._estimator.base import Classifier, Model
 from .._model import Ensemble
 from ..bagging import Bagging, BaggingClassifier
+from ..isolation_forest import IsolationForest
 from ._graph import Graph
 from ._inputs import add_inputs, all_text, input_names
+from ._isolation import isolation_graph
 from ._trees import add_ensemble
 
 # The methods that only combine the trees, as the graph does.
-_PLAIN_PREDICT = Model.predict, Bagging.predict, BoostedTrees.predict
+_PLAIN_PREDICT = Model.predict, Bagging.predict, BoostedTrees.predict, IsolationForest.predict
 _PLAIN_PREDICT_PROBA = (
     Classifier.predict_proba,
     BaggingClassifier.predict_proba,
@@ -32,7 +34,9 @@ def to_onnx(model: Any) -> onnx.ModelProto:
     score if there are several.
 
     The outputs are "predict" and, for a classifier, "predict_proba". A classifier of several
-    outputs has "predict_0", "predict_proba_0" and so on.
+    outputs has "predict_0", "predict_proba_0" and so on. An isolation forest has "predict",
+    "decision_function" and "score_samples". It tells a missing value from an unknown level, so
+    give it the empty string for missing text.
 
     Parameters
     ----------
@@ -50,6 +54,8 @@ def to_onnx(model: Any) -> onnx.ModelProto:
         Naming the estimator, or the column or label, that ONNX cannot express.
     """
     _check_exportable(model)
+    if isinstance(model, IsolationForest):
+        return isolation_graph(model)
     ensemble, schema, classes = model._ensemble_, model._schema_, model._classes_
     suffixes = [f"_{k}" for k in range(len(classes))] if len(classes or ()) > 1 else [""]
     outputs = [stem + suffix for stem in ("predict", "predict_proba") for suffix in suffixes]
@@ -116,6 +122,8 @@ def _check_exportable(model: Any) -> None:
         reason = "it is not one of boskage's estimators"
     elif not model._fitted()._has_trees:
         reason = "its members are not boskage's own trees"
+    elif not hasattr(kind, "predict"):
+        reason = "it predicts nothing"
     elif kind.predict not in _PLAIN_PREDICT or (
         issubclass(kind, Classifier) and kind.predict_proba not in _PLAIN_PREDICT_PROBA
     ):

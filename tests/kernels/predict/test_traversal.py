@@ -5,7 +5,7 @@ import pytest
 from oracle import goes_left
 from paths import taking
 
-from boskage import DecisionTreeRegressor, RandomForestClassifier
+from boskage import DecisionTreeRegressor, ExtraTreesRegressor, RandomForestClassifier
 
 EXTREMES = [-np.inf, -1e300, -1e-300, 0, 1e-300, 1e300, np.inf, np.nan]
 
@@ -59,3 +59,20 @@ def test_sets_of_any_size_in_each_traversal(n_levels):
     for n_parts in (1, 200, 900):
         parts = np.split(X, n_parts)
         np.testing.assert_array_equal(np.hstack([*map(model.apply, parts)]), expected)
+
+
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize(("n_trees", "n_leaves"), [(1, 256), (60, 40), (3, 2)])
+def test_trees_that_share_codes(dtype, n_trees, n_leaves):
+    """Their thresholds and sets fill several columns of codes for each feature."""
+    rng = np.random.default_rng(0)
+    X = np.column_stack([rng.normal(size=(1500, 2)), rng.integers(40, size=1500)]).astype(dtype)
+    X[rng.random(X.shape) < 0.1] = np.nan
+    forest = ExtraTreesRegressor(n_trees, max_leaf_nodes=n_leaves, categorical_features=[2])
+    forest.set_params(random_state=0).fit(X, rng.normal(size=1500))
+    with taking("vectorised_traversal"):
+        leaves, sums = forest.apply(X), forest.predict(X)
+    for t in range(0, n_trees, 7):
+        np.testing.assert_array_equal(leaves[:, t], plain_leaves(forest[t], X))
+    with taking("interleaved_traversal"):
+        assert np.hstack([*map(forest.predict, np.split(X, 30))]).tobytes() == sums.tobytes()

@@ -4,7 +4,7 @@ from libc.string cimport memset
 
 import numpy as np
 
-from ..common.types cimport intp, random_below, random_fraction, u32, u64, vectorised
+from ..common.types cimport intp, random_below, u32, u64, vectorised
 
 cdef enum:
     BLOCK = 256
@@ -84,12 +84,3 @@ cdef vectorised draw_evenly(
             counts[drawn[i]] += 1
         wanted -= n
     seed[0] = state
-
-
-cdef inline intp draw_by_odds(u64* seed, const double* odds, intp n) noexcept nogil:
-    cdef double point = random_fraction(seed) * odds[n - 1]
-    cdef intp first = 0
-    while n > 1:
-        first += (n // 2) * (odds[first + n // 2 - 1] <= point)
-        n -= n // 2
-    return first

@@ -1,16 +1,21 @@
 """Grow one tree with all threads, or a forest with one thread to a tree."""
 
 from libc.math cimport INFINITY
-from libc.stdlib cimport calloc, free
-from libc.string cimport memset
+from libc.stdlib cimport calloc, free, malloc
+from libc.string cimport memcpy, memset
 
+from ..common.memory cimport adopt
 from ..common.types cimport OK, OUT_OF_MEMORY, Status, intp, next_random, u32, u64
 from ..data.row_sampler cimport Sampler
 from ..finder.split_finder cimport SplitFinder, TreeInput
 from ..splitter.worker cimport Task
 from ..tree.builder cimport TreeBuilder, export_tree, finish_tree, free_tree
+from ..tree.nodes cimport Node
 from .leaf_of_row cimport find_leaves
 from .node_order cimport grow_nodes
+
+cdef enum:
+    SMALL_TREE = 512  # nodes
 
 ctypedef struct Growth:
     void* finder
@@ -57,7 +62,7 @@ def grow_trees(
             else:
                 status = finder.threads.run(grow_tree, &growth, n_trees)
         finder.threads.check(status)
-        return [export_tree(&growth.trees[i]) for i in range(n_trees)]
+        return export_trees(growth.trees, n_trees)
     finally:
         for i in range(n_trees):
             free_tree(&growth.trees[i])
@@ -93,3 +98,58 @@ cdef Status grow(
     if status == OK:
         finish_tree(tree)
     return status
+
+
+cdef list export_trees(TreeBuilder* trees, intp n_trees):
+    """Small trees share their arrays, since making these would take longer than growing them."""
+    cdef intp i, start = 0, end, n_nodes = 0
+    cdef bint is_plain = n_trees > 1
+    for i in range(n_trees):
+        n_nodes += trees[i].n_nodes
+        is_plain &= trees[i].margins == NULL and trees[i].n_shares == 0
+    if not is_plain or n_nodes > SMALL_TREE * n_trees:
+        return [export_tree(&trees[i]) for i in range(n_trees)]
+    cdef TreeBuilder joined
+    memset(&joined, 0, sizeof(TreeBuilder))
+    try:
+        join_trees(trees, n_trees, n_nodes, &joined)
+        shared = export_tree(&joined)
+    finally:
+        free_tree(&joined)
+    exported, dtype = [], shared["levels"].dtype
+    for i in range(n_trees):
+        end = start + trees[i].n_nodes
+        arrays, part = shared.copy(), slice(start, end)
+        for name in ("nodes", "weighted_n_node_samples", "impurity", "counts", "values"):
+            arrays[name] = shared[name][part]
+        if trees[i].n_levels:
+            arrays["levels"] = adopt(<void**>&trees[i].levels, trees[i].n_levels, dtype)
+        exported.append(arrays)
+        start = end
+    return exported
+
+
+cdef int join_trees(
+    const TreeBuilder* trees, intp n_trees, intp n_nodes, TreeBuilder* joined
+) except -1:
+    """Copy the arrays of their nodes end to end."""
+    cdef intp i, n, at = 0, width = trees.n_values
+    joined.n_nodes, joined.n_values = n_nodes, width
+    joined.nodes = <Node*>malloc(n_nodes * sizeof(Node))
+    joined.weights = <double*>malloc(n_nodes * sizeof(double))
+    joined.impurities = <double*>malloc(n_nodes * sizeof(double))
+    joined.n_samples = <u32*>malloc(n_nodes * sizeof(u32))
+    joined.values = <double*>malloc(n_nodes * width * sizeof(double))
+    if not (
+        joined.nodes and joined.weights and joined.impurities and joined.n_samples and joined.values
+    ):
+        raise MemoryError
+    for i in range(n_trees):
+        n = trees[i].n_nodes
+        memcpy(joined.nodes + at, trees[i].nodes, n * sizeof(Node))
+        memcpy(joined.weights + at, trees[i].weights, n * sizeof(double))
+        memcpy(joined.impurities + at, trees[i].impurities, n * sizeof(double))
+        memcpy(joined.n_samples + at, trees[i].n_samples, n * sizeof(u32))
+        memcpy(joined.values + at * width, trees[i].values, n * width * sizeof(double))
+        at += n
+    return 0

@@ -21,7 +21,9 @@ ctypedef struct Batch:
     SparseRows sparse
     double* buffer
     intp n_buffered
-    char* tiles  # if the trees are swept, a transposed copy of some rows for each thread
+    # If the trees are swept: how, and each thread's codes of some rows.
+    void* sweep
+    char* tiles
     # The results: sums[row, width] or leaves[row, tree].
     double* sums
     intp width

@@ -11,12 +11,12 @@ import numpy as np
 from ..common.memory cimport Arena, address_of
 from ..common.paths cimport INTERLEAVED_TRAVERSAL, SPARSE_TRAVERSAL, VECTORISED_TRAVERSAL, note_path
 from ..common.threads cimport ThreadPool
-from ..common.types cimport INTERRUPTED, OK, Number, Status, i64, intp, u32, u64, vectorised
+from ..common.types cimport INTERRUPTED, OK, Status, i64, intp, u32, u64, vectorised
 from ..tree.nodes cimport Node, Share, TreeView
 from .batch cimport Batch, record_leaves, is_stopped, row_number
 from .interleaved cimport MAX_DESCENTS, Descents, descend
 from .sparse_rows cimport SET_ROWS, descend_together, mark_stored, read_csr, scatter_row
-from .vectorised cimport TILE, TILE_PITCH, sweep_cost, sweep_tree, transpose
+from .vectorised cimport MIN_ROWS, Sweep, plan_sweep
 
 
 cdef class Predictor:
@@ -24,7 +24,7 @@ cdef class Predictor:
 
     def __init__(self, trees, weights, columns):
         cdef Arena arena = Arena()
-        cdef intp t, cost
+        cdef intp t
         self.owners = arena, trees
         self.n_trees = len(trees)
         self.trees = <TreeView*>arena.take(self.n_trees, sizeof(TreeView))
@@ -37,8 +37,6 @@ cdef class Predictor:
             )
             self.n_nodes += len(tree.nodes)
             self.has_levels |= len(tree.levels) > 0
-            cost = sweep_cost(self.trees[t].nodes, self.trees[t].n_nodes)
-            self.sweep_cost = -1 if min(cost, self.sweep_cost) < 0 else self.sweep_cost + cost
 
     def predict(self, X, offset, double divisor, ThreadPool threads):
         """(offset + the weighted sum of the trees) / divisor, for each row."""
@@ -99,9 +97,10 @@ cdef int run(Predictor predictor, Batch* batch, X, intp n_rows, ThreadPool threa
     else:
         batch.rows, batch.is_float32 = <const char*>address_of(X), X.itemsize == 4
 
-    if repays_sweeping(predictor, batch):
-        tiles = np.zeros((n_threads, batch.n_columns, TILE_PITCH), X.dtype)
-        batch.tiles = <char*>address_of(tiles)
+    cdef Sweep sweep = find_sweep(predictor, batch)
+    if sweep is not None:
+        tiles = np.empty((n_threads, sweep.tile_bytes), np.uint8)
+        batch.sweep, batch.tiles = <void*>sweep, <char*>address_of(tiles)
 
     # A block of rows and one tree should share the cache, unless reloading the tree costs more.
     batch.block = max(
@@ -119,13 +118,16 @@ cdef int run(Predictor predictor, Batch* batch, X, intp n_rows, ThreadPool threa
     return 0 if threads is None else threads.check(status)
 
 
-cdef bint repays_sweeping(Predictor predictor, const Batch* batch) noexcept:
-    cdef intp cost = predictor.sweep_cost // predictor.n_trees * (1 if batch.is_float32 else 2)
-    return (
-        batch.rows != NULL and batch.picks == NULL and batch.n_rows >= 64
-        and predictor.sweep_cost >= 0 and batch.n_columns <= 1024
-        and cost + 16 * batch.n_columns // batch.n_trees < 300
-    )
+cdef Sweep find_sweep(Predictor predictor, const Batch* batch):
+    """None if descending the trees is faster. The plan for all trees is made once."""
+    if batch.rows == NULL or batch.picks != NULL or batch.n_rows < MIN_ROWS:
+        return None
+    if batch.n_trees < predictor.n_trees:
+        return plan_sweep(batch.trees, batch.n_trees)
+    if not predictor.is_planned:
+        predictor.sweep = plan_sweep(batch.trees, batch.n_trees)
+        predictor.is_planned = True
+    return predictor.sweep
 
 
 cdef Status predict_block(void* context, intp task, int thread) noexcept nogil:
@@ -134,7 +136,7 @@ cdef Status predict_block(void* context, intp task, int thread) noexcept nogil:
     cdef double* buffer = batch.buffer + thread * batch.n_buffered * batch.n_columns
     if batch.tiles != NULL:
         note_path(VECTORISED_TRAVERSAL)
-        sweep_rows(batch, start, end, thread)
+        (<Sweep>batch.sweep).run(batch, start, end, thread)
         return OK
     if batch.buffer == NULL:
         return predict_rows(batch, start, end, NULL, thread)
@@ -149,28 +151,6 @@ cdef Status predict_block(void* context, intp task, int thread) noexcept nogil:
         scatter_rows(batch, start, stop, buffer, True)
         start = stop
     return OK
-
-
-cdef vectorised sweep_rows(const Batch* batch, intp start, intp end, int thread) noexcept nogil:
-    cdef intp offset = thread * batch.n_columns * TILE_PITCH
-    while start < end and not is_stopped(batch, thread):
-        if batch.is_float32:
-            sweep_tile(batch, start, min(end - start, <intp>TILE), <float*>batch.tiles + offset)
-        else:
-            sweep_tile(batch, start, min(end - start, <intp>TILE), <double*>batch.tiles + offset)
-        start += TILE
-
-
-cdef inline void sweep_tile(const Batch* batch, intp start, intp n, Number* tile) noexcept nogil:
-    cdef u32 leaves[TILE]
-    cdef const TreeView* tree
-    cdef intp t
-    cdef const Number* rows = <Number*>batch.rows + start * batch.n_columns
-    cdef bint any_missing = transpose(rows, n, batch.n_columns, tile)
-    for t in range(batch.n_trees):
-        tree = &batch.trees[t]
-        sweep_tree(tree.nodes, tree.n_nodes, tree.levels, tile, n, any_missing, leaves)
-        record_leaves(batch[0], t, start, n, leaves)
 
 
 cdef void scatter_rows(

@@ -21,6 +21,8 @@ LEVELS_AS_BITS = LEVEL_BITS
 MISSING_UNSEEN = MISSING_UNDECIDED
 MISSING_RIGHT = 1U << MISSING_RIGHT_BIT
 cdef object FLOAT = np.dtype("f8"), COUNT = np.dtype("u4"), MARGIN = np.dtype("f4")
+cdef object NO_MARGINS = np.frombuffer(b"", MARGIN), NO_SHARES = np.frombuffer(b"", SHARE)
+cdef object NO_LEVELS = np.frombuffer(b"", COUNT)
 
 
 def make_leaves(first_shares):
@@ -170,10 +172,10 @@ cdef dict export_tree(TreeBuilder* tree):
         weighted_n_node_samples=adopt(<void**>&tree.weights, n, FLOAT),
         impurity=adopt(<void**>&tree.impurities, n, FLOAT),
         counts=adopt(<void**>&tree.n_samples, n, COUNT),
-        margins=adopt(<void**>&tree.margins, n, MARGIN) if tree.margins else np.empty(0, MARGIN),
+        margins=adopt(<void**>&tree.margins, n, MARGIN) if tree.margins else NO_MARGINS,
         values=adopt(<void**>&tree.values, n * tree.n_values, FLOAT).reshape(n, tree.n_values),
-        shares=adopt(<void**>&tree.shares, tree.n_shares, SHARE),
-        levels=adopt(<void**>&tree.levels, tree.n_levels, COUNT),
+        shares=adopt(<void**>&tree.shares, tree.n_shares, SHARE) if tree.n_shares else NO_SHARES,
+        levels=adopt(<void**>&tree.levels, tree.n_levels, COUNT) if tree.n_levels else NO_LEVELS,
     )
 
 
