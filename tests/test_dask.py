@@ -259,6 +259,7 @@ def test_a_model_of_shares_is_ordinary_but_has_no_out_of_bag_results(client, tmp
     assert_identical(load(tmp_path / "forest"), model)
     assert load(tmp_path / "forest").n_shares_ == 6
     assert "900" in model.describe()
+    assert model._schema_.statistics is None
     for call in (partial(model.oob_curve, X, y), lambda: model.estimators_samples_):
         with pytest.raises(ValueError, match="keeps no record of the rows"):
             call()

@@ -114,6 +114,7 @@ def test_the_trees_are_the_local_ones(client, case):
     divided = {name: parts(column) for name, column in options.items()}
     assert fit(model, parts(X), parts(TARGETS[target]), client, **divided) is model
     assert_same_trees(model, local)
+    assert model._schema_.statistics is None
     assert model._offset_mean_ == pytest.approx(local._offset_mean_)
     if is_classifier(model):
         np.testing.assert_allclose(model.predict_proba(X), local.predict_proba(X))

@@ -1,5 +1,6 @@
 """Choose how a model is fitted on a cluster, or say why it cannot be."""
 
+from dataclasses import replace
 from functools import partial
 from typing import Any, TypeVar
 
@@ -106,6 +107,7 @@ def _boost(
         validation = split_into_partitions(X_val, y_val, sample_weight_val, offset_val, "_val")
     draft = model._draft()
     fit_boosting(client or get_client(), draft, split_into_partitions(*data), validation)
+    _forget_statistics(draft)
     model._become(draft)
 
 
@@ -139,6 +141,12 @@ def _bag(
     model._fit_with(backend, found.X, found.y, None, None)
     if backend.n_shares:
         model.n_shares_ = backend.n_shares
+    _forget_statistics(model)
+
+
+def _forget_statistics(model: Any) -> None:
+    """They are those of the survey's few rows."""
+    model._schema_ = replace(model._schema_, statistics=None)
 
 
 def _tree_estimator(model: Any) -> TreeBased:

@@ -31,7 +31,7 @@ class Answers(NamedTuple):
     histograms: Any  # summed over the training shards
 
 
-@dataclass
+@dataclass(eq=False)
 class _Holder:
     future: Future
     actor: Any
