@@ -246,11 +246,12 @@ def from_series(series: nw.Series[Any]) -> Values:
         return Numbers(filled.to_numpy(), series.is_null().to_numpy())
     if dtype.is_nested():
         raise TypeError(f"Its type is {dtype}. Spread it over columns of single values.")
-    has_zone = isinstance(dtype, nw.Datetime) and dtype.time_zone is not None
-    if has_zone:
+    zone = dtype.time_zone if isinstance(dtype, nw.Datetime) else None
+    if zone:
+        zone = getattr(getattr(series.to_native(), "dtype", None), "tz", zone)  # pandas' own
         series = series.dt.convert_time_zone("UTC").dt.replace_time_zone(None)
     values = from_array(series.to_numpy())
-    return Times(values.ticks, "instant") if has_zone and isinstance(values, Times) else values
+    return Times(values.ticks, "instant", zone) if zone and isinstance(values, Times) else values
 
 
 def _arrow_column(native: Any) -> Any:

@@ -60,6 +60,7 @@ class Labels:
 class Times:
     ticks: np.ndarray  # datetime64, in UTC if there is a zone, or timedelta64
     kind: str  # "datetime", "instant" (a datetime with a zone), "duration" or "time" (of day)
+    zone: dt.tzinfo | str | None = None  # of an instant, or its name
 
     def __len__(self) -> int:
         return len(self.ticks)
@@ -68,7 +69,7 @@ class Times:
         return bool(np.isnat(self.ticks).all())
 
     def take(self, rows: np.ndarray) -> "Times":
-        return Times(self.ticks[rows], self.kind)
+        return Times(self.ticks[rows], self.kind, self.zone)
 
     def seconds_and_nanos(self) -> tuple[np.ndarray, np.ndarray]:
         """The same pair for the same time, whatever its unit."""
@@ -158,7 +159,8 @@ def interpret(labels: Labels) -> Values:
         return labels
     if kind != "number":
         ticks = np.array([*(_to_ticks(level, kind) for level in labels.levels)])
-        return Times(np.append(ticks, np.array("NaT", ticks.dtype))[labels.codes], kind)
+        zone = getattr(labels.levels[0], "tzinfo", None)
+        return Times(np.append(ticks, np.array("NaT", ticks.dtype))[labels.codes], kind, zone)
     values = np.array([*labels.levels, labels.levels[0]])
     if values.dtype.kind not in "biu" and _has_large_integers(labels.levels):
         values = np.array([int(x) if x == int(x) else float(x) for x in labels.levels], object)
