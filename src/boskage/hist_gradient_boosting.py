@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import xlogy
 
 from ._boosting.aliases import explain_aliases
-from ._boosting.estimator import FUNCTION, GradientBoosting
+from ._boosting.estimator import GradientBoosting
 from ._boosting.loop import BoostingSettings
 from ._boosting.losses import LogLoss
 from ._boosting.objective import Objective
@@ -20,7 +20,7 @@ from ._io.families import HIST_GRADIENT_BOOSTING
 from ._kernels.common.threads import ThreadPool
 from ._model import Ensemble
 from ._training.parameters import TreeParameters
-from ._utils.validation import BOOL, NONE, at_least, count_of, instance, one_of, real
+from ._utils.validation import BOOL, FUNCTION, NONE, at_least, count_of, instance, one_of, real
 from .explain.interface import FitReport
 from .gradient_boosting import GradientBoostingClassifier, GradientBoostingRegressor
 from .tree import DecisionTreeRegressor

@@ -12,14 +12,14 @@ from .._estimator.parameters import parameter, parameters
 from .._estimator.tree_based import TreeBased
 from .._kernels.common.threads import ThreadPool
 from .._model import Ensemble
-from .._table.diagnostics import check_row_order, warn
-from .._table.target import read_groups
+from .._table.diagnostics import warn
 from .._training.data import Data
 from .._training.parameters import TreeParameters
 from .._training.tree_learner import TreeLearner
 from .._utils.threads import count_threads
 from .._utils.validation import (
     BOOL,
+    FUNCTION,
     NONE,
     SEQUENCE,
     SHARE,
@@ -43,18 +43,16 @@ from .loop import (
 )
 from .model import BoostedTrees
 from .objective import Objective
-from .offsets import check_width, find_offset_column, without_column
+from .offsets import check_width
 from .rows import Rows
 from .scores import Scores
 from .scoring import RowScorer
 from .stopping import History, KeepBest, Stopping
 
-FUNCTION = Choice("a function", callable)
 _FUNCTIONS = Choice(
     "a list of functions",
     lambda value: isinstance(value, list | tuple) and all(map(callable, value)),
 )
-_NOT_SAVED = "function not saved"  # a parameter's value in a model file, in place of a function
 _AUTO_DEPTH = 3
 
 
@@ -154,12 +152,6 @@ class GradientBoosting(BoostedTrees, TreeBased):
             means="The fraction of the rows drawn, without replacement, for a round.",
         ),
         "init": parameter(one_of("zero"), NONE, means="None starts from the best constant."),
-        "offset_column": parameter(
-            instance("a name", str),
-            at_least(0),
-            NONE,
-            means="A column of X that is added to the raw score, and is never split on.",
-        ),
         "n_iter_no_change": parameter(
             at_least(1),
             NONE,
@@ -233,13 +225,7 @@ class GradientBoosting(BoostedTrees, TreeBased):
             raise ValueError(
                 "groups decide which rows are held out, so they need early stopping and no X_val."
             )
-        self._check_functions()
         return self._fit_whole(X, y, sample_weight, offset, groups, held_out=held_out)
-
-    def _check_functions(self) -> None:
-        for name, value in self.get_params(deep=False).items():
-            if isinstance(value, str) and value == _NOT_SAVED:
-                raise ValueError(f"The {name} function was not saved. Give it again by set_params.")
 
     @staticmethod
     def _held_out(offset: Any, *parts: Any) -> tuple[Any, ...] | None:
@@ -255,11 +241,6 @@ class GradientBoosting(BoostedTrees, TreeBased):
 
     def _resumes(self) -> bool:
         return self.warm_start
-
-    def _stored_parameters(self) -> dict[str, Any]:
-        given = super()._stored_parameters()
-        functions = {name: _NOT_SAVED for name, value in given.items() if callable(value)}
-        return given | functions | ({"callbacks": None} if "callbacks" in given else {})
 
     def _tree_parameters(self) -> TreeParameters:
         smoothing = self.category_smoothing
@@ -284,10 +265,6 @@ class GradientBoosting(BoostedTrees, TreeBased):
 
     def _member_template(self) -> DecisionTreeRegressor:
         return super()._member_template().set_params(max_depth=self._tree_parameters().max_depth)
-
-    def _objective(self, rows: Rows, threads: ThreadPool) -> Objective:
-        """The loss on these rows."""
-        raise NotImplementedError
 
     def _fit(
         self,
@@ -342,28 +319,6 @@ class GradientBoosting(BoostedTrees, TreeBased):
             self._check_growth(self.n_estimators, count_rounds(earlier), "rounds")
         self._weighs_rows_ = True
         return earlier
-
-    def _settle_offset(self, offset: Any) -> None:
-        column = self.offset_column
-        position = None if column is None else find_offset_column(self._schema_, column)
-        now = offset is not None, position
-        if self._has_trees and now != (self._needs_offset_, self._offset_column_):
-            raise ValueError("A warm start cannot add, drop or change an offset or offset_column.")
-        self._needs_offset_, self._offset_column_ = now
-
-    def _mean_offset(self, rows: Rows) -> float:
-        objective = self._objective(rows, ThreadPool(1))
-        return 0.0 if rows.offset is None else objective.mean(rows.offset[0])
-
-    def _rows(self, data: Data, X: Any, suffix: str, offset: Any, groups: Any = None) -> Rows:
-        """`suffix` ends the names of the arguments, for messages."""
-        table = data.table
-        check_row_order(X, **{f"offset{suffix}": offset, f"groups{suffix}": groups})
-        terms = self._offset_of(table, offset, f"offset{suffix}")
-        if self._offset_column_ is not None:
-            table = without_column(table, self._offset_column_)
-        codes = None if groups is None else read_groups(groups, table.n_rows, f"groups{suffix}")
-        return Rows(data.schema, table, data.target, data.weights, terms, codes, X)
 
     def _stops_early(self) -> bool:
         """Whether rows are held out even if the user gives none."""

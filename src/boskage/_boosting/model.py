@@ -7,22 +7,19 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from sklearn.metrics import accuracy_score, r2_score
 
-from .._estimator.boosted import Boosted, BoostedClassifier, BoostedRegressor
+from .._estimator.boosted import Boosted, BoostedClassifier
 from .._io.families import GRADIENT_BOOSTING
 from .._model import Ensemble
-from .._model.links import apply_link
-from .._table import Table
 from .._utils.validation import at_least, check
-from ..explain.interface import FitReport, OffsetTerm
+from ..explain.interface import FitReport
 from ..tree import DecisionTreeRegressor
 from .finish import weighted_by_counts
 from .loop import count_rounds, trees_per_round
-from .offsets import check_width, offset_in, read_offset
+from .scored import Scored, ScoredClassifier, ScoredRegressor
 
 
-class BoostedTrees(Boosted):
+class BoostedTrees(Scored, Boosted):
     """Rounds of one tree for each column of raw scores, or for all, added to any offset."""
 
     _family = GRADIENT_BOOSTING
@@ -30,10 +27,6 @@ class BoostedTrees(Boosted):
     # The defaults are those of a model stored by 0.1.0.
     _weighs_rows_ = False  # whether nodes hold the weight of their rows, not their hessians
     _by_scorer_ = False  # whether validation_score_ holds a scorer's figures, not losses
-    _needs_offset_ = False
-    _offset_column_: int | None = None
-    _offset_mean_ = 0.0  # of that column, over the training rows
-    _quantiles_: list[float] | None = None  # if a list of them was fitted
 
     # A scorer's copy of the model knows the raw scores of one X, and need not predict them.
     _known_scores: tuple[Any, np.ndarray] | None = None
@@ -74,29 +67,10 @@ class BoostedTrees(Boosted):
         if self._holds("validation_score_"):
             self.validation_score_ = self.validation_score_[:n_rounds]
 
-    def _offset_of(self, table: Table, offset: Any, name: str = "offset") -> np.ndarray | None:
-        """The offset of these rows, as [column, row]: as given, or from their offset column."""
-        if self._offset_column_ is not None:
-            if offset is not None:
-                raise ValueError(f"{name} cannot be given to a model that has an offset_column.")
-            return offset_in(table, self._schema_, self._offset_column_)
-        if offset is None and self._needs_offset_:
-            raise ValueError(f"The model's fit has an offset, so these rows need one: pass {name}.")
-        return None if offset is None else read_offset(offset, table.n_rows, name)
-
-    def _read_with_offset(self, X: Any, offset: Any) -> tuple[Table, np.ndarray | None]:
-        table = self._read(X)
-        if (terms := self._offset_of(table, offset)) is not None:
-            check_width(terms, len(self._ensemble_.offset), self._ensemble_.link)
-        return table, terms
-
     def _predict(self, X: Any, finish: Callable[..., Any], offset: Any = None) -> np.ndarray:
         if self._known_scores and self._known_scores[0] is X and offset is None:
             return finish(self._known_scores[1].T.copy())
-        table, terms = self._read_with_offset(X, offset)
-        if terms is None:
-            return self._ensemble_.predict(table, self.n_jobs, finish)
-        return finish(self._ensemble_.predict(table, self.n_jobs, np.asarray) + terms.T)
+        return super()._predict(X, finish, offset)
 
     def _stages(self, X: Any, offset: Any = None) -> Iterator[np.ndarray]:
         table, terms = self._read_with_offset(X, offset)
@@ -104,25 +78,9 @@ class BoostedTrees(Boosted):
         sums = self._ensemble_.running_sums(table, self.n_jobs, stages)
         return sums if terms is None else (raw + terms.T for raw in sums)
 
-    def _linked(self, raw: np.ndarray) -> np.ndarray:
-        return apply_link(self._ensemble_.link, raw, self._ensemble_.weights)
-
-    def predict(self, X: Any, *, offset: Any = None) -> np.ndarray:
-        """Predict a number, or the likeliest class, for each row of X and each output or quantile.
-
-        Columns are matched by name, in any order, if both X and the training table have names.
-        X may also be a dict, for one row, or a list of dicts. `offset` is added to the raw scores,
-        and must be given if `fit` was given one.
-        """
-        return self._predict(X, self._decide, offset)
-
     def staged_predict(self, X: Any, *, offset: Any = None) -> Iterator[np.ndarray]:
         """Yield `predict` as it stood after each round."""
         return (self._decide(raw).copy() for raw in self._stages(X, offset))
-
-    def _score_of(self, y: Any, predicted: np.ndarray, sample_weight: Any) -> float:
-        metric = r2_score if self._classes_ is None else accuracy_score
-        return metric(y, predicted, sample_weight=sample_weight)
 
     def staged_score(
         self, X: Any, y: Any, sample_weight: Any = None, *, offset: Any = None
@@ -133,16 +91,7 @@ class BoostedTrees(Boosted):
 
     def _sum_of_trees(self, purpose: str, error: type[Exception] = TypeError) -> Ensemble:
         ensemble = super()._sum_of_trees(purpose, error)
-        if self._offset_column_ is not None:
-            return replace(ensemble, offset=ensemble.offset + self._offset_mean_)
         return ensemble if self._weighs_rows_ else weighted_by_counts(ensemble)
-
-    def _offset_term(self) -> OffsetTerm | None:
-        """Less its mean, which `_sum_of_trees` has."""
-        if (column := self._offset_column_) is None:
-            return None
-        name, mean = f"The offset_column {self._schema_.label(column)}", self._offset_mean_
-        return OffsetTerm(column, lambda values: read_offset(values, len(values), name)[0] - mean)
 
     @cached_property
     def estimators_(self) -> np.ndarray:
@@ -183,30 +132,11 @@ class BoostedTrees(Boosted):
         return leaves.reshape(len(leaves), self.n_estimators_, -1)
 
 
-class BoostedTreesRegressor(BoostedRegressor, BoostedTrees):
-    def _decide(self, raw: np.ndarray) -> np.ndarray:
-        is_table = self.n_outputs_ > 1 or self._ensemble_.link == "sorted"
-        return self._linked(raw) if is_table else self._linked(raw)[:, 0]
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None, *, offset: Any = None) -> float:
-        """R². For a list of quantiles, the mean of their D² scores of the pinball loss."""
-        return self._score_of(y, self.predict(X, offset=offset), sample_weight)
+class BoostedTreesRegressor(ScoredRegressor, BoostedTrees):
+    pass
 
 
-class BoostedTreesClassifier(BoostedClassifier, BoostedTrees):
-    def predict_proba(self, X: Any, *, offset: Any = None) -> np.ndarray:
-        """The probability of each of `classes_` for each row."""
-        return self._predict(X, self._linked, offset)
-
-    def predict_log_proba(self, X: Any, *, offset: Any = None) -> np.ndarray:
-        """The natural logarithm of `predict_proba`."""
-        with np.errstate(divide="ignore"):
-            return np.log(self.predict_proba(X, offset=offset))
-
-    def decision_function(self, X: Any, *, offset: Any = None) -> np.ndarray:
-        """A score for each class, or for two classes one score, positive for the second."""
-        return self._predict(X, self._scores, offset)
-
+class BoostedTreesClassifier(ScoredClassifier, BoostedClassifier, BoostedTrees):
     def staged_decision_function(self, X: Any, *, offset: Any = None) -> Iterator[np.ndarray]:
         """Yield `decision_function` as it stood after each round."""
         return (self._scores(raw).copy() for raw in self._stages(X, offset))
@@ -214,7 +144,3 @@ class BoostedTreesClassifier(BoostedClassifier, BoostedTrees):
     def staged_predict_proba(self, X: Any, *, offset: Any = None) -> Iterator[np.ndarray]:
         """Yield `predict_proba` as it stood after each round."""
         return map(self._linked, self._stages(X, offset))
-
-    def score(self, X: Any, y: Any, sample_weight: Any = None, *, offset: Any = None) -> float:
-        """The accuracy."""
-        return self._score_of(y, self.predict(X, offset=offset), sample_weight)

@@ -135,6 +135,10 @@ class Model(Explainable, Stored):
     def _read(self, X: Any) -> Table:
         return self._fitted()._schema_.read(X, type(self).__name__)
 
+    def _as_trees_read(self, table: Table) -> Table:
+        """With any columns that the model derives from the table's own."""
+        return table
+
     def _predict(self, X: Any, finish: Any) -> np.ndarray:
         """`finish` of the raw predictions, which are numbers or class shares."""
         table = self._read(X)

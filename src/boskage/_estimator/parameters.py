@@ -10,6 +10,7 @@ import numpy as np
 
 from .._utils.validation import (
     BOOL,
+    FUNCTION,
     NONE,
     SEQUENCE,
     SHARE,
@@ -103,6 +104,12 @@ GLOSSARY = {
         means="A weight for each class label, with a dict for each output if there are several. "
         "'balanced' gives the classes equal total weight.",
     ),
+    "offset_column": parameter(
+        instance("a name", str),
+        at_least(0),
+        NONE,
+        means="A column of X that is added to the raw score, and is never split on.",
+    ),
     "bootstrap": parameter(BOOL, means="Whether rows are drawn with replacement."),
     "max_samples": parameter(
         at_least(1),
@@ -117,7 +124,7 @@ GLOSSARY = {
     ),
     "oob_score": parameter(
         BOOL,
-        Choice("a function", callable),
+        FUNCTION,
         means="Whether to score each row by the members that did not draw it: by accuracy or R², "
         "or by a given `metric(y_true, y_pred)`.",
     ),

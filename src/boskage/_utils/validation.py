@@ -67,6 +67,7 @@ def count_of(amount: float, total: int, rounding: Callable[[float], int] = math.
 
 NONE = instance("None", type(None))
 BOOL = Choice("a bool", lambda value: isinstance(value, int | np.bool_) and value in (0, 1))
+FUNCTION = Choice("a function", callable)
 SEQUENCE = Choice("a list", lambda value: np.iterable(value) and not isinstance(value, str))
 ANYTHING = Choice("an object", lambda value: True)
 SHARE = real("(0, 1]", ints=False)
