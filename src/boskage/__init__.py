@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from .adaboost import AdaBoostClassifier, AdaBoostRegressor
+from .auto import AutoClassifier, AutoRegressor
 from .bagging import BaggingClassifier, BaggingRegressor
 from .embedding import RandomTreesEmbedding
 from .forest import (
@@ -36,6 +37,8 @@ if TYPE_CHECKING:
 __all__ = [
     "AdaBoostClassifier",
     "AdaBoostRegressor",
+    "AutoClassifier",
+    "AutoRegressor",
     "BaggingClassifier",
     "BaggingRegressor",
     "DecisionTreeClassifier",

@@ -4,6 +4,7 @@ from typing import Any
 
 from . import (
     adaboost,
+    auto,
     bagging,
     embedding,
     forest,
@@ -24,7 +25,7 @@ from ._io.archive import PathOrFile
 ESTIMATORS = {
     name: getattr(module, name)
     for module in (
-        *(adaboost, bagging, forest, gradient_boosting, hist_gradient_boosting),
+        *(adaboost, auto, bagging, forest, gradient_boosting, hist_gradient_boosting),
         *(imported, quantile_forest, ranker, survival, survival_boosting, tree, tree_cv),
         *(embedding, isolation_forest),
     )

@@ -11,6 +11,7 @@ from sklearn.utils import Bunch, Tags
 
 from .._model import Ensemble
 from .._table import Schema, Table, Target
+from .._table.derived import DerivedColumns
 from .._table.diagnostics import check_classes, check_row_order
 from .._table.target import read_weights
 from .._training.data import Data
@@ -26,6 +27,7 @@ class Model(Explainable, Stored):
     random_state: Any = None
 
     _multi_output = True
+    _derived_ = DerivedColumns()  # that the trees read, after the table's own
 
     if TYPE_CHECKING:
         _ensemble_: Ensemble = field(init=False)
@@ -135,10 +137,6 @@ class Model(Explainable, Stored):
     def _read(self, X: Any) -> Table:
         return self._fitted()._schema_.read(X, type(self).__name__)
 
-    def _as_trees_read(self, table: Table) -> Table:
-        """With any columns that the model derives from the table's own."""
-        return table
-
     def _predict(self, X: Any, finish: Any) -> np.ndarray:
         """`finish` of the raw predictions, which are numbers or class shares."""
         table = self._read(X)
@@ -218,7 +216,7 @@ class Model(Explainable, Stored):
         """The mean raw prediction, from which SHAP values start. Rows count by their weight."""
         from ..explain.shap import expected_value
 
-        return expected_value(self._sum_of_trees("SHAP", AttributeError))
+        return expected_value(self._explained_trees("SHAP", AttributeError))
 
     def partial_dependence(
         self,
@@ -280,6 +278,15 @@ class Model(Explainable, Stored):
         return self._ensemble_.importances() if self._has_trees else None
 
     def _sum_of_trees(self, purpose: str, error: type[Exception] = TypeError) -> Ensemble:
+        """For a purpose that knows nothing of derived columns."""
+        if len(self._derived_):
+            raise error(
+                f"{purpose} needs trees that split on X's own columns, but those of this "
+                f"{type(self).__name__} also split on derived ones."
+            )
+        return self._explained_trees(purpose, error)
+
+    def _explained_trees(self, purpose: str, error: type[Exception] = TypeError) -> Ensemble:
         if not self._fitted()._has_trees or self._ensemble_.link == "median":
             reason = "it takes their median" if self._has_trees else "it has other members"
             raise error(

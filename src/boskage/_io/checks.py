@@ -19,6 +19,7 @@ from .._table.target import MAX_CLASSES
 from .._table.time_formats import TIME_FORMATS
 from .._table.values import MAX_INTEGER
 from .._training.row_sampler import RowSampler
+from .derived import check_derived
 from .require import is_vector, is_within, require
 
 _PLAIN_KINDS = "number", "empty", "datetime", "instant", "duration", "time"
@@ -31,7 +32,7 @@ def check_model(model: Any) -> None:
     require(_is_count(model.n_features_in_, n_features), "n_features_in_")
     widths = _check_outputs(model)
     trees = model._ensemble_.trees
-    _check_ensemble(model._ensemble_, n_features, widths)
+    _check_ensemble(model._ensemble_, n_features + len(model._derived_), widths)
     require(is_classifier(model) or all(tree.values.size for tree in trees), "A tree's values")
 
 
@@ -87,6 +88,25 @@ def check_gradient_boosting(model: Any) -> None:
     per_round = width // trees[0].n_outputs
     require(_is_count(model.n_trees_per_iteration_, per_round), "n_trees_per_iteration_")
     require(_is_count(model.n_estimators_, len(trees) / per_round), "n_estimators_")
+    _check_scores(model)
+
+
+def check_auto(model: Any) -> None:
+    _check_scores(model)
+    check_derived(model._derived_, model._schema_)
+    require(model._ensemble_.link != "median", "The link")
+    require(all(tree.values.size for tree in model._ensemble_.trees), "A tree's values")
+    if not is_classifier(model) and model._quantiles_ is None:
+        n_outputs, errors, coverages = model.n_outputs_, model._errors_, model._coverages_
+        _check_ensemble(model._spread_, model.n_features_in_ + n_outputs, [1] * n_outputs)
+        require(model._spread_.link == "exp", "The link")
+        require(all(tree.values.size for tree in model._spread_.trees), "A tree's values")
+        require(errors.shape == coverages.shape and len(errors) == n_outputs, "An error")
+        require(is_vector(errors[0], "f8") and is_vector(coverages[0], "f8"), "An error")
+
+
+def _check_scores(model: Any) -> None:
+    width = len(model._ensemble_.offset)
     column, columns = model._offset_column_, range(model.n_features_in_)
     require(column is None or (type(column) is int and column in columns), "The offset column")
     require(isinstance(model._offset_mean_, float), "The mean offset")

@@ -1,6 +1,7 @@
 """Our private classes as plain data, and back. The keys written here are part of the format."""
 
 from collections.abc import Callable
+from dataclasses import fields
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -9,6 +10,7 @@ from .._model import Ensemble
 from .._model.hazards import LeafHazards
 from .._model.unseen import Unseen
 from .._table import Field, Schema
+from .._table.derived import Calendar, Crosses, DerivedColumns, LevelStatistics
 from .._table.statistics import Statistics
 from .._training.isolation import Subsamples
 from .._training.row_sampler import RowSampler
@@ -18,6 +20,7 @@ from .trees import narrowed, pack_trees, unpack_trees
 Record = dict[str, Any]
 
 _TERMS = "weights", "columns", "offset", "divisor", "link"
+_DERIVATIONS = {"calendar": Calendar, "crosses": Crosses, "level_statistics": LevelStatistics}
 
 
 class Codec(NamedTuple):
@@ -55,6 +58,18 @@ def _unpack_ensemble(record: Record) -> Ensemble:
     return Ensemble(unpack_trees(record["trees"]), **terms)
 
 
+def _pack_derived(derived: DerivedColumns) -> list[tuple[str, Record]]:
+    name_of = {kind: name for name, kind in _DERIVATIONS.items()}
+    return [
+        (name_of[type(each)], _record(each, *(field.name for field in fields(each))))
+        for each in derived.derivations
+    ]
+
+
+def _unpack_derived(records: list[tuple[str, Record]]) -> DerivedColumns:
+    return DerivedColumns(tuple(_DERIVATIONS[name](**record) for name, record in records))
+
+
 def _pack_batches(batches: list[tuple[RowSampler, np.ndarray]]) -> list[Record]:
     names = "n_rows", "members", "starts", "draws", "replace", "groups", "odds"
     return [{"plan": _record(sampler, *names), "seeds": seeds} for sampler, seeds in batches]
@@ -89,6 +104,7 @@ def _unpack_hazards(record: Record) -> LeafHazards:
 PLAIN = Codec(lambda value: value, lambda value: value)
 SCHEMA = Codec(_pack_schema, _unpack_schema)
 ENSEMBLE = Codec(_pack_ensemble, _unpack_ensemble)
+DERIVED = Codec(_pack_derived, _unpack_derived)
 TREES = Codec(pack_trees, unpack_trees)
 BATCHES = Codec(_pack_batches, _unpack_batches)
 HAZARDS = Codec(_pack_hazards, _unpack_hazards)

@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from . import checks
 from .codecs import (
     BATCHES,
+    DERIVED,
     ENSEMBLE,
     HAZARDS,
     PLAIN,
@@ -138,4 +139,22 @@ SURVIVAL_FOREST = FOREST.extend(*_LEAF_CURVES, check=checks.check_survival_trees
 
 SURVIVAL_BOOSTING = GRADIENT_BOOSTING.extend(
     *_TIMES, optional("_log_baseline_"), check=checks.check_survival_boosting
+)
+
+AUTO = MODEL.extend(
+    required("_entropy_"),
+    required("_derived_", DERIVED),
+    required("_needs_offset_"),
+    required("_offset_column_"),
+    required("cv_score_"),
+    required("cv_loss_"),
+    required("cv_results_"),
+    optional("_offset_mean_"),
+    optional("_quantiles_"),
+    optional("oof_prediction_"),
+    optional("oof_decision_function_"),
+    optional("_spread_", ENSEMBLE),
+    optional("_errors_"),
+    optional("_coverages_"),
+    check=checks.check_auto,
 )

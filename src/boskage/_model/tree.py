@@ -299,7 +299,11 @@ class Tree:
 
     def on_columns(self, columns: np.ndarray) -> "Tree":
         """The same tree for a table of only these columns, which are sorted."""
+        return self.renumbered(np.searchsorted(columns, np.arange(self.n_features)), len(columns))
+
+    def renumbered(self, places: np.ndarray, n_features: int) -> "Tree":
+        """The same tree for a table of `n_features` columns, with its own at these places."""
         nodes = self.nodes.copy()
         features = nodes["feature"] & NO_FLAGS
-        nodes["feature"] += np.searchsorted(columns, features).astype(np.uint32) - features
-        return replace(self, nodes=nodes, n_features=len(columns))
+        nodes["feature"] += (places[features].astype(np.uint32) - features) * ~self.is_leaf
+        return replace(self, nodes=nodes, n_features=n_features)

@@ -4,7 +4,7 @@ Each kind works on all its columns at once, so that one row costs only a few cal
 """
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -43,9 +43,6 @@ class Calendar:
         parts = np.array([(local - days * DAY) / HOUR, (days + FIRST_WEEKDAY) % 7, season])
         return parts[self.parts].T
 
-    def select(self, kept: np.ndarray) -> "Calendar":
-        return replace(self, parts=self.parts[kept])
-
     def labels(self, names: Sequence[str]) -> list[str]:
         return [f"{PARTS[part]} of {names[self.column]}" for part in self.parts]
 
@@ -73,9 +70,6 @@ class Crosses:
                 function(left[:, span], right[:, span], out=left[:, span])
         return left
 
-    def select(self, kept: np.ndarray) -> "Crosses":
-        return Crosses(self.sources[kept], self.operations[kept], self.factors[kept])
-
     def labels(self, names: Sequence[str]) -> list[str]:
         crosses = zip(self.sources, self.operations, self.factors, strict=True)
         return [
@@ -95,8 +89,9 @@ class LevelStatistics:
     keys: np.ndarray  # [key, 2]; a single category is there twice
     terms: np.ndarray  # [key, 3]: the factors on its two codes, and a constant, which give a cell
     cells: np.ndarray  # those that training rows had, in rising order
-    values: np.ndarray  # [cell, statistic]: the count, and then the means
+    values: np.ndarray  # [cell, statistic]
     picks: np.ndarray  # [derived column, 2]: its key and its statistic
+    kinds: np.ndarray  # of each statistic: 0 for the count, or else which column of scores, from 1
 
     @property
     def sources(self) -> np.ndarray:
@@ -108,18 +103,11 @@ class LevelStatistics:
         key, statistic = self.picks.T
         return self.values[places[:, key], statistic] * (self.cells[places] == cells)[:, key]
 
-    def select(self, kept: np.ndarray) -> "LevelStatistics":
-        used, key = np.unique(self.picks[kept, 0], return_inverse=True)
-        own = np.isin(self.terms[:, 2].searchsorted(self.cells, "right") - 1, used)
-        picks = np.column_stack([key, self.picks[kept, 1]])
-        parts = self.keys[used], self.terms[used], self.cells[own], self.values[own]
-        return LevelStatistics(*parts, picks)
-
     def labels(self, names: Sequence[str]) -> list[str]:
         return [
-            f"{'mean target' if statistic else 'count'} by {names[a]}"
+            f"{'mean target' if kind else 'count'} by {names[a]}"
             + ("" if a == b else f" and {names[b]}")
-            for (a, b), statistic in zip(self.sources, self.picks[:, 1], strict=True)
+            for (a, b), kind in zip(self.sources, self.kinds[self.picks[:, 1]], strict=True)
         ]
 
 
@@ -156,17 +144,13 @@ class DerivedColumns:
     def appended_to(self, table: Table) -> Table:
         return _ExtendedTable(table.blocks, self) if self.derivations else table
 
-    def select(self, kept: np.ndarray) -> "DerivedColumns":
-        """`kept` is a mask."""
-        masks = np.split(kept, np.cumsum([len(d.sources) for d in self.derivations], dtype=int))
-        pairs = zip(self.derivations, masks, strict=False)
-        return DerivedColumns(tuple(d.select(mask) for d, mask in pairs if mask.any()))
-
     def labels(self, names: Sequence[str]) -> list[str]:
         return [label for derivation in self.derivations for label in derivation.labels(names)]
 
     def credit_sources(self, amounts: np.ndarray) -> np.ndarray:
         """Share each derived column's amount, along axis 1, equally between its sources."""
+        if not self.derivations:
+            return amounts
         n_own = amounts.shape[1] - len(self)
         own = amounts[:, :n_own].copy()
         for j, (a, b) in enumerate(self.sources.tolist(), n_own):

@@ -101,6 +101,16 @@ def read_date(date: str, text_format: str) -> int | None:
         return None
 
 
+def zone_offset(text: str) -> int:
+    """The seconds by which the zone that a time is written in is ahead of UTC."""
+    found = _CLOCK.fullmatch(_BEFORE_CLOCK.split(text.strip(), 1)[-1])
+    return _offset(*found.groups("")[-3:]) if found else 0
+
+
+def _offset(sign: str, hours: str, minutes: str) -> int:
+    return int(sign + "1") * (3600 * int(hours or 0) + 60 * int(minutes or 0))
+
+
 def _read_clock(text: str) -> tuple[int, bool] | None:
     """Nanoseconds since midnight, less the offset, and whether there is one."""
     if not (found := _CLOCK.fullmatch(text)):
@@ -110,6 +120,5 @@ def _read_clock(text: str) -> tuple[int, bool] | None:
     seconds = 3600 * hours + 60 * int(minute or 0) + int(second or 0)
     if seconds * NANOS > _DAY or (half and int(hour) > 12):
         return None
-    if sign:
-        seconds -= int(sign + "1") * (3600 * int(zone_hours) + 60 * int(zone_minutes or 0))
+    seconds -= _offset(sign, zone_hours, zone_minutes)
     return seconds * NANOS + int(fraction[:9].ljust(9, "0")), bool(utc or sign)

@@ -40,14 +40,16 @@ def count_threads(n_jobs: int | None) -> int:
 
 
 @contextmanager
-def progress_bar(total: int, unit: str, verbose: int) -> Iterator[Callable[..., None] | None]:
+def progress_bar(
+    total: int, unit: str, verbose: int, delay: float = 0
+) -> Iterator[Callable[..., None] | None]:
     """Yield a function that takes the number done and figures to show, or None if not verbose."""
     if not verbose:
         yield None
         return
     from tqdm.auto import tqdm
 
-    with tqdm(total=total, unit=unit) as bar:
+    with tqdm(total=total, unit=unit, delay=delay) as bar:
 
         def report(done: int, **figures: float) -> None:
             bar.set_postfix(figures, refresh=False)

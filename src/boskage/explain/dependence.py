@@ -1,6 +1,6 @@
 """Partial dependence of any sum of trees, by walking the trees."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 import numpy as np
@@ -31,7 +31,7 @@ def partial_dependence(
 ) -> Bunch:
     check(one_of("average", "individual", "both"), kind=kind)
     check(one_of("auto", "predict_proba", "decision_function"), response_method=response_method)
-    ensemble = model._sum_of_trees("Partial dependence")
+    ensemble = model._explained_trees("Partial dependence")
     response, offset = model._response(response_method), model._offset_term()
     weights = read_weights(sample_weight, table.n_rows)
     weights = np.ones(table.n_rows) if weights is None else weights
@@ -41,8 +41,15 @@ def partial_dependence(
 
     # The response to the mean of the rows is their mean response, unless a link bends it.
     by_row = kind != "average" or offset is not None or not response.is_linear
-    walk = _GridWalk(ensemble, columns, points, model.n_jobs)
-    chunks = walk.by_row(table) if by_row else [(slice(0), walk.mean(table, weights))]
+    chunks: Iterable[tuple[slice, np.ndarray]]
+    if np.isin(model._derived_.sources, columns).any():
+        by_row, chunks = True, _predict_grid(model, ensemble, table, columns, points)
+    else:
+        walk, extended = (
+            _GridWalk(ensemble, columns, points, model.n_jobs),
+            model._derived_.appended_to(table),
+        )
+        chunks = walk.by_row(extended) if by_row else [(slice(0), walk.mean(extended, weights))]
     average: Any = 0
     curves = []
     for rows, raw in chunks:
@@ -61,6 +68,20 @@ def partial_dependence(
     if kind != "average":
         result["individual"] = np.moveaxis(np.concatenate(curves), -1, 0)
     return result
+
+
+def _predict_grid(
+    model: Any, ensemble: Ensemble, table: Table, columns: list[int], points: np.ndarray
+) -> Iterator[tuple[slice, np.ndarray]]:
+    """As `_GridWalk.by_row`, for columns from which others have to be derived at each point."""
+    n_points = points.shape[1]
+    size = max(_CHUNK_CELLS // (n_points * model.n_features_in_), 1)
+    for start in range(0, table.n_rows, size):
+        copies = table.take(rows := slice(start, start + size)).dense().repeat(n_points, axis=0)
+        copies[:, columns] = np.tile(points.T, (len(copies) // n_points, 1))
+        extended = model._derived_.appended_to(Table([copies]))
+        raw = ensemble.predict(extended, model.n_jobs, np.asarray)
+        yield rows, raw.reshape(-1, n_points, raw.shape[1])
 
 
 class _GridWalk:

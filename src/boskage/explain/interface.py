@@ -17,6 +17,8 @@ class FitReport:
     # After each round, for "training" and "validation" rows. The latter go on past those kept.
     losses: dict[str, np.ndarray] = field(default_factory=dict)
     scores: dict[str, np.ndarray] = field(default_factory=dict)  # the same, by a scorer
+    # Of text, by title. The first row of each holds its headings.
+    tables: dict[str, list[tuple[str, ...]]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)

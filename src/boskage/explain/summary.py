@@ -16,6 +16,8 @@ _FEW_LEVELS = 8
 
 def describe(model: Any) -> str:
     lines = [" ".join(repr(model).split()), *align(facts(model).items(), "  ")]
+    for title, table in model._report().tables.items():
+        lines += ["", title, *align(table, "  ")]
     lines += ["", f"Columns ({model.n_features_in_:,})"]
     if model._has_trees:
         lines += align(column_table(model._schema_), "  ")

@@ -21,6 +21,8 @@ STYLE = Markup(
 
 def notebook_summary(model: Any) -> Markup:
     parts = [tag("style", STYLE), table(facts(model).items())]
+    for title, (headings, *cells) in model._report().tables.items():
+        parts.append(tag("details", tag("summary", title), table(cells, headings)))
     if top := top_features(model):
         rows = [(name, show_share(share), _bar(share / top[0][1])) for name, share in top]
         parts.append(tag("details", tag("summary", TOP_HEADING), table(rows), open=""))

@@ -1,0 +1,1 @@
+"""Automatic models: boosted members, judged on folds and blended."""

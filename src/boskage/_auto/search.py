@@ -1,0 +1,164 @@
+"""An automatic fit: pilots, then members on the folds, a blend of them, and refits on all rows."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from .._boosting.objective import Objective
+from .._estimator.parameters import member_seeds
+from .._kernels.common.threads import ThreadPool
+from .blend import best_factor, blend_weights
+from .candidates import Candidates
+from .fitter import Fit, Fitter, Task
+from .folds import Fold
+from .merge import column_importances
+from .recipe import PILOT, PILOT_RATE, Recipe
+from .schedule import Allowance, Schedule
+
+# The fractions of the time by which each stage ends.
+_PILOTS_END, _MEMBERS_END, _REFITS_END = 0.2, 0.7, 0.93
+_PILOT_PATIENCE = 8
+_MORE_ROUNDS = 0.8  # n times the rows take n to this power times the rounds
+
+
+@dataclass(frozen=True)
+class Trial:
+    """A member's fits on the folds."""
+
+    fits: list[Fit]
+    scores: np.ndarray  # [column, judged row]: out of fold, less the best constant
+    loss: float
+    weight: float = 0.0
+
+    @property
+    def task(self) -> Task:
+        return self.fits[0].task
+
+
+@dataclass(frozen=True)
+class Outcome:
+    trials: list[Trial]
+    fits: list[tuple[Fit, float]]  # those that make up the model, with their weights
+    judged: np.ndarray  # the rows that have out-of-fold scores
+    scores: np.ndarray  # [column, judged row]: the blend's, with any offset
+    loss: float
+
+
+class Search:
+    def __init__(
+        self,
+        fitter: Fitter,
+        candidates: Candidates,
+        recipe: Recipe,
+        folds: list[Fold],
+        schedule: Schedule,
+        entropy: int,
+    ) -> None:
+        self.fitter, self.candidates, self.recipe = fitter, candidates, recipe
+        self.folds, self.schedule = folds, schedule
+        n_fits = len(folds) * (len(recipe.members) + 1) + recipe.n_refits + len(recipe.members) + 1
+        self._seeds = iter(member_seeds(entropy, n_fits).tolist())
+        self._setup_seconds = 0.0  # the longest that a fit has taken to reach its first round
+
+    def run(self) -> Outcome:
+        pilots = self._run_pilots()
+        self.folds = [fit.task.fold for fit in pilots]
+        self._prepare_judging()
+        importances = [self._importances(fit) for fit in pilots]
+        trials = [self._trial(fits) for fits in (pilots, *self._run_members(pilots, importances))]
+        weights = blend_weights([trial.scores for trial in trials], self._loss)
+        blend = np.sum([w * trial.scores for w, trial in zip(weights, trials, strict=True)], axis=0)
+        factor = best_factor(blend, self._loss)
+        trials = [replace(t, weight=w) for t, w in zip(trials, weights.tolist(), strict=True)]
+        fits = self._refit([trial for trial in trials if trial.weight], np.sum(importances, axis=0))
+        fits = [(fit, factor * weight) for fit, weight in fits]
+        blend *= factor
+        return Outcome(trials, fits, self._judged, blend + self._base, self._loss(blend))
+
+    def _run_pilots(self) -> list[Fit]:
+        """Quick fits, which rank the columns and show how many rounds the table takes."""
+        features, n_rounds = self.candidates.of(PILOT, None), self.recipe.n_pilot_rounds
+        tasks = [
+            Task(PILOT, features, fold, PILOT_RATE, n_rounds, _PILOT_PATIENCE, next(self._seeds))
+            for fold in self.folds
+        ]
+        return [fit for fit in self.schedule.run(self._fit, tasks, _PILOTS_END) if fit]
+
+    def _run_members(self, pilots: list[Fit], importances: list[np.ndarray]) -> list[list[Fit]]:
+        recipe, tasks = self._affordable(pilots), []
+        pilot_rounds = np.mean([fit.n_rounds for fit in pilots])
+        for member in recipe.members:
+            rate = recipe.learning_rate(member, float(pilot_rounds))
+            limits = 2 * recipe.n_rounds, max(recipe.n_rounds // 10, _PILOT_PATIENCE)
+            for fold, ranking in zip(self.folds, importances, strict=True):
+                features = self.candidates.of(member, ranking)
+                tasks.append(Task(member, features, fold, rate, *limits, next(self._seeds)))
+        fits, n = self.schedule.run(self._fit, tasks, _MEMBERS_END), len(self.folds)
+        by_member = [list(filter(None, fits[at : at + n])) for at in range(0, len(fits), n)]
+        return [own for own in by_member if len(own) == n]
+
+    def _affordable(self, pilots: list[Fit]) -> Recipe:
+        """Under a time limit, fewer members and then fewer rounds, rather than unfinished fits."""
+        recipe, schedule = self.recipe, self.schedule
+        at_once = min(schedule.n_threads, schedule.most_at_once)
+        seconds = schedule.seconds_until(_MEMBERS_END) * at_once / len(self.folds)
+        n_rounds = seconds / max(2 * np.mean([fit.round_seconds for fit in pilots]), 1e-9)
+        n_members = int(np.clip(n_rounds / recipe.n_rounds, 1, len(recipe.members)))
+        n_rounds = int(np.clip(n_rounds, _PILOT_PATIENCE, recipe.n_rounds))
+        return replace(recipe, members=recipe.members[:n_members], n_rounds=n_rounds)
+
+    def _refit(self, kept: list[Trial], importances: np.ndarray) -> list[tuple[Fit, float]]:
+        """Fits on all rows take the place of the folds' fits, if there is time to finish them."""
+        whole, tasks = Fold(self.fitter.deriver.present, np.empty(0, np.intp)), []
+        counts = [max(round(trial.weight * self.recipe.n_refits), 1) for trial in kept]
+        for trial, count in zip(kept, counts, strict=True):
+            sizes = np.array([len(fit.task.fold.train) for fit in trial.fits])
+            rounds = [fit.n_rounds for fit in trial.fits] * (
+                len(whole.train) / sizes
+            ) ** _MORE_ROUNDS
+            features = self.candidates.of(trial.task.member, importances)
+            n_rounds = round(np.average(rounds, weights=sizes**2))
+            task = replace(trial.task, features=features, fold=whole, n_rounds=n_rounds)
+            tasks += [replace(task, seed=next(self._seeds)) for _ in range(count)]
+        refits, chosen = iter(self.schedule.run(self._fit, tasks, _REFITS_END)), []
+        for trial, count in zip(kept, counts, strict=True):
+            own = [next(refits) for _ in range(count)]
+            fits = [fit for fit in own if fit and 3 * fit.n_rounds >= 2 * fit.task.n_rounds]
+            fits = fits or trial.fits
+            chosen += [(fit, trial.weight / len(fits)) for fit in fits]
+        return chosen
+
+    def _fit(self, task: Task, allowance: Allowance) -> Fit | None:
+        """None if the fit would not get to its rounds in time. The first always runs."""
+        if self._setup_seconds and self.schedule.seconds_until(1) < 1.5 * self._setup_seconds:
+            return None
+        fit = self.fitter.fit(task, allowance)
+        self._setup_seconds = max(self._setup_seconds, fit.setup_seconds + fit.round_seconds)
+        return fit
+
+    def _importances(self, fit: Fit) -> np.ndarray:
+        return column_importances(fit, len(self.fitter.rows.schema.fields))
+
+    def _prepare_judging(self) -> None:
+        rows = self.fitter.rows
+        self._n_tests = np.bincount(np.concatenate([fold.test for fold in self.folds]))
+        self._judged = np.flatnonzero(self._n_tests)
+        judged = self.fitter.part(self._judged, rows.schema, rows.table)
+        self._objective: Objective = self.fitter.make_objective(
+            judged, ThreadPool(self.schedule.n_threads)
+        )
+        self._base = self.fitter.start.offset[:, None]
+        if judged.offset is not None:
+            self._base = self._base + judged.offset
+
+    def _loss(self, scores: np.ndarray) -> float:
+        with np.errstate(all="ignore"):
+            return self._objective.metric(np.ascontiguousarray(scores + self._base))
+
+    def _trial(self, fits: list[Fit]) -> Trial:
+        start = self.fitter.start.offset[:, None]
+        sums = np.zeros((len(start), len(self._n_tests)))
+        for fit in fits:
+            sums[:, fit.task.fold.test] += fit.test_scores
+        scores = sums[:, self._judged] / self._n_tests[self._judged] - start
+        return Trial(fits, scores, self._loss(scores))
