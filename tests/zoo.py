@@ -56,6 +56,8 @@ MODELS = {
         b.GradientBoostingClassifier(n_estimators=4, multi_strategy="multi_output_tree"),
         "words",
     ),
+    "auto": (b.AutoClassifier("fast"), "words"),
+    "number auto": (b.AutoRegressor("fast"), "number"),
     "ranker": (b.GradientBoostingRanker(n_estimators=4), "counts"),
     "survival tree": (b.SurvivalTree(), "times"),
     "survival forest": (b.RandomSurvivalForest(3, oob_score=True), "times"),
@@ -90,8 +92,9 @@ def answers(model, X=X_NEW):
     methods = ["predict", "predict_proba", "decision_function", "apply", "transform"]
     methods += ["shap_values"] * hasattr(model, "expected_value_")
     found = {name: getattr(model, name)(X) for name in methods if hasattr(model, name)}
-    if hasattr(model, "predict_interval"):
+    if isinstance(model, b.QuantileForestRegressor):
         found["quantiles"] = model.predict(X, [0.1, 0.5])
+    if hasattr(model, "predict_interval"):
         found["interval"] = model.predict_interval(X, 0.8)
     if hasattr(model, "predict_survival_function"):
         found["survival"] = model.predict_survival_function(X, return_array=True)

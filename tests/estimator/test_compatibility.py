@@ -24,7 +24,7 @@ THEIRS = vars(sklearn.tree) | vars(sklearn.ensemble)
 
 
 def small(name):
-    model = getattr(boskage, name)()
+    model = getattr(boskage, name)(*["fast"] * name.startswith("Auto"))
     sizes = {"n_estimators", "max_iter"} & set(model.get_params())
     return model.set_params(**dict.fromkeys(sizes, 10))
 
@@ -33,7 +33,7 @@ def expected_failures(model):
     reason = None
     if getattr(model, "bootstrap", False):
         reason = "a bootstrap draws a repeated row several times over, and a weighted row once"
-    if getattr(model, "l2_regularization", 0):
+    if getattr(model, "l2_regularization", 0) or hasattr(model, "effort"):
         reason = "weights are relative: repeating rows weakens the L2 penalty, and they do not"
     if isinstance(model, boskage.IsolationForest):
         reason = "a weight is a row's chance of being drawn, and repeats are more rows to draw"

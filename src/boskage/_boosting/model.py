@@ -89,8 +89,8 @@ class BoostedTrees(Scored, Boosted):
         stages = self.staged_predict(X, offset=offset)
         return (self._score_of(y, stage, sample_weight) for stage in stages)
 
-    def _explained_trees(self, purpose: str, error: type[Exception] = TypeError) -> Ensemble:
-        ensemble = super()._explained_trees(purpose, error)
+    def _sum_of_trees(self, purpose: str, error: type[Exception] = TypeError) -> Ensemble:
+        ensemble = super()._sum_of_trees(purpose, error)
         return ensemble if self._weighs_rows_ else weighted_by_counts(ensemble)
 
     @cached_property

@@ -118,14 +118,14 @@ class Scored(Linked):
         metric = r2_score if self._classes_ is None else accuracy_score
         return metric(y, predicted, sample_weight=sample_weight)
 
-    def _explained_trees(self, purpose: str, error: type[Exception] = TypeError) -> Ensemble:
-        ensemble = super()._explained_trees(purpose, error)
+    def _sum_of_trees(self, purpose: str, error: type[Exception] = TypeError) -> Ensemble:
+        ensemble = super()._sum_of_trees(purpose, error)
         if self._offset_column_ is None:
             return ensemble
         return replace(ensemble, offset=ensemble.offset + self._offset_mean_)
 
     def _offset_term(self) -> OffsetTerm | None:
-        """Less its mean, which `_explained_trees` has."""
+        """Less its mean, which `_sum_of_trees` has."""
         if (column := self._offset_column_) is None:
             return None
         name, mean = f"The offset_column {self._schema_.label(column)}", self._offset_mean_

@@ -216,7 +216,7 @@ class Model(Explainable, Stored):
         """The mean raw prediction, from which SHAP values start. Rows count by their weight."""
         from ..explain.shap import expected_value
 
-        return expected_value(self._explained_trees("SHAP", AttributeError))
+        return expected_value(self._sum_of_trees("SHAP", AttributeError))
 
     def partial_dependence(
         self,
@@ -278,15 +278,6 @@ class Model(Explainable, Stored):
         return self._ensemble_.importances() if self._has_trees else None
 
     def _sum_of_trees(self, purpose: str, error: type[Exception] = TypeError) -> Ensemble:
-        """For a purpose that knows nothing of derived columns."""
-        if len(self._derived_):
-            raise error(
-                f"{purpose} needs trees that split on X's own columns, but those of this "
-                f"{type(self).__name__} also split on derived ones."
-            )
-        return self._explained_trees(purpose, error)
-
-    def _explained_trees(self, purpose: str, error: type[Exception] = TypeError) -> Ensemble:
         if not self._fitted()._has_trees or self._ensemble_.link == "median":
             reason = "it takes their median" if self._has_trees else "it has other members"
             raise error(

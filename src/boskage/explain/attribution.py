@@ -10,7 +10,7 @@ from .shap import interaction_values, shap_values
 
 
 def explain_rows(model: Any, X: Any, background: Any) -> np.ndarray:
-    ensemble, table = model._explained_trees("SHAP"), model._read(X)
+    ensemble, table = model._sum_of_trees("SHAP"), model._read(X)
     extend = model._derived_.appended_to
     if background is None:
         values, start = shap_values(ensemble, extend(table), model.n_jobs), 0.0
@@ -25,7 +25,7 @@ def explain_rows(model: Any, X: Any, background: Any) -> np.ndarray:
 
 
 def explain_pairs(model: Any, X: Any) -> np.ndarray:
-    ensemble, table = model._explained_trees("SHAP"), model._read(X)
+    ensemble, table = model._sum_of_trees("SHAP"), model._read(X)
     values = interaction_values(ensemble, model._derived_.appended_to(table), model.n_jobs)
     for _ in range(2):  # each axis of features
         values = model._derived_.credit_sources(values).swapaxes(1, 2)
@@ -35,7 +35,7 @@ def explain_pairs(model: Any, X: Any) -> np.ndarray:
 
 
 def mean_raw_prediction(model: Any, background: Any) -> Any:
-    ensemble, table = model._explained_trees("SHAP"), _read_background(model, background)
+    ensemble, table = model._sum_of_trees("SHAP"), _read_background(model, background)
     mean = ensemble.predict(model._derived_.appended_to(table), model.n_jobs, np.asarray).mean(
         axis=0
     )

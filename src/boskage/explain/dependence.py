@@ -31,7 +31,7 @@ def partial_dependence(
 ) -> Bunch:
     check(one_of("average", "individual", "both"), kind=kind)
     check(one_of("auto", "predict_proba", "decision_function"), response_method=response_method)
-    ensemble = model._explained_trees("Partial dependence")
+    ensemble = model._sum_of_trees("Partial dependence")
     response, offset = model._response(response_method), model._offset_term()
     weights = read_weights(sample_weight, table.n_rows)
     weights = np.ones(table.n_rows) if weights is None else weights
