@@ -61,7 +61,7 @@ _CROSSED = replace(_RANDOM, name="crossed", depth=7, max_features=0.5, n_pairs=2
 _SHALLOW = Member("shallow", depth=4, means=False, pace=2.0)
 
 RECIPES = {
-    "fast": Recipe((_RANDOM,), 3, 40, 100, 1),
+    "fast": Recipe((_CROSSED,), 3, 40, 100, 1),
     "normal": Recipe((_CROSSED, _SHALLOW, _RANDOM), 3, 100, 200, 3),
     "best": Recipe((_CROSSED, _SHALLOW, _RANDOM), 5, 300, 600, 8),
 }

@@ -9,7 +9,7 @@ from sklearn import tree as sklearn_tree
 from sklearn.tree import _tree
 
 from .._estimator.base import Classifier, Regressor
-from .._estimator.boosted import Boosted
+from .._estimator.boosted import Linked
 from .._exporting import check_exportable
 from .._model import Tree
 from ._float32 import float32_below
@@ -81,7 +81,7 @@ def _check(model: Any) -> None:
     ensemble = model._ensemble_
     is_mean = ensemble.divisor == len(ensemble.trees) and (ensemble.weights == 1).all()
     is_plain = ensemble.link == "identity" and not ensemble.offset.any()
-    is_ordinary = isinstance(model, Classifier | Regressor) and not isinstance(model, Boosted)
+    is_ordinary = isinstance(model, Classifier | Regressor) and not isinstance(model, Linked)
     if not (is_mean and is_plain and is_ordinary):
         raise TypeError(
             "to_sklearn takes a tree or a forest of classes or numbers, which this "

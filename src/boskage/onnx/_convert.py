@@ -5,22 +5,23 @@ from typing import Any
 import numpy as np
 import onnx
 
-from .._boosting.model import BoostedTrees, BoostedTreesClassifier
+from .._boosting.scored import Scored, ScoredClassifier
 from .._estimator.base import Classifier, Model
 from .._model import Ensemble
 from ..bagging import Bagging, BaggingClassifier
 from ..isolation_forest import IsolationForest
+from ._derived import add_derived
 from ._graph import Graph
 from ._inputs import add_inputs, all_text, input_names
 from ._isolation import isolation_graph
 from ._trees import add_ensemble
 
 # The methods that only combine the trees, as the graph does.
-_PLAIN_PREDICT = Model.predict, Bagging.predict, BoostedTrees.predict, IsolationForest.predict
+_PLAIN_PREDICT = Model.predict, Bagging.predict, Scored.predict, IsolationForest.predict
 _PLAIN_PREDICT_PROBA = (
     Classifier.predict_proba,
     BaggingClassifier.predict_proba,
-    BoostedTreesClassifier.predict_proba,
+    ScoredClassifier.predict_proba,
 )
 
 
@@ -41,7 +42,7 @@ def to_onnx(model: Any) -> onnx.ModelProto:
     Parameters
     ----------
     model : estimator
-        A tree, a forest, or bagging or boosting of boskage's trees.
+        A tree, a forest, an automatic model, or bagging or boosting of boskage's trees.
 
     Returns
     -------
@@ -59,14 +60,14 @@ def to_onnx(model: Any) -> onnx.ModelProto:
     ensemble, schema, classes = model._ensemble_, model._schema_, model._classes_
     suffixes = [f"_{k}" for k in range(len(classes))] if len(classes or ()) > 1 else [""]
     outputs = [stem + suffix for stem in ("predict", "predict_proba") for suffix in suffixes]
-    is_boosted = isinstance(model, BoostedTrees)
-    reserved = [*outputs, "offset"] if is_boosted and model._needs_offset_ else outputs
+    is_scored = isinstance(model, Scored)
+    reserved = [*outputs, "offset"] if is_scored and model._needs_offset_ else outputs
     inputs = input_names(schema, reserved)
     labels = [_exportable_labels(known) for known in classes or ()]
     graph = Graph(type(model).__name__, [*inputs, *reserved])
     table = add_inputs(graph, schema, inputs)
-    raw = add_ensemble(graph, table, ensemble)
-    if is_boosted:
+    raw = add_ensemble(graph, add_derived(graph, table, model._derived_), ensemble)
+    if is_scored:
         raw = _add_offset(graph, table, raw, model)
     if labels:
         _add_classes(graph, raw, ensemble.link, dict(zip(suffixes, labels, strict=True)))
@@ -75,7 +76,7 @@ def to_onnx(model: Any) -> onnx.ModelProto:
     return graph.model
 
 
-def _add_offset(graph: Graph, table: str, raw: str, model: BoostedTrees) -> str:
+def _add_offset(graph: Graph, table: str, raw: str, model: Scored) -> str:
     width = len(model._ensemble_.offset)
     if model._offset_column_ is not None:
         offset = graph.op("Gather", table, [model._offset_column_], axis=1)
