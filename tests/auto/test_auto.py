@@ -205,13 +205,13 @@ def test_sparse_input():
     assert roc_auc_score(y[800:], shares[:, 1]) > 0.9
 
 
-@pytest.mark.parametrize("limit", [1, 30, 300])
+@pytest.mark.parametrize("limit", [1, 30, 1000])
 def test_a_time_limit_gives_the_model_so_far(limit, monkeypatch):
     """By a clock that moves on a second whenever it is read."""
     clock = itertools.count()
     monkeypatch.setattr(schedule.time, "monotonic", lambda: next(clock))
     model = regressor(effort="best", time_limit=limit, n_jobs=1).fit(X, Y)
-    assert next(clock) < 1.2 * limit + 25
+    assert next(clock) < 1.2 * limit + 150  # skipping a fit reads the clock too
     assert model.score(X_NEW, Y_NEW) > (0.5 if limit > 100 else 0)
 
 

@@ -120,7 +120,8 @@ class Auto(Scored):
         delay = _QUIET_SECONDS if self.verbose == "auto" else 0
         with progress_bar(100, "%", self.verbose, delay) as schedule.progress:
             outcome = Search(fitter, candidates, recipe, folds, schedule, self._entropy_).run()
-            self._ensemble_, self._derived_ = merge(outcome.fits, fitter.start, fitter.deriver)
+            ensemble, self._derived_ = merge(outcome.fits, fitter.start, fitter.deriver)
+            self._ensemble_ = replace(ensemble, offset=ensemble.offset + outcome.shift)
             self._keep(replace(given, table=data.table), outcome)
             schedule.advance(1.0)
         if self._offset_column_ is not None:

@@ -86,7 +86,8 @@ class Fitter:
             test = self.part(task.fold.test, schema, test_table)
             held_out = Scores(test_table, self.make_objective(test, threads), start, test.offset)
             rule = KeepBest(task.patience, _TOLERANCE, new=True)
-        parameters = task.member.parameters(train_table.n_rows, self._directions(task.features))
+        directions, least = self._directions(task.features), objective.least_leaf_rows
+        parameters = task.member.parameters(train_table.n_rows, least, directions)
         width = len(start.offset)
         n_trees = width if width <= _MOST_SEPARATE_COLUMNS else 1
         learner = TreeLearner(parameters, train, threads.size, n_newton=n_trees)

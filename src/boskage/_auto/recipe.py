@@ -27,11 +27,13 @@ class Member:
     pace: float = 1.0  # the factor on the learning rate, which shallow trees need higher
     bins: int = 255
 
-    def parameters(self, n_rows: int, directions: list[int] | None) -> TreeParameters:
+    def parameters(self, n_rows: int, least: int, directions: list[int] | None) -> TreeParameters:
+        """`least` is the fewest rows in a leaf that suit the loss."""
+        min_leaf = min(self.min_leaf, self.min_leaf * n_rows // _SMALL_ROWS)
         return TreeParameters(
             splitter="random" if self.random else "best",
             max_depth=self.depth,
-            min_samples_leaf=max(min(self.min_leaf, self.min_leaf * n_rows // _SMALL_ROWS), 2),
+            min_samples_leaf=max(min_leaf, min(least, n_rows // 4), 2),
             max_features=self.max_features,
             monotonic_cst=directions,
             max_bins=self.bins,

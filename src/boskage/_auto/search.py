@@ -39,6 +39,7 @@ class Trial:
 class Outcome:
     trials: list[Trial]
     fits: list[tuple[Fit, float]]  # those that make up the model, with their weights
+    shift: np.ndarray  # added to the raw scores
     judged: np.ndarray  # the rows that have out-of-fold scores
     scores: np.ndarray  # [column, judged row]: the blend's, with any offset
     loss: float
@@ -73,7 +74,11 @@ class Search:
         fits = self._refit([trial for trial in trials if trial.weight], np.sum(importances, axis=0))
         fits = [(fit, factor * weight) for fit, weight in fits]
         blend *= factor
-        return Outcome(trials, fits, self._judged, blend + self._base, self._loss(blend))
+        shift = np.zeros(len(blend))
+        if self._objective.least_leaf_rows > 1:  # quantiles, which fitted rows pull to the middle
+            shift = self._objective.start(blend + self._base)
+        blend += shift[:, None]
+        return Outcome(trials, fits, shift, self._judged, blend + self._base, self._loss(blend))
 
     def _run_pilots(self) -> list[Fit]:
         """Quick fits, which rank the columns and show how many rounds the table takes."""

@@ -28,6 +28,7 @@ class Objective:
     """
 
     link = "identity"  # from raw scores to predictions; see `apply_link`
+    least_leaf_rows = 1  # from fewer, a leaf's best value is biased
     has_loss = True  # or else there are only gradients, and `evaluate` returns NaN
     unit_hessians = False  # whether `hessians` are always the rows' weights
 

@@ -14,6 +14,7 @@ class PerColumn(Objective):
         first = parts[0]
         super().__init__(first.y[:, None], first.weights, first.threads, len(parts))
         self.parts, self.link, self.unit_hessians = parts, first.link, first.unit_hessians
+        self.least_leaf_rows = max(part.least_leaf_rows for part in parts)
         for k, part in enumerate(parts):
             part.targets, part.hessians = self.targets[k : k + 1], self.hessians[k : k + 1]
 

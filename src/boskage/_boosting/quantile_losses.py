@@ -18,7 +18,7 @@ class Quantile(Objective):
         self, y: np.ndarray, weights: np.ndarray, threads: ThreadPool, quantile: float = 0.5
     ) -> None:
         super().__init__(y, weights, threads)
-        self.quantile = quantile
+        self.quantile, self.least_leaf_rows = quantile, round(2 / min(quantile, 1 - quantile))
 
     def start(self, offset: np.ndarray) -> np.ndarray:
         return np.array([self._quantile_of(self.y - offset[0], self.weights, self.quantile)])
