@@ -139,6 +139,34 @@ def test_bins_keep_a_few_rows_apart(place):
     assert np.count_nonzero(np.abs(model.predict(x[:, None]) - y) > 0.3) <= 10
 
 
+@pytest.mark.parametrize("sign", [-1, 1])
+@pytest.mark.parametrize(("ratio", "column"), [(1.3, 1), (3, 0)])
+def test_a_cut_in_a_far_tail_must_gain_clearly_more(sign, ratio, column):
+    X = np.random.default_rng(0).random((20_000, 2))
+    few = X[:, 0].argsort().argsort() < 20
+    # The step in the second column gains a quarter of the rows.
+    y = few * np.sqrt(ratio * 5000 / 20) + np.where(few, 0.5, X[:, 1] > 0.5)
+    model = fit(sign * X, y, n_estimators=1, max_depth=1, l2_regularization=0.0)
+    assert model.estimators_[0, 0].tree_.feature[0] == column
+
+
+def test_a_long_table_is_binned_as_its_trees_read_it():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(530_000, 4)).astype(np.float32)
+    X[::7, 0], X[5, 1], X[:9, 2], X[9:20, 2] = np.nan, np.nan, np.inf, -np.inf
+    X[:, 3] = X[:, 3] > 0
+    X[[11, 12, 13], 3] = 0.3, 0.5, 0.7  # values that a sample would miss
+    y = np.sin(np.nan_to_num(X[:, :3], nan=1, posinf=2, neginf=-2)).sum(axis=1)
+    y[5], y[11:14] = 2000, (1000, -1000, 1000)
+    options = {"n_estimators": 1, "learning_rate": 1.0, "l2_regularization": 0.0}
+    model = fit(X, y, max_depth=None, max_leaf_nodes=300, min_samples_leaf=1, **options)
+    tree, predicted = model.estimators_[0, 0].tree_, model.predict(X)
+    reached = np.bincount(model.apply(X)[:, 0], minlength=tree.node_count)
+    np.testing.assert_array_equal(reached[tree.is_leaf], tree.counts[tree.is_leaf])
+    np.testing.assert_allclose(predicted[[5, 11, 12, 13]], y[[5, 11, 12, 13]])
+    assert np.mean((predicted - y) ** 2) < 0.1
+
+
 def test_one_huge_target_does_not_round_the_others_away():
     X, y = few_values(20_000)
     X[0, 5], y[0] = 1000, 1e11
@@ -243,13 +271,35 @@ def test_the_l1_penalty_shrinks_each_leaf(max_bins):
     np.testing.assert_allclose(model.predict(X), 0.1 * expected, atol=1e-12)
 
 
-def test_the_l1_penalty_chooses_the_splits_of_xgboost():
+@FINDERS
+def test_the_l1_penalty_chooses_the_splits_of_xgboost(max_bins):
     xgboost = pytest.importorskip("xgboost")
     X, y = few_values(2000)
     shared = {"n_estimators": 5, "max_depth": 3, "learning_rate": 0.1}
     peer = xgboost.XGBRegressor(reg_alpha=30, base_score=y.mean(), **shared).fit(X, y)
-    ours = fit(X, y, l1_regularization=30.0, **shared)
+    ours = fit(X, y, max_bins=max_bins, l1_regularization=30.0, **shared)
     np.testing.assert_allclose(ours.predict(X), peer.predict(X), atol=1e-5)
+
+
+@pytest.mark.parametrize("n_rows", [12, 300, 20_000])
+@pytest.mark.parametrize("seed", range(8))
+def test_an_exact_split_is_the_best_under_the_l1_penalty(n_rows, seed):
+    rng = np.random.default_rng(seed)
+    X, weights = rng.normal(size=(n_rows, 3)), rng.uniform(0.5, 1.5, n_rows)
+    y, weights = rng.normal(size=n_rows) + X[:, 0] * rng.random() / 4, weights / weights.mean()
+    l1, l2 = np.sqrt(n_rows) * rng.random() / 2, seed % 2
+
+    def score(gradient, hessian):
+        return np.maximum(np.abs(gradient) - l1, 0) ** 2 / (hessian + l2)
+
+    order, total = X.argsort(axis=0), weights @ y
+    G, H = (terms[order].cumsum(axis=0)[:-1] for terms in (weights * y, weights))
+    best = max((score(G, H) + score(total - G, n_rows - H)).max(), score(total, n_rows))
+    options = {"n_estimators": 1, "max_depth": 1, "init": "zero", "max_bins": None}
+    model = GradientBoostingRegressor(l1_regularization=l1, l2_regularization=l2, **options)
+    leaves = np.unique(model.fit(X, y, weights).apply(X)[:, 0], return_inverse=True)[1]
+    found = score(np.bincount(leaves, weights * y), np.bincount(leaves, weights)).sum()
+    assert found == pytest.approx(best)
 
 
 @FINDERS

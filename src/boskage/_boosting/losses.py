@@ -30,7 +30,7 @@ def damp_log_odds(steps: np.ndarray, rate: float) -> np.ndarray:
 
 
 class SquaredError(Objective):
-    unit_hessians = True
+    unit_hessians = broadcasts_weights = True
 
     def start(self, offset: np.ndarray) -> np.ndarray:
         residuals = self.y - offset[0]
@@ -44,6 +44,8 @@ class SquaredError(Objective):
 
 class LogLoss(Objective):
     """Two classes have one column of scores, and more have one each."""
+
+    broadcasts_weights = True
 
     def __init__(
         self, y: np.ndarray, weights: np.ndarray, threads: ThreadPool, n_classes: int = 2
@@ -65,7 +67,7 @@ class LogLoss(Objective):
 
     def evaluate(self, raw: np.ndarray) -> float:
         arrays = self.y, self.weights, self.hessians, self.targets
-        loss = score_rows(False, raw, *arrays, self.threads, self.damping, self.equal_weights)
+        loss = score_rows(False, raw, *arrays, self.threads, self.damping)
         return loss / self.total_weight
 
     def leaf_values(self, grown: GrownTree) -> np.ndarray:

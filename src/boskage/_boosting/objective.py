@@ -31,17 +31,22 @@ class Objective:
     least_leaf_rows = 1  # from fewer, a leaf's best value is biased
     has_loss = True  # or else there are only gradients, and `evaluate` returns NaN
     unit_hessians = False  # whether `hessians` are always the rows' weights
+    broadcasts_weights = False  # whether equal weights may be one number in memory
 
     def __init__(
         self, y: np.ndarray, weights: np.ndarray, threads: ThreadPool, n_columns: int = 1
     ) -> None:
         self.y, self.threads = np.ascontiguousarray(y[:, 0]), threads
         self.weight_unit = _typical_weight(weights)
-        self.weights = weights / self.weight_unit
-        self.total_weight = self.weights.sum()
         self.equal_weights = bool(weights.min() == weights.max())
+        self._set_weights(weights / self.weight_unit)
+        self.total_weight = self.weights.sum()
         self.targets = np.empty((n_columns, len(weights)))
         self.hessians = np.tile(self.weights, (n_columns, 1))
+
+    def _set_weights(self, weights: np.ndarray) -> None:
+        shared = self.equal_weights and self.broadcasts_weights
+        self.weights = np.broadcast_to(weights[0], len(weights)) if shared else weights
 
     def units(self) -> tuple[float, ...]:
         """What these rows have decided of the scale of weights and hessians."""
@@ -51,7 +56,8 @@ class Objective:
         """Take those of other rows, so that sums over both can be added."""
         factor, self.weight_unit = self.weight_unit / units[0], units[0]
         if factor != 1:
-            self.weights, self.total_weight = self.weights * factor, self.total_weight * factor
+            self._set_weights(self.weights * factor)
+            self.total_weight *= factor
             self.hessians *= factor
 
     def check_targets(self, training: bool) -> None:

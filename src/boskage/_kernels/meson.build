@@ -29,14 +29,14 @@ kernels = {
   ],
   'binned': [
     'bin_edges', 'binned_finder', 'cut_search', 'features', 'fill', 'histogram',
-    'given_bins', 'remote_finder', 'shard_rows',
-    'quantise', 'refit', 'row_partition', 'table',
+    'given_bins', 'quantise', 'refit', 'remote_finder', 'row_partition', 'sampled_bins',
+    'shard_rows', 'table',
   ],
   'common': [
     'back_off', 'block_pool', 'memory', 'paths', 'sort', 'threads',
   ],
   'criteria': [
-    'absolute_error', 'entropy', 'gini', 'log_rank', 'poisson', 'squared_error',
+    'absolute_error', 'entropy', 'gini', 'l1_penalty', 'log_rank', 'poisson', 'squared_error',
   ],
   'data': [
     'columns', 'feature_sampler', 'packed_ranks', 'rank', 'row_sampler',

@@ -38,7 +38,8 @@ def prepare_finder(
         )
         return lambda pool: BinnedFinder(table, pool, settings, *constraints)
     rank_columns(columns, threads, numbers=not settings["random_thresholds"])
-    if boosting_threads and not settings["random_thresholds"]:
+    # The histograms' bounds on gains know nothing of the L1 penalty.
+    if boosting_threads and not (settings["random_thresholds"] or settings["l1"]):
         binned = bin_table(columns, threads, boosting_threads)
         if binned is not None:
             return lambda pool: HistogramFinder(columns, binned, pool, settings, *constraints)

@@ -8,4 +8,6 @@ ctypedef struct Distinct:
     double weight  # of the rows that have it
 
 
-cdef intp choose_bins(const Distinct* values, intp n, intp max_bins, intp* starts) noexcept nogil
+cdef intp choose_bins(
+    const Distinct* values, intp n, intp max_bins, intp* starts, double* step
+) noexcept nogil

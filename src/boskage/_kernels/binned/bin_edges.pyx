@@ -13,17 +13,23 @@ ctypedef struct Gap:
     double score
 
 
-cdef intp choose_bins(const Distinct* values, intp n, intp max_bins, intp* starts) noexcept nogil:
-    """Group n ascending values, and count the bins. `starts` gets each one's first, and then n."""
+cdef intp choose_bins(
+    const Distinct* values, intp n, intp max_bins, intp* starts, double* step
+) noexcept nogil:
+    """Group n ascending values, and count the bins. `starts` gets each one's first, and then n.
+
+    `step` gets the weight of an ordinary bin, or 0 if the tails have no finer ones.
+    """
     cdef intp i, count = max_bins + 1, most = max_bins - max_bins // 8
     cdef bint fine_tails = max_bins >= 4 * TAIL_BINS
     cdef double n_even = most - TAIL_BINS * fine_tails
+    step[0] = 0
     if n <= max_bins:
         for i in range(n + 1):
             starts[i] = i
         return n
     while count > most:
-        count = cut_at_quantiles(values, n, n_even, fine_tails, starts, most)
+        count = cut_at_quantiles(values, n, n_even, fine_tails, starts, most, step)
         n_even *= 0.9
     starts[count] = n
     return cut_at_gaps(values, starts, count, max_bins)
@@ -38,7 +44,8 @@ cdef double capped_total(const Distinct* values, intp n, double cap) noexcept no
 
 
 cdef intp cut_at_quantiles(
-    const Distinct* values, intp n, double n_even, bint fine_tails, intp* starts, intp most
+    const Distinct* values, intp n, double n_even, bint fine_tails, intp* starts, intp most,
+    double* even_step,
 ) noexcept nogil:
     """A frequent value counts for one bin's weight at most, so that the rest share the others."""
     cdef double total = capped_total(values, n, INFINITY), step = INFINITY
@@ -58,6 +65,7 @@ cdef intp cut_at_quantiles(
             if fine_tails:
                 wanted = min(step, max(step / FINEST_TAIL, min(before, (total - before) / 2)))
         filled += weight
+    even_step[0] = step if fine_tails else 0
     return count
 
 

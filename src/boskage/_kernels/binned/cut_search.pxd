@@ -6,7 +6,7 @@ from .table cimport Segment
 ctypedef struct Cut:
     const Feature* feature  # NULL if no cut gains anything
     double gain
-    double net_gain  # less what a set of levels would gain by chance
+    double net_gain  # less what a set of levels would gain by chance, or a tail's discount
     intp last_left  # a bin or, of a category, a place in the order of its levels
     bint missing_right
     bint saw_missing

@@ -4,7 +4,7 @@ from ..common.sort cimport entry, index_of, narrow_key, sort_entries
 from ..common.types cimport intp, next_random, random_below, u64, vectorised
 from .cells cimport count_of, gradient_of, hessian_of
 from .features cimport Feature
-from .gain cimport Range, allowed_cuts, is_enough, score_cuts
+from .gain cimport Range, allowed_cuts, highest_of, is_enough, score_cuts
 from .table cimport Segment, is_listed
 
 cdef enum:
@@ -16,6 +16,8 @@ cdef enum:
 cdef double LEVEL_BIAS = 0.64
 # A set of levels that gains no more than chance is still better than no split.
 cdef double LEAST_NET_GAIN = 1e-6
+# Cuts in a column's far tails often gain most, but use up a level of the tree on very few rows.
+cdef float TAIL_DISCOUNT = 0.5
 
 ctypedef struct Bins:
     # One feature's part of a histogram. Rows in a listed feature's common bin were not added.
@@ -83,7 +85,7 @@ cdef inline void search_numbers(
     cdef intp part, start, stop, b
     cdef bint missing_right
     cdef Range cuts
-    cdef float gain
+    cdef float gain, net_gain
     if search.random_thresholds:
         first = draw_cut(search, bins, missing)
         end = first + 1
@@ -98,12 +100,34 @@ cdef inline void search_numbers(
         offset = bins.offset - moved + (bins.common if part & 1 else 0)
         cuts = allowed_cuts(&search.sums, bins.running, offset, Range(start, stop))
         gain = score_cuts(&search.sums, bins.running, offset, cuts, direction, gains)
-        if beats(gain, feature, best):
-            b = cuts.start + place_of(gain, gains)
+        if not beats(gain, feature, best):
+            continue
+        b, net_gain = cuts.start + place_of(gain, gains), gain
+        if is_in_tail(feature, b):
+            net_gain = discount_tails(feature, cuts, gains)
+            b = cuts.start + place_of(net_gain, gains)
+            gain = net_gain / TAIL_DISCOUNT if is_in_tail(feature, b) else net_gain
+        if beats(net_gain, feature, best):
             best[0] = Cut(
-                feature, gain, gain, middle_of_ties(bins, b), missing_right, missing != 0,
+                feature, gain, net_gain, middle_of_ties(bins, b), missing_right, missing != 0,
                 sum_through(bins, b) - moved,
             )
+
+
+cdef inline bint is_in_tail(const Feature* feature, intp b) noexcept nogil:
+    """Whether the cut after this bin is."""
+    cdef intp last = feature.n_bins - 1
+    return b - feature.has_missing < feature.n_low_cuts or last - feature.n_high_cuts <= b < last
+
+
+cdef inline float discount_tails(const Feature* feature, Range cuts, float* gains) noexcept nogil:
+    """Return the highest gain that is left."""
+    cdef intp b, last = feature.n_bins - 1, low_end = feature.has_missing + feature.n_low_cuts
+    for b in range(cuts.start, min(cuts.stop, low_end)):
+        gains[b - cuts.start] *= TAIL_DISCOUNT
+    for b in range(max(cuts.start, low_end, last - feature.n_high_cuts), min(cuts.stop, last)):
+        gains[b - cuts.start] *= TAIL_DISCOUNT
+    return highest_of(gains, cuts.stop - cuts.start)
 
 
 cdef inline intp place_of(float gain, const float* gains) noexcept nogil:

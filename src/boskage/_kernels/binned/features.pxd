@@ -1,4 +1,3 @@
-from ..common.memory cimport Arena
 from ..common.threads cimport ThreadPool
 from ..common.types cimport intp, u8, u32
 from ..data.columns cimport Columns
@@ -9,6 +8,9 @@ ctypedef struct Feature:
     bint categorical  # then a level's bin is its code + 1
     bint has_missing  # then they are in bin 0
     double* edges  # the threshold after each bin of numbers
+    # So many cuts, at either end, set apart less than an ordinary bin's weight.
+    intp n_low_cuts
+    intp n_high_cuts
     # The bin of each of the column's values, `stride` apart. NULL if a byte cannot hold it.
     u8* codes
     intp stride
@@ -21,7 +23,10 @@ ctypedef struct Feature:
     intp first_cell
 
 
-cdef int bin_columns(
-    Columns columns, const double[:] weights, intp max_bins, ThreadPool threads, Arena arena,
+cdef int bin_by_rank(
+    Columns columns, list chosen, const double[:] weights, intp max_bins, ThreadPool threads,
     Feature* features,
 ) except -1
+cdef void set_common_bin(
+    Feature* feature, const intp* counts, intp n_rows, intp bin_of_zero
+) noexcept nogil

@@ -1,7 +1,7 @@
 """Replace each column's values by the numbers of their bins."""
 
 from libc.math cimport INFINITY
-from libc.string cimport memcpy, memset
+from libc.string cimport memset
 
 import numpy as np
 
@@ -15,7 +15,7 @@ from .bin_edges cimport MAX_BINS, Distinct, choose_bins
 from ..data.rank import rank_columns
 
 cdef enum:
-    RANKED_CELLS = 1 << 22  # of a dense table at a time, so that all its ranks never exist
+    RANKED_CELLS = 1 << 20  # of a dense table at a time, so that all its ranks never exist
 
 ctypedef struct Scratch:
     Distinct* values
@@ -24,7 +24,7 @@ ctypedef struct Scratch:
 
 ctypedef struct Binning:
     const Column* columns
-    Feature* features
+    Feature** features
     Scratch* scratch
     const double* weights
     intp weight_step
@@ -33,20 +33,22 @@ ctypedef struct Binning:
     intp max_bins
 
 
-cdef int bin_columns(
-    Columns columns, const double[:] weights, intp max_bins, ThreadPool threads, Arena arena,
+cdef int bin_by_rank(
+    Columns columns, list chosen, const double[:] weights, intp max_bins, ThreadPool threads,
     Feature* features,
 ) except -1:
-    """Describe each column in `features`, whose `codes` and `edges` have room already.
+    """Describe each chosen column in `features`, whose `codes` and `edges` have room already.
 
     Rows of no weight have no say in the bins.
     """
-    cdef intp first, thread, n_rows = columns.table.n_rows, n_columns = columns.table.n_columns
+    cdef intp i, j, first, thread, n_rows = columns.table.n_rows, n_columns = len(chosen)
+    cdef Arena arena = Arena()
     cdef intp most_ranks = max(n_rows, columns.table.most_levels) + 1
     cdef intp batch = threads.size * max(RANKED_CELLS // (n_rows * threads.size), 1)
     cdef Columns ranked
     cdef Binning binning = Binning(
-        NULL, NULL, <Scratch*>arena.take(threads.size, sizeof(Scratch)), &weights[0],
+        NULL, <Feature**>arena.take(n_columns, sizeof(Feature*)),
+        <Scratch*>arena.take(threads.size, sizeof(Scratch)), &weights[0],
         weights.strides[0] // sizeof(double), np.sum(weights), n_rows, max_bins,
     )
     for thread in range(threads.size):
@@ -59,12 +61,10 @@ cdef int bin_columns(
     for first in range(0, n_columns, batch):
         ranked = Columns(n_rows, min(batch, n_columns - first))
         ranked.table.row_starts = columns.table.row_starts
-        memcpy(
-            ranked.table.columns, columns.table.columns + first,
-            ranked.table.n_columns * sizeof(Column),
-        )
+        for i, j in enumerate(chosen[first : first + batch]):
+            ranked.table.columns[i], binning.features[i] = columns.table.columns[j], &features[j]
         rank_columns(ranked, threads)
-        binning.columns, binning.features = ranked.table.columns, features + first
+        binning.columns = ranked.table.columns
         threads.finish(bin_column, &binning, ranked.table.n_columns)
     return 0
 
@@ -72,7 +72,7 @@ cdef int bin_columns(
 cdef Status bin_column(void* context, intp task, int thread) noexcept nogil:
     cdef const Binning* binning = <Binning*>context
     cdef Column column = binning.columns[task]
-    cdef Feature* feature = &binning.features[task]
+    cdef Feature* feature = binning.features[task]
     cdef Scratch scratch = binning.scratch[thread]
     cdef u8* codes = feature.codes
     cdef intp i
@@ -128,8 +128,10 @@ cdef void bin_numbers(
         values[n] = values[rank]
         scratch.bin_of_rank[rank] = values[n].weight > 0
         n += values[n].weight > 0
-    cdef intp count = max(choose_bins(values, n, max_bins, starts), 1)
+    cdef double step
+    cdef intp count = max(choose_bins(values, n, max_bins, starts, &step), 1)
     feature.n_bins = first + count
+    count_tail_cuts(feature, values, starts, count, step)
     for b in range(1, count):
         feature.edges[first + b - 1] = midpoint(
             values[starts[b] - 1].value, values[starts[b]].value
@@ -143,15 +145,45 @@ cdef void bin_numbers(
     scratch.bin_of_rank[0] = 0
 
 
+cdef void count_tail_cuts(
+    Feature* feature, const Distinct* values, const intp* starts, intp count, double step
+) noexcept nogil:
+    cdef intp b, low = 0, high
+    cdef double below = 0, above = 0
+    feature.n_low_cuts = feature.n_high_cuts = 0
+    if step == 0:
+        return
+    high = starts[count]
+    while low < high and below + values[low].weight < step:
+        below += values[low].weight
+        low += 1
+    while high > low and above + values[high - 1].weight < step:
+        above += values[high - 1].weight
+        high -= 1
+    for b in range(1, count):
+        feature.n_low_cuts += starts[b] <= low
+        feature.n_high_cuts += starts[b] >= high
+
+
 cdef void find_common_bin(
     Feature* feature, const Column* column, Scratch scratch, intp n_rows
 ) noexcept nogil:
     cdef intp counts[MAX_BINS]
-    cdef intp i, common = 0
+    cdef intp i
     memset(counts, 0, feature.n_bins * sizeof(intp))
     for i in range(column.n_ranks):
         counts[scratch.bin_of_rank[i]] += scratch.counts[i]
-    for i in range(feature.n_bins):
-        common = i if counts[i] > counts[common] else common
-    feature.common_bin = common if column.rows == NULL else feature.codes[column.length - 1]
+    set_common_bin(
+        feature, counts, n_rows, -1 if column.rows == NULL else feature.codes[column.length - 1]
+    )
+
+
+cdef void set_common_bin(
+    Feature* feature, const intp* counts, intp n_rows, intp bin_of_zero
+) noexcept nogil:
+    """From the rows in each bin. `bin_of_zero` is negative unless the column is sparse."""
+    cdef intp b, common = 0
+    for b in range(feature.n_bins):
+        common = b if counts[b] > counts[common] else common
+    feature.common_bin = common if bin_of_zero < 0 else bin_of_zero
     feature.n_uncommon = n_rows - counts[feature.common_bin]

@@ -85,6 +85,16 @@ cdef inline int order_of(float gain) noexcept nogil:
     return bits
 
 
+cdef inline float highest_of(const float* gains, intp n) noexcept nogil:
+    cdef float highest
+    cdef int best = 0
+    cdef intp i
+    for i in range(n):
+        best = max(best, order_of(gains[i]))
+    memcpy(&highest, &best, 4)
+    return highest
+
+
 cdef inline float score_cuts(
     const NodeSums* sums, const u64* running, u64 offset, Range cuts, int direction, float* gains
 ) noexcept nogil:

@@ -31,6 +31,7 @@ cdef class BinnedFeatures:
     cdef list column_codes
 
     cdef int bin(self, Feature* features, weights, intp max_bins, ThreadPool threads) except -1
+    cdef int fill_segments(self, ThreadPool threads) except -1
     cdef int add_dense(self, intp n, intp n_threads) except -1
     cdef int add_listed(self, intp first, intp n_threads) except -1
     cdef Segment* add_segment(self, intp first, intp end) noexcept

@@ -5,13 +5,19 @@ from ..common.threads cimport ThreadPool
 from ..common.types cimport OK, Status, i64, intp, u8, u32
 from ..data.columns cimport Column, Columns, value_at
 from .bin_edges cimport MAX_BINS
-from .features cimport Feature, bin_columns
+from .features cimport Feature, bin_by_rank
+from .sampled_bins cimport bin_by_sample
 
 cdef enum:
     LISTED_CELLS = 1 << 15  # in a listed segment, which then fits in the second cache
     # In units of one dense feature's cost: of a listed cell, and of starting on a row's list.
     CELL_COST = 2
     LIST_COST = 10
+
+ctypedef struct Filling:
+    Segment* segments
+    const Column* columns
+    intp n_rows
 
 
 cdef class BinnedFeatures:
@@ -53,13 +59,27 @@ cdef class BinnedFeatures:
             self.most_bins = max(self.most_bins, self.features[j].n_bins)
         self.add_dense(len(dense), n_threads)
         self.add_listed(len(dense), n_threads)
-        threads.finish(fill_segment, <void*>self, self.n_segments)
+        self.fill_segments(threads)
         # Listed features keep their own codes, by which rows are partitioned.
         self.column_codes = [self.column_codes[j] for j in listed]
 
     cdef int bin(self, Feature* features, weights, intp max_bins, ThreadPool threads) except -1:
         """Choose the bins, and fill in the codes. `GivenBinsFeatures` has its bins already."""
-        return bin_columns(self.columns, weights, max_bins, threads, Arena(), features)
+        others = bin_by_sample(self.columns, weights, max_bins, threads, features)
+        return bin_by_rank(self.columns, others, weights, max_bins, threads, features)
+
+    cdef int fill_segments(self, ThreadPool threads) except -1:
+        """A few at a time, so that the codes of a large table never exist twice."""
+        cdef Filling filling = Filling(self.segments, self.columns.table.columns, self.n_rows)
+        cdef intp i, j, first, count
+        for first in range(0, self.n_segments, threads.size):
+            filling.segments = self.segments + first
+            count = min(self.n_segments - first, threads.size)
+            threads.finish(fill_segment, &filling, count)
+            for i in range(first, first + count):
+                for j in range(0 if is_listed(&self.segments[i]) else self.segments[i].n_features):
+                    self.column_codes[self.segments[i].features[j].column] = None
+        return 0
 
     cdef Segment* add_segment(self, intp first, intp end) noexcept:
         cdef Segment* segment = &self.segments[self.n_segments]
@@ -131,9 +151,10 @@ cdef tuple sort_features(const Feature* features, intp n, intp n_rows, intp min_
 
 
 cdef Status fill_segment(void* context, intp task, int thread) noexcept nogil:
-    cdef Segment* segment = &(<BinnedFeatures>context).segments[task]
-    cdef const Column* columns = (<BinnedFeatures>context).columns.table.columns
-    cdef intp j, n_rows = (<BinnedFeatures>context).n_rows
+    cdef const Filling* filling = <Filling*>context
+    cdef Segment* segment = &filling.segments[task]
+    cdef const Column* columns = filling.columns
+    cdef intp j, n_rows = filling.n_rows
     if not is_listed(segment):
         for j in range(segment.n_features):
             interleave(segment, j, &columns[segment.features[j].column], n_rows)

@@ -23,7 +23,7 @@ ctypedef struct Centring:
     double per_weight
     double per_unit
 
-cdef Scorer SQUARED = Scorer(sweep, score_edges, score_totals, bound_subsets, False, False, False)
+SQUARED = Scorer(sweep, score_edges, score_totals, bound_subsets, False, False, False)
 
 
 cdef void describe_squared(

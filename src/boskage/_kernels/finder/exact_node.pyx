@@ -43,6 +43,7 @@ cdef int init_worker(Worker* worker, Arena arena, const Problem* problem, int th
     for k in range(problem.n_outputs):
         response = &worker.responses[k]
         response.items = <Item*>arena.take(n_rows, sizeof(Item)) if k else NULL
+        response.noise = problem.parameters.l1  # see `criteria/l1_penalty.pyx`
         response.labels = <u32*>arena.take(n_rows, sizeof(u32))
         response.n_classes = problem.class_starts[k + 1] - problem.class_starts[k]
         response.classes = <u32*>arena.take(2 * response.n_classes, sizeof(u32))
@@ -175,7 +176,8 @@ cdef Status find_branch(
     )
     if status != OK or best.net_gain < 0:
         return status
-    if problem.parameters.l2 and best.net_gain * view.scale <= view.responses.gain_offset:
+    cdef bint penalised = problem.parameters.l1 > 0 or problem.parameters.l2 > 0
+    if penalised and best.net_gain * view.scale <= view.responses.gain_offset:
         return OK  # under a penalty, a set of levels must pay for its bias too
     branch.task = task[0]
     branch.decrease = best.gain * view.scale / problem.n_outputs - view.responses.gain_offset

@@ -12,6 +12,7 @@ from ..criteria.absolute_error cimport describe_absolute
 from ..criteria.criterion cimport Describe, Sample
 from ..criteria.entropy cimport describe_entropy
 from ..criteria.gini cimport describe_gini
+from ..criteria.l1_penalty cimport describe_with_l1
 from ..criteria.log_rank cimport describe_log_rank
 from ..criteria.poisson cimport describe_poisson
 from ..criteria.squared_error cimport describe_squared
@@ -71,6 +72,8 @@ cdef class RowFinder(SplitFinder):
         self.n_rows, self.max_leaves = n_rows, parameters.max_leaves
         self.n_classes = self.problem.n_classes
         self.n_values = 0 if self.n_classes else len(n_classes)
+        if parameters.l1:
+            self.problem.describe = describe_with_l1
         self.problem.builder = self.histogram_builder()
         if directions is not None:
             self.problem.directions = &self.directions[0]

@@ -8,6 +8,9 @@ from ..finder.split_finder cimport SplitFinder
 from ..splitter.worker cimport PIECE_ROWS
 from ..tree.builder cimport TreeBuilder
 
+cdef enum:
+    CACHED_ROWS = 1 << 16
+
 ctypedef struct Place:
     u32 start
     u32 depth
@@ -40,6 +43,13 @@ cdef Status find_leaves(SplitFinder finder, const TreeBuilder* tree, u32* leaves
 cdef void mark_rows(void* context, intp start, intp end, int thread) noexcept nogil:
     """Threads take a range of rows, not of leaves, so that they share no cache line."""
     cdef LeafSearch search = (<LeafSearch*>context)[0]
+    cdef intp size = max(<intp>CACHED_ROWS, 64 * search.tree.n_nodes)
+    while start < end:  # in blocks that stay in cache while each leaf writes to them
+        mark_block(search, start, min(start + size, end))
+        start += size
+
+
+cdef void mark_block(LeafSearch search, intp start, intp end) noexcept nogil:
     cdef intp i, node, n
     cdef const u32* rows
     for node in range(search.tree.n_nodes):

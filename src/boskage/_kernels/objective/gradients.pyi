@@ -10,10 +10,9 @@ def score_rows(
     squared: bool,
     raw: np.ndarray,
     labels: np.ndarray,
-    weights: np.ndarray,
+    row_weights: np.ndarray,
     hessians: np.ndarray,
     targets: np.ndarray,
     threads: ThreadPool,
     damping: float = 1,
-    equal_weights: bool = False,
 ) -> float: ...

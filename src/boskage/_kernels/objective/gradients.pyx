@@ -28,7 +28,7 @@ ctypedef struct Scores:
     bint equal_weights
     const double* raw  # [column, row], as are the hessians and targets
     const double* labels
-    const double* weights
+    const double* weights  # if they are equal, only a block of them
     double* hessians
     double* targets
     double* losses  # by part
@@ -58,7 +58,7 @@ cdef void advance_rows(void* context, intp start, intp end, int thread) noexcept
         job.steps += job.n_nodes
 
 
-def sum_by_leaf(const double[::1] values, const u32[::1] leaves, intp n_nodes):
+def sum_by_leaf(const double[:] values, const u32[::1] leaves, intp n_nodes):
     """np.bincount(leaves, values, n_nodes), without its passes to convert and check the leaves."""
     # Neighbouring rows often share a leaf, and would otherwise wait for each other's sums.
     cdef double[:, ::1] sums = np.zeros((n_nodes, INTERLEAVED))
@@ -72,15 +72,17 @@ def sum_by_leaf(const double[::1] values, const u32[::1] leaves, intp n_nodes):
 
 def score_rows(
     bint squared, const double[:, ::1] raw, const double[::1] labels,
-    const double[::1] weights, double[:, ::1] hessians, double[:, ::1] targets, ThreadPool threads,
-    double damping=1, bint equal_weights=False,
+    row_weights, double[:, ::1] hessians, double[:, ::1] targets, ThreadPool threads,
+    double damping=1,
 ):
     """The weighted sum of the squared errors, or of the log losses. Fills in each row's Newton step
     and, for the log loss, its weight. The hessians of the log loss are multiplied by `damping`.
 
     There, one column of scores stands for the second of two classes, against a score of zero, and
-    a label is the probability of that class.
+    a label is the probability of that class. Equal weights may be broadcast from one.
     """
+    cdef bint equal_weights = row_weights.strides[0] == 0
+    cdef const double[::1] weights = row_weights[:BLOCK].copy() if equal_weights else row_weights
     cdef double[::1] losses = np.zeros((raw.shape[1] - 1) // PART + 1)
     cdef Scores scores = Scores(
         squared, equal_weights, &raw[0, 0], &labels[0], &weights[0], &hessians[0, 0],
@@ -89,6 +91,10 @@ def score_rows(
     with nogil:
         threads.run_ranges(score_parts, &scores, losses.shape[0], True)
     return float(np.add.reduce(losses.base))
+
+
+cdef inline const double* weights_from(Scores scores, intp start) noexcept nogil:
+    return scores.weights if scores.equal_weights else scores.weights + start
 
 
 cdef void score_parts(void* context, intp first, intp end, int thread) noexcept nogil:
@@ -142,11 +148,12 @@ cdef vectorised add_logs(
 
 
 cdef vectorised square_block(Scores scores, intp start, intp n, own_doubles losses) noexcept nogil:
+    cdef const double* weights = weights_from(scores, start)
     cdef double residual
     cdef intp i
     for i in range(n):
         scores.targets[start + i] = residual = scores.labels[start + i] - scores.raw[start + i]
-        losses[i] += scores.weights[start + i] * (residual * residual)
+        losses[i] += weights[i] * (residual * residual)
 
 
 cdef vectorised binary_block(
@@ -155,7 +162,7 @@ cdef vectorised binary_block(
     """As `softmax_block` of the scores 0 and raw, where the greater one's power is 1."""
     cdef const double* raw = scores.raw + start
     cdef const double* labels = scores.labels + start
-    cdef const double* weights = scores.weights + start
+    cdef const double* weights = weights_from(scores, start)
     cdef double powers[BLOCK]
     cdef double lesser
     cdef intp i
@@ -194,7 +201,7 @@ cdef vectorised softmax_block(
     cdef double per_total[BLOCK]
     cdef intp i, k, at
     cdef const double* labels = scores.labels + start
-    cdef const double* weights = scores.weights + start
+    cdef const double* weights = weights_from(scores, start)
     for i in range(n):
         tops[i], totals[i], own[i] = scores.raw[start + i], 0, 0
     for k in range(1, scores.n_columns):
