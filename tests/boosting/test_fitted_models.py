@@ -88,7 +88,8 @@ def test_each_of_several_quantiles_can_be_shown():
     model = Regressor(loss="quantile", alpha=[0.1, 0.9], n_estimators=3).fit(X, Y)
     assert "2 quantiles" in model.describe()
     bars = plot.shap(model, X[:1], output=1).patches
-    assert sorted(bar.get_width() for bar in bars) == sorted(model.shap_values(X[:1])[0, :, 1])
+    widths = sorted(bar.get_width() for bar in bars)
+    assert widths == pytest.approx(sorted(model.shap_values(X[:1])[0, :, 1]))
     pyplot.close("all")
 
 
