@@ -92,6 +92,7 @@ def check_contents(wheel):
     sources = git("ls-tree", "-r", "--name-only", f"{last_commit()}:src").splitlines()
     wanted = {name.replace(".pyx", ".so") for name in sources if not name.endswith(".pxd")}
     wanted.discard("boskage/_kernels/meson.build")
+    wanted.add("boskage/_kernels/_cyutility.so")
     with zipfile.ZipFile(wheel) as archive:
         found = {
             name.partition(".")[0] + ".so" if name.endswith(".so") else name

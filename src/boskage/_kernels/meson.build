@@ -1,7 +1,8 @@
+cc = meson.get_compiler('c')
 openmp = dependency('openmp', language: 'c', required: get_option('openmp'))
 
 # None of these changes a result.
-c_args = meson.get_compiler('c').get_supported_arguments(
+c_args = cc.get_supported_arguments(
   # Every instruction set rounds alike.
   '-ffp-contract=off',
   # Loops with conditions and square roots vectorise.
@@ -11,6 +12,10 @@ c_args = meson.get_compiler('c').get_supported_arguments(
   # The shortest loops are bound by fetching their instructions.
   '-falign-loops=32', '-funroll-loops', '--param=max-unroll-times=2',
 )
+if cc.get_id() == 'clang'
+  # Or else it uses half of each AVX-512 register.
+  c_args += cc.get_supported_arguments('-mprefer-vector-width=512')
+endif
 c_args += get_option('dispatch') ? [] : ['-DNO_DISPATCH']
 
 # Directives are given here because a .pxd file ignores those of the module that imports it.
@@ -20,7 +25,16 @@ cython_args = [
   '-Xcdivision=True',
   '-Xinitializedcheck=False',
   '-Xauto_pickle=False',
+  '-Xbinding=False',
 ]
+
+# Cython's own code for memoryviews is compiled once. A copy in each kernel nearly doubles the build.
+utility = custom_target(
+  output: '_cyutility.c',
+  command: [meson.get_compiler('cython').cmd_array(), '-3', '--generate-shared=@OUTPUT@'],
+)
+py.extension_module('_cyutility', utility, install: true, subdir: 'boskage/_kernels')
+cython_args += '--shared=boskage._kernels._cyutility'
 
 kernels = {
   'analysis': [

@@ -16,8 +16,13 @@ cdef extern from *:
     #ifndef _OPENMP
     #define omp_get_max_threads() 1
     #endif
-    #if !defined(_OPENMP) || defined(_WIN32)
-    #define omp_pause_resource_all(kind)
+    #if defined(_OPENMP) && !defined(_WIN32)
+    /* LLVM's runtime, the one with this function, restarts itself in a child unless it is paused.
+       Conda puts it in the place of GCC's, so the compiler does not tell which is loaded. */
+    int kmp_get_blocktime(void) __attribute__((weak));
+    #define pause_openmp() if (!kmp_get_blocktime) omp_pause_resource_all(omp_pause_soft)
+    #else
+    #define pause_openmp()
     #endif
     #define read_shared(address) (*(volatile Py_ssize_t*)(address))
     static Py_ssize_t fetch_and_increment(Py_ssize_t* counter) {
@@ -32,8 +37,7 @@ cdef extern from *:
     }
     """
     int omp_get_max_threads()
-    void omp_pause_resource_all(int kind)
-    int omp_pause_soft
+    void pause_openmp()
     intp read_shared(intp*) nogil
     intp fetch_and_increment(intp*) nogil
 
@@ -58,7 +62,7 @@ def default_threads():
 def release_threads():
     """End OpenMP's idle threads; a child forked while they exist would wait for them for ever."""
     global n_threads_started
-    omp_pause_resource_all(omp_pause_soft)
+    pause_openmp()
     n_threads_started = 1
 
 

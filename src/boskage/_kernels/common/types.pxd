@@ -16,15 +16,28 @@ ctypedef fused Number:
 
 cdef extern from *:
     """
-    #if defined(__x86_64__) && defined(__GLIBC__) && __GNUC__ >= 12 && !defined(NO_DISPATCH)
+    #if defined(__x86_64__) && defined(__GLIBC__) && !defined(NO_DISPATCH) \
+        && (__GNUC__ >= 12 || __clang_major__ >= 19)
     #define DISPATCH 1
-    #define VECTORISED __attribute__((flatten, \
-        target_clones("default", "arch=x86-64-v3", "arch=x86-64-v4")))
+    #define CLONED target_clones("default", "arch=x86-64-v3", "arch=x86-64-v4")
     #else
     #define DISPATCH 0
+    #define CLONED
+    #endif
+    #if defined(__clang__)
+    /* Its `flatten` goes only one call deep, and cannot be cloned. */
+    #undef CYTHON_INLINE
+    #define CYTHON_INLINE inline __attribute__((always_inline, unused))
+    #define VECTORISED __attribute__((CLONED))
+    #elif defined(__GNUC__) && !defined(NO_DISPATCH)
+    #define VECTORISED __attribute__((flatten, CLONED))
+    #else
     #define VECTORISED
     #endif
-    #ifndef __GNUC__
+    #if !defined(__GNUC__) && defined(_M_X64)
+    #include <xmmintrin.h>
+    #define __builtin_prefetch(address) _mm_prefetch((const char*)(address), _MM_HINT_T0)
+    #elif !defined(__GNUC__)
     #define __builtin_prefetch(address)
     #endif
     """
