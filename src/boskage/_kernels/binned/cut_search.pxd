@@ -3,6 +3,10 @@ from .features cimport Feature
 from .gain cimport NodeSums
 from .table cimport Segment
 
+cdef enum:
+    # Cuts in a column's far tails often gain most, but use up a level of the tree on very few rows.
+    TAIL_DISCOUNT = 2
+
 ctypedef struct Cut:
     const Feature* feature  # NULL if no cut gains anything
     double gain
@@ -39,6 +43,16 @@ cdef void search_segment(
 cdef intp list_right_levels(
     const Search* search, const Segment* segment, Scratch scratch, Cut* cut
 ) noexcept nogil
+
+
+cdef inline bint is_candidate(const Search* search, const Feature* feature) noexcept nogil:
+    return search.candidates == NULL or search.candidates[feature.column] != 0
+
+
+cdef inline bint is_in_tail(const Feature* feature, intp b) noexcept nogil:
+    """Whether the cut after this bin is."""
+    cdef intp last = feature.n_bins - 1
+    return b - feature.has_missing < feature.n_low_cuts or last - feature.n_high_cuts <= b < last
 
 
 cdef inline bint beats(double net_gain, const Feature* feature, const Cut* best) noexcept nogil:

@@ -1,10 +1,11 @@
 """The best cut of each feature, from a node's histogram."""
 
 from ..common.sort cimport entry, index_of, narrow_key, sort_entries
-from ..common.types cimport intp, next_random, random_below, u64, vectorised
+from ..common.types cimport intp, random_below, u64, vectorised
 from .cells cimport count_of, gradient_of, hessian_of
 from .features cimport Feature
 from .gain cimport Range, allowed_cuts, highest_of, is_enough, score_cuts
+from .random_cut cimport draw_cut, offer_cut, seed_of
 from .table cimport Segment, is_listed
 
 cdef enum:
@@ -16,8 +17,6 @@ cdef enum:
 cdef double LEVEL_BIAS = 0.64
 # A set of levels that gains no more than chance is still better than no split.
 cdef double LEAST_NET_GAIN = 1e-6
-# Cuts in a column's far tails often gain most, but use up a level of the tree on very few rows.
-cdef float TAIL_DISCOUNT = 0.5
 
 ctypedef struct Bins:
     # One feature's part of a histogram. Rows in a listed feature's common bin were not added.
@@ -43,11 +42,6 @@ cdef inline u64 sum_through(const Bins* bins, intp b) noexcept nogil:
     return bins.running[b] + bins.offset + (bins.common if b >= bins.common_bin else 0)
 
 
-cdef inline u64 seed_of(const Search* search, const Feature* feature) noexcept nogil:
-    cdef u64 state = search.seed + <u64>feature.column * 0xD1342543DE82EF95ULL
-    return next_random(&state)
-
-
 cdef void search_segment(
     const Search* search, const Segment* segment, Scratch scratch, Cut* best
 ) noexcept nogil:
@@ -63,13 +57,15 @@ cdef vectorised search_features(
     cdef intp j
     for j in range(segment.n_features):
         feature = &segment.features[j]
-        if search.candidates != NULL and not search.candidates[feature.column]:
+        if not is_candidate(search, feature):
             continue
         bins = bins_of(search, segment, feature)
         if is_listed(segment) and not is_enough(search.sums.total - bins.common, &search.sums):
             continue
         if feature.categorical:
             search_levels(search, &bins, scratch, best)
+        elif search.random_thresholds:
+            search_at_random(search, &bins, best)
         else:
             search_numbers(search, &bins, scratch.gains, best)
 
@@ -86,9 +82,6 @@ cdef inline void search_numbers(
     cdef bint missing_right
     cdef Range cuts
     cdef float gain, net_gain
-    if search.random_thresholds:
-        first = draw_cut(search, bins, missing)
-        end = first + 1
     for part in range(4 if missing else 2):
         # With the missing values left and then right; before the common bin and then from it.
         missing_right = part >= 2
@@ -106,7 +99,7 @@ cdef inline void search_numbers(
         if is_in_tail(feature, b):
             net_gain = discount_tails(feature, cuts, gains)
             b = cuts.start + place_of(net_gain, gains)
-            gain = net_gain / TAIL_DISCOUNT if is_in_tail(feature, b) else net_gain
+            gain = net_gain * TAIL_DISCOUNT if is_in_tail(feature, b) else net_gain
         if beats(net_gain, feature, best):
             best[0] = Cut(
                 feature, gain, net_gain, middle_of_ties(bins, b), missing_right, missing != 0,
@@ -114,19 +107,13 @@ cdef inline void search_numbers(
             )
 
 
-cdef inline bint is_in_tail(const Feature* feature, intp b) noexcept nogil:
-    """Whether the cut after this bin is."""
-    cdef intp last = feature.n_bins - 1
-    return b - feature.has_missing < feature.n_low_cuts or last - feature.n_high_cuts <= b < last
-
-
 cdef inline float discount_tails(const Feature* feature, Range cuts, float* gains) noexcept nogil:
     """Return the highest gain that is left."""
     cdef intp b, last = feature.n_bins - 1, low_end = feature.has_missing + feature.n_low_cuts
     for b in range(cuts.start, min(cuts.stop, low_end)):
-        gains[b - cuts.start] *= TAIL_DISCOUNT
+        gains[b - cuts.start] /= TAIL_DISCOUNT
     for b in range(max(cuts.start, low_end, last - feature.n_high_cuts), min(cuts.stop, last)):
-        gains[b - cuts.start] *= TAIL_DISCOUNT
+        gains[b - cuts.start] /= TAIL_DISCOUNT
     return highest_of(gains, cuts.stop - cuts.start)
 
 
@@ -145,15 +132,15 @@ cdef inline intp middle_of_ties(const Bins* bins, intp b) noexcept nogil:
     return last if last + 1 == bins.feature.n_bins else (b + last) // 2
 
 
-cdef intp draw_cut(const Search* search, const Bins* bins, u64 missing) noexcept nogil:
-    """Any cut from the first bin that holds a number to the last."""
-    cdef u64 seed = seed_of(search, bins.feature)
-    cdef intp low = bins.feature.has_missing, high = bins.feature.n_bins - 1
+cdef inline void search_at_random(const Search* search, const Bins* bins, Cut* best) noexcept nogil:
+    cdef intp b, low = bins.feature.has_missing, high = bins.feature.n_bins - 1
+    cdef u64 missing = sum_through(bins, 0) if low else 0
     while low < high and sum_through(bins, low) == missing:
         low += 1
     while high > low and sum_through(bins, high - 1) == search.sums.total:
         high -= 1
-    return low + random_below(&seed, high - low + (missing != 0))
+    b = draw_cut(search, bins.feature, low, high, missing != 0)
+    offer_cut(search, bins.feature, b, sum_through(bins, b), missing, best)
 
 
 cdef inline u64 level_sum(const Bins* bins, intp b) noexcept nogil:

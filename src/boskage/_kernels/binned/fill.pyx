@@ -131,10 +131,12 @@ cdef void cumulate(const Segment* segment, u64* cells, u64* sibling) noexcept no
 
 
 cdef vectorised cumulate_range(u64* cells, u64* sibling, intp first, intp n) noexcept nogil:
-    cdef u64 total = 0
+    cdef u64 cell, both, total = 0
     cdef intp i
-    for i in range(first, first + n):
-        total += cells[i]
-        cells[i] = total
+    for i in range(first, first + n - 1, 2):  # two cells for each addition to the total
+        cell, both = cells[i], cells[i] + cells[i + 1]
+        cells[i], total = total + cell, total + both
+        cells[i + 1] = total
+    cells[first + n - 1] += total * (n & 1)
     for i in range(first, first + n if sibling != NULL else 0):
         sibling[i] -= cells[i]

@@ -116,17 +116,10 @@ cdef inline float score_cuts(
 cdef inline int score_plain(
     const NodeSums* node, const u64* running, u64 offset, int n, float* gains
 ) noexcept nogil:
-    """Gradients are taken about the node's mean, so that single precision is enough."""
-    cdef float mean = node.mean, l2 = node.l2, both = node.both, penalty = node.penalty
-    cdef float left, right, deviation, gain
-    cdef int i, hessian, best = 0
-    cdef u64 cell
+    cdef float gain
+    cdef int i, best = 0
     for i in range(<int>padded(n)):
-        cell = running[i] + offset
-        hessian = hessian_of(cell, node.layout)
-        left, right = hessian + l2, (node.hessian - hessian) + l2
-        deviation = gradient_of(cell, node.layout) - mean * left
-        gain = deviation * deviation * both / (left * right) - penalty
+        gain = plain_gain(node, running[i] + offset)
         gains[i] = gain = gain if i < n else 0
         best = max(best, order_of(gain))
     return best
@@ -135,22 +128,29 @@ cdef inline int score_plain(
 cdef inline int score_bounded(
     const NodeSums* node, const u64* running, u64 offset, int n, int direction, float* gains
 ) noexcept nogil:
-    cdef double gradient, hessian, left, right
-    cdef float gain, rise
+    cdef float gain
     cdef int i, best = 0
-    cdef u64 cell
     for i in range(<int>padded(n)):
-        cell = running[i] + offset
-        gradient, hessian = gradient_of(cell, node.layout), hessian_of(cell, node.layout)
-        left = best_value(gradient, hessian, node)
-        right = best_value(node.gradient - gradient, node.hessian - hessian, node)
-        gain = <float>(
-            score_of(left, gradient, hessian, node) - node.score
-            + score_of(right, node.gradient - gradient, node.hessian - hessian, node)
-        )
-        rise = <float>(right - left)
-        gains[i] = gain = (
-            gain if (i < n) & (rise * direction >= 0) & (rise != 0) else 0
-        )
+        gain = bounded_gain(node, running[i] + offset, direction)
+        gains[i] = gain = gain if i < n else 0
         best = max(best, order_of(gain))
     return best
+
+
+cdef inline float plain_gain(const NodeSums* node, u64 cell) noexcept nogil:
+    """Gradients are taken about the node's mean, so that single precision is enough."""
+    cdef int hessian = hessian_of(cell, node.layout)
+    cdef float l2 = node.l2, left = hessian + l2, right = (node.hessian - hessian) + l2
+    cdef float deviation = gradient_of(cell, node.layout) - node.mean * left
+    return deviation * deviation * node.both / (left * right) - node.penalty
+
+
+cdef inline float bounded_gain(const NodeSums* node, u64 cell, int direction) noexcept nogil:
+    cdef double gradient = gradient_of(cell, node.layout), hessian = hessian_of(cell, node.layout)
+    cdef double left = best_value(gradient, hessian, node)
+    cdef double right = best_value(node.gradient - gradient, node.hessian - hessian, node)
+    cdef float rise = <float>(right - left), gain = <float>(
+        score_of(left, gradient, hessian, node) - node.score
+        + score_of(right, node.gradient - gradient, node.hessian - hessian, node)
+    )
+    return gain if (rise * direction >= 0) & (rise != 0) else 0

@@ -55,12 +55,20 @@ cdef void mark_left_bins(
     const Feature* feature, const Node* node, const u32* levels, u8* goes_left
 ) noexcept nogil:
     """A bin of numbers goes where its upper edge does."""
-    cdef intp b
+    cdef intp b, half, first = feature.has_missing, n = feature.n_bins - first
     goes_left[0] = not goes_right(node, levels, NAN)
-    for b in range(feature.has_missing, feature.n_bins):
-        goes_left[b] = not goes_right(
-            node, levels, b - 1 if feature.categorical else feature.edges[b]
-        )
+    if feature.categorical:
+        for b in range(first, feature.n_bins):
+            goes_left[b] = not goes_right(node, levels, b - 1)
+        return
+    b = first
+    while n > 1:
+        half = n // 2
+        b += half * (feature.edges[b + half - 1] <= node.threshold)
+        n -= half
+    b += feature.edges[b] <= node.threshold
+    memset(goes_left + first, True, b - first)
+    memset(goes_left + b, False, feature.n_bins - b)
 
 
 cdef intp partition_rows(
