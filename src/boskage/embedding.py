@@ -116,7 +116,7 @@ class RandomTreesEmbedding(TransformerMixin, UnsupervisedForest):
         column_of_node = (n_leaves - 1).astype(index)
         chunks = leaves_in_chunks(self._ensemble_, table, self.n_jobs)
         columns = np.concatenate([column_of_node.take(leaves.ravel()) for leaves in chunks])
-        starts = np.arange(0, n_ones + 1, len(trees), index)
+        starts = np.arange(0, n_ones + 1, len(trees), dtype=index)
         ones = sparse.csr_matrix((np.ones(n_ones), columns, starts), (table.n_rows, n_leaves[-1]))
         return ones if self.sparse_output else ones.toarray()
 

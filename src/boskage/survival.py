@@ -53,7 +53,9 @@ class LogRankTrees(Survival, TreeBased):
         data = super()._learn_data(X, y, sample_weight, categorical_features)
         earlier = (self.unique_times_, self.is_event_time_) if self._has_trees else ()
         self._keep_times(data)
-        if not all(map(np.array_equal, earlier, (self.unique_times_, self.is_event_time_))):
+        if not all(
+            map(np.array_equal, earlier, (self.unique_times_, self.is_event_time_), strict=True)
+        ):
             raise ValueError(
                 "A warm start needs the same times in y as before, since a risk is a sum over them."
             )

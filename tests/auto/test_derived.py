@@ -109,7 +109,7 @@ def test_no_target_reaches_its_own_features(rule):
 
     train, test = tables(y)
     changed = tables(np.r_[y[:200], y[200:] + 9])
-    assert all(map(np.array_equal, (train, test), changed, [True, True]))
+    assert all(map(np.array_equal, (train, test), changed, [True, True], strict=True))
     # The overall mean is everyone's, so it is kept by moving a row of another level the other way.
     row = X.index[(X.a == "p") & (X.index > 120)][0]
     moved = y.copy()

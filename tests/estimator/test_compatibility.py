@@ -109,7 +109,7 @@ def test_pipeline_search_and_pickle(name):
 @pytest.mark.parametrize("name", [*NAMES, *UNSUPERVISED, "GradientBoostingRanker"])
 def test_help_shows_every_parameter(name):
     kind = getattr(boskage, name)
-    assert all(f"    {parameter} : " in kind.__doc__ for parameter in kind().get_params())
+    assert all(f"\n{parameter} : " in kind.__doc__ for parameter in kind().get_params())
 
 
 @pytest.mark.parametrize("module", [sklearn.tree, sklearn.ensemble])

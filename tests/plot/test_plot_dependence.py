@@ -63,7 +63,7 @@ def test_a_heat_map_has_each_value_at_its_labels(features):
 
     days = {"day": np.array(["2021-03-01", "2021-01-09"], "M8[D]")}
     ax = plot.partial_dependence(FOREST, X, features, custom_values=days)
-    values = map(last_value, (ax.xaxis, ax.yaxis), features)
+    values = map(last_value, (ax.xaxis, ax.yaxis), features, strict=True)
     wanted = mean_with(**dict(zip(features, values, strict=True)))
     assert_allclose(ax.collections[0].get_array()[-1, -1], wanted)
 

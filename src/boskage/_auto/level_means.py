@@ -21,7 +21,7 @@ class LevelMeans:
     @classmethod
     def of(
         cls, steps: np.ndarray, hessians: np.ndarray, groups: np.ndarray | None, in_order: bool
-    ) -> "LevelMeans":
+    ) -> LevelMeans:
         heaviest = np.sort(np.argsort(-hessians.sum(axis=1), kind="stable")[:_MOST_COLUMNS])
         steps, hessians = steps[heaviest], hessians[heaviest]
         hessians /= hessians.mean(axis=1, keepdims=True, where=hessians > 0)

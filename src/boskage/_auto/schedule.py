@@ -5,17 +5,13 @@ import time
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 @dataclass
 class Allowance:
     """One fit's threads and time."""
 
-    schedule: "Schedule"
+    schedule: Schedule
     n_threads: int
     deadline: float
     share: float  # of the whole work
@@ -48,7 +44,9 @@ class Schedule:
         if self.progress and int(100 * self.done) > before:
             self.progress(min(int(100 * self.done), 100))
 
-    def run(self, fit: Callable[[T, Allowance], R], tasks: Sequence[T], until: float) -> list[R]:
+    def run[T, R](
+        self, fit: Callable[[T, Allowance], R], tasks: Sequence[T], until: float
+    ) -> list[R]:
         """The tasks share the time, and the progress bar, up to the fraction `until`."""
         n_workers = max(min(self.n_threads, self.most_at_once, len(tasks)), 1)
         share = (until - self.done) / max(len(tasks), 1)

@@ -58,7 +58,7 @@ class RawTable:
         for j in range(source.shape[1]):
             try:
                 yield _as_numbers(source.column(j))[:, None]
-            except (TypeError, ValueError, OverflowError):  # cells that only the members can read
+            except TypeError, ValueError, OverflowError:  # cells that only the members can read
                 yield np.zeros((self.n_rows, 1))
 
 

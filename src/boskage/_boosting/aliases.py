@@ -3,9 +3,7 @@
 import functools
 import inspect
 from collections.abc import Callable, Collection
-from typing import Any, NamedTuple, TypeVar
-
-T = TypeVar("T")
+from typing import Any, NamedTuple
 
 
 class Aliases(NamedTuple):
@@ -155,7 +153,7 @@ def _explaining(method: Callable[..., Any], error: type[Exception]) -> Callable[
     return checked
 
 
-def explain_aliases(cls: type[T]) -> type[T]:
+def explain_aliases[T](cls: type[T]) -> type[T]:
     """Make the errors for unknown arguments give our names. Their types stay the usual ones."""
     for name, error in ("__init__", TypeError), ("fit", TypeError), ("set_params", ValueError):
         setattr(cls, name, _explaining(getattr(cls, name), error))

@@ -85,7 +85,7 @@ class Objective:
         """The mean loss of held-out rows, which need no gradients. Lower is better."""
         return self.evaluate(raw)
 
-    def leaf_values(self, grown: "GrownTree") -> np.ndarray:
+    def leaf_values(self, grown: GrownTree) -> np.ndarray:
         """Each node's step, as [node, column], before the learning rate. By default, Newton's."""
         return grown.tree.values
 

@@ -18,7 +18,7 @@ class Rows(Data):
     X: Any = None  # as the user gave it, for a scorer
     positions: np.ndarray | None = None  # of these rows in X, unless they are all of it
 
-    def take(self, rows: np.ndarray) -> "Rows":
+    def take(self, rows: np.ndarray) -> Rows:
         data = super().take(rows)
         offset = None if self.offset is None else self.offset[:, rows]
         groups = self.groups
@@ -29,7 +29,7 @@ class Rows(Data):
             data.schema, data.table, data.target, data.weights, offset, groups, self.X, positions
         )
 
-    def followed_by(self, other: "Rows") -> "Rows":
+    def followed_by(self, other: Rows) -> Rows:
         parts = self.table.rows(), other.table.rows()
         if self.table.is_sparse:
             matrix = sparse.vstack(list(map(sparse.csr_array, parts)), format="csr")

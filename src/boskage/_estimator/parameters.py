@@ -4,7 +4,7 @@ import dataclasses
 import functools
 import textwrap
 from collections.abc import Mapping
-from typing import Any, NamedTuple, TypeVar, dataclass_transform
+from typing import Any, NamedTuple, dataclass_transform
 
 import numpy as np
 
@@ -24,7 +24,6 @@ from .._utils.validation import (
     real,
 )
 
-T = TypeVar("T")
 _wrap = functools.cache(textwrap.wrap)
 
 
@@ -153,7 +152,7 @@ def glossary_of(cls: type) -> dict[str, Parameter]:
 
 
 @dataclass_transform(kw_only_default=True, field_specifiers=(dataclasses.field,))
-def parameters(cls: type[T]) -> type[T]:
+def parameters[T](cls: type[T]) -> type[T]:
     """Make `__init__` from the annotated attributes, and fill {parameters} in the docstring."""
     doc = cls.__doc__ or ""
     made: Any = dataclasses.dataclass(cls, kw_only=True, eq=False, repr=False, match_args=False)

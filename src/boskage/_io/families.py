@@ -45,7 +45,7 @@ class Family:
     # Each raises unless the parts of a fitted model agree. They run on saving and on loading.
     checks: tuple[Callable[[Any], None], ...] = ()
 
-    def extend(self, *entries: Entry, check: Callable[[Any], None] | None = None) -> "Family":
+    def extend(self, *entries: Entry, check: Callable[[Any], None] | None = None) -> Family:
         return Family(self.entries + entries, (*self.checks, check) if check else self.checks)
 
 

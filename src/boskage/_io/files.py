@@ -77,7 +77,7 @@ def _reading(name: str) -> Iterator[None]:
     """Arbitrary content fails in arbitrary ways, which all mean the same to the caller."""
     try:
         yield
-    except (MemoryError, ImportError):
+    except MemoryError, ImportError:
         raise
     except Exception as error:
         cause = error if type(error) is ValueError else f"{type(error).__name__}: {error}"

@@ -31,7 +31,7 @@ class Ensemble:
     link: str = "identity"
 
     @classmethod
-    def mean_of(cls, trees: Iterable[Tree]) -> "Ensemble":
+    def mean_of(cls, trees: Iterable[Tree]) -> Ensemble:
         trees = tuple(trees)
         n = len(trees)
         return cls(trees, np.ones(n), np.zeros(n, np.intp), np.zeros(trees[0].n_classes.sum()), n)

@@ -32,7 +32,7 @@ class LeafHazards:
         outcomes: Outcomes,
         distinct_times: np.ndarray,
         n_jobs: int | None,
-    ) -> "LeafHazards":
+    ) -> LeafHazards:
         """`weights` are those of the rows in each tree."""
         order = outcomes.latest_first()
         table, outcomes = Table([table.take(order).rows()]), outcomes.take(order)
@@ -47,7 +47,7 @@ class LeafHazards:
         return cls.join(parts)
 
     @classmethod
-    def join(cls, parts: Sequence["LeafHazards"]) -> "LeafHazards":
+    def join(cls, parts: Sequence[LeafHazards]) -> LeafHazards:
         sizes = np.concatenate([np.diff(part.starts) for part in parts])
         return cls(
             np.append(0, sizes.cumsum(dtype=np.int64)),
@@ -55,7 +55,7 @@ class LeafHazards:
             np.concatenate([part.hazards for part in parts]),
         )
 
-    def by_tree(self, trees: Sequence[Tree]) -> Iterable["LeafHazards"]:
+    def by_tree(self, trees: Sequence[Tree]) -> Iterable[LeafHazards]:
         root = 0
         for tree in trees:
             starts = self.starts[root : root + tree.node_count + 1]

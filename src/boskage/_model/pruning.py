@@ -21,7 +21,7 @@ class Pruning:
     path_impurities: np.ndarray
 
     @classmethod
-    def of(cls, tree: Tree) -> "Pruning":
+    def of(cls, tree: Tree) -> Pruning:
         costs = tree.impurity * (tree.weighted_n_node_samples / tree.weighted_n_node_samples[0])
         alphas, steps = collapse_alphas(tree.children_left, costs)
         on_path = np.flatnonzero(steps >= 0)

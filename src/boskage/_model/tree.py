@@ -90,7 +90,7 @@ class Tree:
     @classmethod
     def many(
         cls, n_features: int, n_classes: np.ndarray, grown: list[dict[str, np.ndarray]]
-    ) -> list["Tree"]:
+    ) -> list[Tree]:
         """From the grower's arrays, which are read-only already. `Tree()` is slower by far."""
         shared = {"n_features": n_features, "n_classes": _frozen(n_classes)}
         trees = [object.__new__(cls) for _ in grown]
@@ -98,7 +98,7 @@ class Tree:
             object.__setattr__(tree, "__dict__", arrays | shared)
         return trees
 
-    def with_arrays(self, **arrays: np.ndarray) -> "Tree":
+    def with_arrays(self, **arrays: np.ndarray) -> Tree:
         """As `dataclasses.replace`, which takes as long as growing a small tree."""
         twin, state = object.__new__(Tree), vars(self)
         vars(twin).update({name: state[name] for name in self.__dataclass_fields__})
@@ -290,18 +290,18 @@ class Tree:
         parts = np.ones(len(nodes), np.intp), nodes, np.append(0, ends)
         return sparse.csr_array(parts, shape=(len(leaves), self.node_count))
 
-    def voting(self) -> "Tree":
+    def voting(self) -> Tree:
         """The same tree of classes, with each leaf wholly for its likeliest one."""
         nodes, shares = self.nodes.copy(), np.ones(self.n_classes[0], self.shares.dtype)
         shares["column"] = np.arange(len(shares))
         nodes[self.is_leaf] = make_leaves(self.leaf_shares()[self.is_leaf].argmax(axis=1))
         return replace(self, nodes=nodes, shares=shares)
 
-    def on_columns(self, columns: np.ndarray) -> "Tree":
+    def on_columns(self, columns: np.ndarray) -> Tree:
         """The same tree for a table of only these columns, which are sorted."""
         return self.renumbered(np.searchsorted(columns, np.arange(self.n_features)), len(columns))
 
-    def renumbered(self, places: np.ndarray, n_features: int) -> "Tree":
+    def renumbered(self, places: np.ndarray, n_features: int) -> Tree:
         """The same tree for a table of `n_features` columns, with its own at these places."""
         nodes = self.nodes.copy()
         features = nodes["feature"] & NO_FLAGS

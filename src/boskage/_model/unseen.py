@@ -17,7 +17,7 @@ class Unseen:
     had_missing: np.ndarray
 
     @classmethod
-    def learn(cls, schema: Schema, table: Table, most: float) -> "Unseen":
+    def learn(cls, schema: Schema, table: Table, most: float) -> Unseen:
         """A split is worth about a bit, so a penalty is -log2 of the chance of such a value.
 
         That chance is Good and Turing's estimate: the fraction of rows whose level is theirs alone.
@@ -35,7 +35,7 @@ class Unseen:
         bits = np.log2((table.n_rows + 1) / (n_alone + 1))
         return cls(np.minimum(bits, most) * may_be_new, had_missing)
 
-    def merged(self, other: "Unseen") -> "Unseen":
+    def merged(self, other: Unseen) -> Unseen:
         penalties = np.minimum(self.penalties, other.penalties)
         return Unseen(penalties, self.had_missing | other.had_missing)
 

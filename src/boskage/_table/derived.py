@@ -59,7 +59,7 @@ class Crosses:
     def spans(self) -> list[slice]:
         """The crosses of each operation."""
         ends = self.operations.searchsorted(np.arange(len(OPERATIONS) + 1)).tolist()
-        return list(map(slice, ends, ends[1:]))
+        return list(map(slice, ends, ends[1:], strict=False))
 
     def compute(self, rows: np.ndarray) -> np.ndarray:
         left = rows[:, self.sources[:, 0]].astype(np.float64, copy=False)

@@ -60,7 +60,7 @@ class Field:
     missing_range: tuple[float, ...] = ()
 
     @classmethod
-    def learn(cls, values: Values, categorical: bool) -> tuple["Field", np.ndarray]:
+    def learn(cls, values: Values, categorical: bool) -> tuple[Field, np.ndarray]:
         """A column's field, and the column as that encodes it."""
         text_format = ""
         is_text = isinstance(values, Labels) and not (categorical or values.declared)
@@ -72,7 +72,7 @@ class Field:
         return field, field.encode(values)
 
     @classmethod
-    def _of(cls, values: Values, categorical: bool) -> "Field":
+    def _of(cls, values: Values, categorical: bool) -> Field:
         if values.all_missing():
             return EMPTY
         if isinstance(values, Labels) or categorical:
@@ -91,7 +91,7 @@ class Field:
         )
         return cls(origin=int(present.min())) if shifts else NUMBER
 
-    def extend(self, values: Values, categorical: bool) -> "Field":
+    def extend(self, values: Values, categorical: bool) -> Field:
         """Add what more values show, wherever that leaves earlier trees' predictions as they are.
 
         No tree has split on an empty column, and a split sends a level that it does not list where

@@ -18,11 +18,11 @@ class Outcomes(NamedTuple):
     times: np.ndarray
 
     @classmethod
-    def of(cls, target: Target) -> "Outcomes":
+    def of(cls, target: Target) -> Outcomes:
         signed = target.values[:, 0]
         return cls(~np.signbit(signed), np.abs(signed))
 
-    def take(self, rows: np.ndarray) -> "Outcomes":
+    def take(self, rows: np.ndarray) -> Outcomes:
         return Outcomes(self.events[rows], self.times[rows])
 
     def latest_first(self) -> np.ndarray:

@@ -5,7 +5,7 @@ import numbers
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 from scipy import sparse
@@ -19,8 +19,6 @@ from .table import Table
 from .text import AmbiguousTextError
 from .values import Numbers, as_labels
 
-T = TypeVar("T")
-
 
 @dataclass(frozen=True)
 class Schema:
@@ -29,12 +27,12 @@ class Schema:
     statistics: Statistics | None = dataclasses.field(default=None, compare=False, repr=False)
 
     @classmethod
-    def plain(cls, source: Source) -> "Schema":
+    def plain(cls, source: Source) -> Schema:
         """The columns of a table, all taken for numbers."""
         return cls(source.names, (NUMBER,) * source.shape[1])
 
     @classmethod
-    def learn(cls, X: Any, categorical_features: Any = None) -> tuple["Schema", Table]:
+    def learn(cls, X: Any, categorical_features: Any = None) -> tuple[Schema, Table]:
         source = open_table(X)
         plain = cls.plain(source)
         categorical = plain.find_categorical(categorical_features)
@@ -51,7 +49,7 @@ class Schema:
         schema._warn_of_similar_levels(plain)
         return schema, Table([encoded[:, None] for _, encoded in learned])
 
-    def with_statistics(self, table: Table, earlier: "Schema | None" = None) -> "Schema":
+    def with_statistics(self, table: Table, earlier: Schema | None = None) -> Schema:
         """Note what a training table holds. `earlier` is of the fit that a warm start continues."""
         found = Statistics.of(table, [len(f.levels) or 2 * f.boolean for f in self.fields])
         if found and earlier:
@@ -59,7 +57,7 @@ class Schema:
             found = replace(found, had_missing=found.had_missing | before)
         return Schema(self.names, self.fields, found)
 
-    def _warn_of_similar_levels(self, earlier: "Schema") -> None:
+    def _warn_of_similar_levels(self, earlier: Schema) -> None:
         for j, (field, old) in enumerate(zip(self.fields, earlier.fields, strict=True)):
             if len(field.levels) > len(old.levels) and (similar := similar_labels(field.levels)):
                 warn(
@@ -67,7 +65,7 @@ class Schema:
                     f"full stop, and are kept apart: {similar}."
                 )
 
-    def _of_matrix(self, matrix: Any) -> "Schema":
+    def _of_matrix(self, matrix: Any) -> Schema:
         """Note booleans, and a frame's empty columns, which may arrive with any type later."""
         if matrix.dtype == bool:
             return Schema(self.names, (BOOLEAN,) * len(self.fields))
@@ -78,7 +76,7 @@ class Schema:
             fields[j] = Field.learn(Numbers(matrix[:, j]), False)[0]
         return Schema(self.names, tuple(fields))
 
-    def extend(self, X: Any, categorical_features: Any, reader: str) -> "Schema":
+    def extend(self, X: Any, categorical_features: Any, reader: str) -> Schema:
         """The schema for a warm start on X, which may fill empty columns and bring new levels."""
         source = open_table(X)
         places = locate_columns(self.names, len(self.fields), source, reader)
@@ -157,7 +155,7 @@ class Schema:
     def label(self, column: int) -> str:
         return str(column) if self.names is None else repr(self.names[column])
 
-    def each_column(self, action: Callable[[int], T]) -> list[T]:
+    def each_column[T](self, action: Callable[[int], T]) -> list[T]:
         """The action's result for each position. Its errors name the column."""
         results, ambiguous = [], []
         for j in range(len(self.fields)):
@@ -195,7 +193,7 @@ class Schema:
                 raise ValueError(f"{parameter} has {column!r}, which is not a column of X.")
         return [by_name[column] if column in by_name else int(column) for column in columns]
 
-    def select(self, columns: Sequence[int]) -> "Schema":
+    def select(self, columns: Sequence[int]) -> Schema:
         """The schema of these columns alone. If one is repeated, they match by position."""
         names = None
         if self.names is not None and len(set(columns)) == len(columns):

@@ -4,13 +4,11 @@ import re
 import string
 import unicodedata
 from collections.abc import Callable, Hashable, Iterable
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from .values import kind_of, match_key
-
-T = TypeVar("T")
 
 _PADDING = string.whitespace + "\0\ufeff\u200b"  # with the byte order mark and zero-width space
 # Unicode's other compatibility forms, such as superscripts and fractions, carry a meaning.
@@ -77,7 +75,7 @@ def name_key(name: Hashable) -> Hashable:
     return "".join(normalize(name).casefold().split()) if isinstance(name, str | bytes) else name
 
 
-def group_by(items: Iterable[T], key: Callable[[T], Hashable]) -> dict[Hashable, list[T]]:
+def group_by[T](items: Iterable[T], key: Callable[[T], Hashable]) -> dict[Hashable, list[T]]:
     groups: dict[Hashable, list[T]] = {}
     for item in items:
         groups.setdefault(key(item), []).append(item)

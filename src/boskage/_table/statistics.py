@@ -34,7 +34,7 @@ class Statistics:
     hashes: np.ndarray  # of a few whole rows
 
     @classmethod
-    def of(cls, table: Table, n_levels: list[int]) -> "Statistics | None":
+    def of(cls, table: Table, n_levels: list[int]) -> Statistics | None:
         """None for a table so wide that even a sample would take long."""
         n_columns, rows = len(n_levels), _sample(table.n_rows, SAMPLE_ROWS)
         if n_columns > _MAX_COLUMNS:
@@ -70,7 +70,7 @@ class Statistics:
         """If training rows often repeat, new rows will equal them too."""
         return len(np.unique(self.hashes)) > 0.95 * len(self.hashes)
 
-    def select(self, columns: list[int]) -> "Statistics":
+    def select(self, columns: list[int]) -> Statistics:
         names = "had_missing", "missing", "low", "high", "commonest", "shares"
         parts = {name: getattr(self, name)[columns] for name in names}
         return replace(self, hashes=self.hashes[:0], **parts)

@@ -72,7 +72,7 @@ class Table:
         rows = self.rows()[:, columns]
         return (rows.toarray() if self.is_sparse else rows).astype(np.float64)
 
-    def take(self, rows: slice | np.ndarray) -> "Table":
+    def take(self, rows: slice | np.ndarray) -> Table:
         return Table([block[rows] for block in self.blocks])
 
     def chunks(self, n_cells: int, n_result_columns: int = 1) -> Iterable[Any]:

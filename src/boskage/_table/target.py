@@ -30,14 +30,14 @@ class Target:
         return [0] * self.values.shape[1] if self.classes is None else list(map(len, self.classes))
 
     @classmethod
-    def of_numbers(cls, y: Any, n_rows: int, multi_output: bool) -> "Target":
+    def of_numbers(cls, y: Any, n_rows: int, multi_output: bool) -> Target:
         columns = [to_numbers(column, "y") for column in _columns(y, n_rows, multi_output)]
         return cls(_stacked(columns))
 
     @classmethod
     def of_labels(
         cls, y: Any, n_rows: int, multi_output: bool, known: list[np.ndarray] | None = None
-    ) -> "Target":
+    ) -> Target:
         """With `known`, labels are coded by these classes, and others are refused."""
         encoded = [_encode_labels(column) for column in _columns(y, n_rows, multi_output)]
         if known is None:

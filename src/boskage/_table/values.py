@@ -29,7 +29,7 @@ class Numbers:
             return bool(self.missing.all())
         return self.values[0] != self.values[0] and bool(np.isnan(self.values).all())
 
-    def take(self, rows: np.ndarray) -> "Numbers":
+    def take(self, rows: np.ndarray) -> Numbers:
         return Numbers(self.values[rows], None if self.missing is None else self.missing[rows])
 
 
@@ -46,7 +46,7 @@ class Labels:
     def all_missing(self) -> bool:
         return self.codes[0] < 0 and bool((self.codes < 0).all())
 
-    def take(self, rows: np.ndarray) -> "Labels":
+    def take(self, rows: np.ndarray) -> Labels:
         return replace(self, codes=self.codes[rows])
 
     def used_codes(self) -> list[int]:
@@ -68,7 +68,7 @@ class Times:
     def all_missing(self) -> bool:
         return bool(np.isnat(self.ticks).all())
 
-    def take(self, rows: np.ndarray) -> "Times":
+    def take(self, rows: np.ndarray) -> Times:
         return Times(self.ticks[rows], self.kind, self.zone)
 
     def seconds_and_nanos(self) -> tuple[np.ndarray, np.ndarray]:
@@ -137,7 +137,7 @@ def to_labels(objects: list[Any]) -> Labels:
     levels = [value for value in code_of if type(value) is str or not is_missing(value)]
     if any(issubclass(kind, dt.datetime) for kind in set(map(type, levels))):
         unfolded = list(map(_unfold, objects))
-        if any(map(operator.is_not, unfolded, objects)):
+        if any(map(operator.is_not, unfolded, objects, strict=True)):
             return to_labels(unfolded)
     code_of.update((level, code) for code, level in enumerate(levels))
     return Labels(np.fromiter(map(code_of.__getitem__, objects), np.intp, len(objects)), levels)

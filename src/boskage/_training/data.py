@@ -17,7 +17,7 @@ class Data:
     target: Target
     weights: np.ndarray
 
-    def take(self, rows: np.ndarray) -> "Data":
+    def take(self, rows: np.ndarray) -> Data:
         target = Target(self.target.values[rows], self.target.classes)
         return Data(self.schema, self.table.take(rows), target, self.weights[rows])
 

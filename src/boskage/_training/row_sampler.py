@@ -30,7 +30,7 @@ class RowSampler:
         sampling: str = "uniform",
         labels: np.ndarray | None = None,
         groups: np.ndarray | None = None,
-    ) -> "RowSampler":
+    ) -> RowSampler:
         """Rows of zero weight are never drawn. `labels` are class codes, [row, output]."""
         units = np.flatnonzero(weights if groups is None else np.bincount(groups, weights))
         sizes = np.array([len(units)])
@@ -58,7 +58,7 @@ class RowSampler:
             None if groups is None else groups.astype(np.uint32),
         )
 
-    def in_proportion_to(self, weights: np.ndarray) -> "RowSampler":
+    def in_proportion_to(self, weights: np.ndarray) -> RowSampler:
         """Draw rows by weight, for members that cannot be given weights."""
         if not self.replace or self.groups is not None:
             raise ValueError(

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import dask
 from distributed import Client, get_client
@@ -21,10 +21,8 @@ from ._partitions import split_into_partitions
 from ._shares import GrowOnShares
 from ._survey import survey
 
-M = TypeVar("M", bound=Bagged | GradientBoosting)
 
-
-def fit(
+def fit[M: Bagged | GradientBoosting](
     model: M,
     X: Any,
     y: Any,

@@ -35,7 +35,7 @@ class RankedData:
     @classmethod
     def prepare(
         cls, forest: ForestParameters, data: Data, groups: Any = None, n_threads: int = 1
-    ) -> "RankedData":
+    ) -> RankedData:
         data = replace(data, table=RankedTable(data.table.blocks, data.schema.n_levels))
         weights = forest.learner(data, n_threads).weights  # which ranks the table
         return cls(forest, data, forest.rows.sampler(data, weights, groups))

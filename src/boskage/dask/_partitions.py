@@ -49,7 +49,7 @@ def split_into_partitions(
         return [delayed(_align)(table, piece, name, number) for number, (table, piece) in pairs]
 
     columns = matched(y, "y"), matched(sample_weight, "sample_weight"), matched(offset, "offset")
-    return list(map(Partition, tables, *columns))
+    return list(map(Partition, tables, *columns, strict=True))
 
 
 def _align(X: pd.DataFrame, column: Any, name: str, number: int) -> Any:

@@ -4,15 +4,13 @@ import pickle
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import dask
 from dask.delayed import Delayed
 from distributed import Client, Future, as_completed
 
 from ._shard import Setup, Shards
-
-T = TypeVar("T")
 
 _POLL_SECONDS = 1  # between checks that a silent worker is alive
 _MOST_LOSSES = 5  # in a row, with no progress between them
@@ -80,7 +78,7 @@ class Workers:
         )
         return Answers(train, held_out, sum(histograms for _, histograms in replies))
 
-    def retrying(self, work: Callable[..., T], *arguments: Any) -> T:
+    def retrying[T](self, work: Callable[..., T], *arguments: Any) -> T:
         """Do work that may be started again if a worker dies."""
         for _ in range(_MOST_LOSSES):
             try:
@@ -96,7 +94,7 @@ class Workers:
         """Waits for all that live, so that they stay in step."""
         message = pickle.dumps(calls, pickle.HIGHEST_PROTOCOL)
         pending = [_begin(holder, message) for holder in holders]
-        replies = list(map(self._wait, holders, pending))
+        replies = list(map(self._wait, holders, pending, strict=True))
         self.n_trips += 1
         self.n_bytes += sum(len(message) + len(reply or b"") for reply in replies)
         if lost := [holder for holder, reply in zip(holders, replies, strict=True) if not reply]:

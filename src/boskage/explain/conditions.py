@@ -41,7 +41,7 @@ class Condition:
     # Where no training row was missing, saying which way one would go is only clutter.
     mentions_missing: bool = dataclasses.field(default=True, compare=False)
 
-    def then(self, later: "Condition") -> "Condition":
+    def then(self, later: Condition) -> Condition:
         """Both this and a condition further down the path, whose limits lie within these."""
         levels, excluded = later.levels, self.excluded + later.excluded
         if levels is None and self.levels is not None:

@@ -114,4 +114,4 @@ def align(rows: Iterable[Sequence[str]], indent: str = "") -> list[str]:
     """The lines of a table."""
     rows = list(rows)
     widths = [max(map(len, column)) for column in zip(*rows, strict=True)]
-    return [(indent + "  ".join(map(str.ljust, row, widths))).rstrip() for row in rows]
+    return [(indent + "  ".join(map(str.ljust, row, widths, strict=True))).rstrip() for row in rows]

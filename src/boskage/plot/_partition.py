@@ -101,7 +101,7 @@ class _Dots:
     targets: np.ndarray | None
 
     @classmethod
-    def of(cls, scales: list[Scale], codes: np.ndarray, targets: np.ndarray | None) -> "_Dots":
+    def of(cls, scales: list[Scale], codes: np.ndarray, targets: np.ndarray | None) -> _Dots:
         """Levels are jittered, so that their rows do not hide each other."""
         jitter = np.random.default_rng(0).uniform(-0.3, 0.3, codes.shape)
         places = [

@@ -33,7 +33,7 @@ class Scale:
     levels: tuple[Any, ...] = ()  # drawn at 0, 1 and so on
 
     @classmethod
-    def of(cls, name: str, field: Field, values: np.ndarray) -> "Scale":
+    def of(cls, name: str, field: Field, values: np.ndarray) -> Scale:
         if levels := levels_of(field):
             return cls(field, name, (-0.5, len(levels) - 0.5), levels=levels)
         values = values if len(values) else np.zeros(1)
