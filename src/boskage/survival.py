@@ -53,9 +53,7 @@ class LogRankTrees(Survival, TreeBased):
         data = super()._learn_data(X, y, sample_weight, categorical_features)
         earlier = (self.unique_times_, self.is_event_time_) if self._has_trees else ()
         self._keep_times(data)
-        if not all(
-            map(np.array_equal, earlier, (self.unique_times_, self.is_event_time_), strict=True)
-        ):
+        if earlier and not np.array_equal(earlier, (self.unique_times_, self.is_event_time_)):
             raise ValueError(
                 "A warm start needs the same times in y as before, since a risk is a sum over them."
             )
