@@ -1,4 +1,4 @@
-"""Set up a virtual environment, and run a task in it. Needs only Python and a C compiler.
+"""Set up a virtual environment, and run a task in it. Needs Python 3.14 or later and a C compiler.
 
 python ci/tasks.py TASK [arguments for pytest]
 """
@@ -7,12 +7,22 @@ import argparse
 import os
 import subprocess
 import sys
-import tomllib
 import venv
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+
+if sys.version_info < (3, 14):  # noqa: UP036
+    sys.exit(
+        f"boskage needs Python 3.14 or later, and this is {sys.version.split()[0]}. "
+        "Run a later one by its name, as in: python3.15 ci/tasks.py demo"
+    )
+
+import tomllib
 
 ROOT = Path(__file__).resolve().parents[1]
 PYPROJECT = tomllib.loads((ROOT / "pyproject.toml").read_text())
+# Neighbouring tests stay on one worker, so they share its clusters and fitted models.
+PARALLEL = "--numprocesses=auto", "--dist=worksteal"
 KERNEL_TESTS = (
     "tests/kernels",
     "tests/boosting/test_binned.py",
@@ -35,6 +45,10 @@ def environment(name=".venv"):
     scripts = ROOT / name / ("Scripts" if os.name == "nt" else "bin")
     if not scripts.exists():
         venv.create(ROOT / name, with_pip=True, symlinks=os.name != "nt")
+    elif subprocess.call(
+        [scripts / "python", "-c", "import sys; sys.exit(sys.version_info < (3, 14))"]
+    ):
+        sys.exit(f"{ROOT / name} has a Python before 3.14. Delete it, and run this again.")
     os.environ["PATH"] = str(scripts) + os.pathsep + os.environ["PATH"]
     return scripts / "python"
 
@@ -66,7 +80,7 @@ def demo():
 
 def test(*arguments):
     """Run the tests, and the examples in the docs, against an installed build."""
-    run(install(".[test]"), "-m", "pytest", *(arguments or ["--numprocesses=auto"]))
+    run(install(".[test]"), "-m", "pytest", *(arguments or PARALLEL))
 
 
 def develop():
@@ -79,7 +93,8 @@ def develop():
 
 def lint():
     """Check style, types and the direction of imports and cimports."""
-    pip(environment(), "cython-lint", "import-linter", "mypy", "ruff", "narwhals", "numpy")
+    tools = "cython-lint", "import-linter", "mypy", "ruff"
+    pip(environment(".venv-lint"), *tools, "narwhals", "numpy")
     run("ruff", "check")
     run("ruff", "format", "--check")
     run("cython-lint", "src")
@@ -90,19 +105,24 @@ def lint():
 
 def sanitize():
     """Run the kernels' tests with bounds checks and GCC's address and behaviour sanitizers."""
-    python, target = environment(), ROOT / "build" / "sanitized"
-    pip(python, *requirements("test"))
+    builder, python = environment(".venv-sanitize"), environment()
+    target = ROOT / "build" / "sanitized"
     options = "checked=true", "dispatch=false", "b_sanitize=address,undefined", "optimization=1"
     settings = [f"-Csetup-args=-D{option}" for option in (*options, "b_lundef=false")]
-    pip(python, "--no-deps", "--upgrade", "--target", target, *settings, ".")
+    # The build has an environment of its own, so the tests' libraries can arrive meanwhile.
+    with ThreadPoolExecutor() as pool:
+        installing = pool.submit(pip, python, *requirements("test", "dask", "onnx", "plot"))
+        pip(builder, "--no-deps", "--upgrade", "--target", target, *settings, ".")
+        installing.result()
     libraries = [
         subprocess.check_output(["gcc", f"-print-file-name={name}"], text=True).strip()
         for name in ("libasan.so", "libstdc++.so")
     ]
     run(
-        *(python, "-m", "pytest", "-q", "--numprocesses=auto", "--capture=sys", *KERNEL_TESTS),
+        *(python, "-m", "pytest", "-q", *PARALLEL, "--capture=sys", *KERNEL_TESTS),
         *("-k", "not shap_package"),  # Numba's compiler is not ours to check
         PYTHONPATH=str(target),
+        OMP_NUM_THREADS="2",  # so that every test also checks the parallel paths
         LD_PRELOAD=" ".join(libraries),
         ASAN_OPTIONS="detect_leaks=0",  # Python keeps memory until it ends
         UBSAN_OPTIONS="halt_on_error=1:print_stacktrace=1",

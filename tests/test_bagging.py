@@ -124,7 +124,6 @@ def test_columns_drawn_twice_from_a_frame():
     assert bag.fit(X, y).score(X, y) > 0.9
 
 
-@pytest.mark.filterwarnings("ignore:.*fork:DeprecationWarning")
 @pytest.mark.parametrize("backend", ["multiprocessing", "threading"])
 def test_other_backends_give_the_same_model(backend):
     bag = BaggingRegressor(LinearRegression(), 4, oob_score=True, random_state=0, n_jobs=1)

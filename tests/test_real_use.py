@@ -5,7 +5,9 @@ import subprocess
 import sys
 import textwrap
 
+import joblib
 import pytest
+from processes import run_forked
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="uses fork, rlimits and /proc")
 
@@ -19,14 +21,22 @@ def memory(field):
     return int(open("/proc/self/statm").read().split()[field]) * resource.getpagesize()
 def interrupt_soon():
     # The timer counts processor time, so on a busy machine too the kernel will have started.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     signal.signal(signal.SIGVTALRM, lambda *_: signal.raise_signal(signal.SIGINT))
-    signal.setitimer(signal.ITIMER_VIRTUAL, 2)
+    signal.setitimer(signal.ITIMER_VIRTUAL, 0.5)
 """
 
 
-def run(script, **variables):
-    inherited = {name: value for name, value in os.environ.items() if name != "OMP_NUM_THREADS"}
-    command = [sys.executable, "-c", PRELUDE + textwrap.dedent(script)]
+def run(script):
+    done = run_forked(PRELUDE + textwrap.dedent(script))
+    assert done.returncode == 0, done.stderr
+    return done.stdout.split()
+
+
+def run_fresh(script, **variables):
+    """For what is settled as the libraries load."""
+    inherited = {name: value for name, value in os.environ.items() if "OMP_" not in name}
+    command = [sys.executable, "-c", textwrap.dedent(script)]
     done = subprocess.run(
         command, env=inherited | variables, capture_output=True, text=True, timeout=120
     )
@@ -39,22 +49,25 @@ def run(script, **variables):
 @pytest.mark.parametrize(
     ("model", "call"),
     [
-        ("DecisionTreeClassifier()", "fit(long, long[:, 0] % 2)"),
+        ("DecisionTreeClassifier(n_jobs=2)", "fit(long, long[:, 0] % 2)"),
         ("DecisionTreeClassifier(n_jobs=1)", "fit(long, long[:, 0] % 2)"),
-        ("RandomForestClassifier(1, bootstrap=False)", "fit(long, long[:, 0] % 2)"),
+        ("RandomForestClassifier(1, bootstrap=False, n_jobs=2)", "fit(long, long[:, 0] % 2)"),
         (
-            "GradientBoostingClassifier(n_estimators=2)",
+            "GradientBoostingClassifier(n_estimators=2, n_jobs=2)",
             "set_params(n_estimators=10**6, max_depth=None).fit(long, long[:, 0] % 2)",
         ),
-        ("AdaBoostClassifier()", "set_params(n_estimators=10**6).fit(wide, wide.sum(axis=1) > 4)"),
+        (
+            "AdaBoostClassifier(n_jobs=2)",
+            "set_params(n_estimators=10**6).fit(wide, wide.sum(axis=1) > 4)",
+        ),
     ],
     ids=["tree", "serial tree", "forest", "gradient boosting", "adaboost"],
 )
 def test_ctrl_c_stops_a_fit_that_would_not_end_and_keeps_the_model(model, call):
     assert run(f"""
         model = {model}.fit(X, y > 0)
-        before, long = model.predict(X), np.arange(2e6)[:, None]
-        wide = rng.random((1_000_000, 8))
+        before, long = model.predict(X), np.arange(1e6)[:, None]
+        wide = rng.random((200_000, 8))
         interrupt_soon()
         try:
             model.{call}
@@ -68,8 +81,8 @@ def test_ctrl_c_stops_a_fit_that_would_not_end_and_keeps_the_model(model, call):
 @pytest.mark.parametrize(
     ("model", "n_rows", "call"),
     [
-        ("RandomForestRegressor(3000)", 1000, "predict(long)"),
-        ("RandomForestRegressor(100)", 20_000, "shap_values(long)"),
+        ("RandomForestRegressor(1000)", 1000, "predict(long)"),
+        ("RandomForestRegressor(10)", 20_000, "shap_values(long)"),
         ("RandomForestRegressor(4, max_depth=1)", 100, "proximity(long)"),
         ("QuantileForestRegressor(4, max_depth=1, bootstrap=False)", 10**6, "predict(long, 0.5)"),
     ],
@@ -117,7 +130,7 @@ def test_a_thousand_fits_leak_nothing(models):
     """A leak shows in most stretches of fits. Resident memory may also take a single step."""
     (growth,) = run(f"""
         X[:, 0] = X[:, 0].round()
-        models, sizes = [{models}], []
+        models, sizes = [model.set_params(n_jobs=2) for model in [{models}]], []
         X, y = X.repeat(2, axis=0), np.digitize(X[:, 1] + y, [-1, 1]).repeat(2)
         for count in range(1201):
             if count and count % 200 == 0:
@@ -143,7 +156,7 @@ def test_fit_then_fork_then_fit():
 def test_many_threads_share_a_model():
     assert run("""
         from concurrent.futures import ThreadPoolExecutor
-        model = RandomForestRegressor(20).fit(X, y)
+        model = RandomForestRegressor(20, n_jobs=2).fit(X, y)
         results = list(ThreadPoolExecutor(8).map(lambda n: model.predict(X[:n]), range(1, 2000, 9)))
         whole = model.predict(X)
         print(all((part == whole[: len(part)]).all() for part in results))
@@ -154,12 +167,7 @@ def test_many_threads_share_a_model():
 @pytest.mark.parametrize("first", ["sklearn.ensemble", "boskage"])
 def test_binding_threads_to_cores_loses_none(variable, first):
     script = f"import {first}, boskage._utils.threads as t; print(t.count_threads(None))"
-    inherited = {name: value for name, value in os.environ.items() if "OMP_" not in name}
-    free, bound = (
-        subprocess.check_output([sys.executable, "-c", script], env=inherited | extra)
-        for extra in ({}, variable)
-    )
-    assert bound == free
+    assert run_fresh(script, **variable) == [str(joblib.cpu_count())]
 
 
 def test_default_threads_respect_every_limit():
@@ -174,13 +182,19 @@ def test_default_threads_respect_every_limit():
             workers = joblib.Parallel(-1, backend=backend)
             print(max(workers(joblib.delayed(count_threads)(None) for _ in range(4))))
     """
-    assert run(script) == ["1"] * 5
+    assert run_fresh(script) == ["1"] * 5
     script = "from boskage._utils.threads import count_threads as n; print(n(None), n(2))"
-    assert run(script, OMP_NUM_THREADS="1") == ["1", "2"]
-    assert run("os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); " + script) == ["1", "2"]
+    assert run_fresh(script, OMP_NUM_THREADS="1") == ["1", "2"]
+    pin = "import os; os.sched_setaffinity(0, [min(os.sched_getaffinity(0))]); "
+    assert run_fresh(pin + script) == ["1", "2"]
 
 
 def test_importing_loads_no_extra():
-    loaded = run("import sys, boskage.ensemble; from boskage.tree import *; print(*sys.modules)")
+    loaded = run_fresh("""
+        import sys, boskage.ensemble
+        from boskage import *
+        from boskage.tree import *
+        print(*sys.modules)
+    """)
     assert "boskage.forest" in loaded
     assert not {"dask", "matplotlib", "onnx", "polars", "tqdm"} & set(loaded)

@@ -15,7 +15,7 @@ from ._boosting.losses import LogLoss
 from ._boosting.objective import Objective
 from ._boosting.rows import Rows
 from ._boosting.stopping import History, KeepLast, Stopping
-from ._estimator.parameters import GLOSSARY, glossary_of, parameter, parameters, positional
+from ._estimator.parameters import glossary_of, parameter, parameters, positional
 from ._io.families import HIST_GRADIENT_BOOSTING
 from ._kernels.common.threads import ThreadPool
 from ._model import Ensemble
@@ -23,7 +23,6 @@ from ._training.parameters import TreeParameters
 from ._utils.validation import BOOL, FUNCTION, NONE, at_least, count_of, instance, one_of, real
 from .explain.interface import FitReport
 from .gradient_boosting import GradientBoostingClassifier, GradientBoostingRegressor
-from .tree import DecisionTreeRegressor
 
 __all__ = ["HistGradientBoostingClassifier", "HistGradientBoostingRegressor"]
 
@@ -59,11 +58,6 @@ class HistGradientBoosting(GradientBoosting):
 
     _glossary: ClassVar = {
         "max_iter": glossary_of(GradientBoosting)["n_estimators"],
-        "categorical_features": parameter(
-            one_of("from_dtype"),
-            *GLOSSARY["categorical_features"].choices,
-            means=f"{GLOSSARY['categorical_features'].meaning} 'from_dtype' and None add none.",
-        ),
         "early_stopping": parameter(
             one_of("auto"),
             BOOL,
@@ -95,21 +89,6 @@ class HistGradientBoosting(GradientBoosting):
     def n_iter_(self) -> int:
         """The number of rounds."""
         return self._fitted().n_estimators_
-
-    @property
-    def is_categorical_(self) -> np.ndarray | None:
-        """Which columns are split into sets of levels, or None if none is."""
-        mask = np.array(self._fitted()._schema_.n_levels) > 0
-        return mask if mask.any() else None
-
-    def _listed_categories(self) -> Any:
-        return None if isinstance(self.categorical_features, str) else self.categorical_features
-
-    def _member_template(self) -> DecisionTreeRegressor:
-        template = super()._member_template()
-        if isinstance(self.categorical_features, str):
-            template.set_params(categorical_features=None)
-        return template
 
     def _tree_parameters(self) -> TreeParameters:
         shared = super()._tree_parameters()

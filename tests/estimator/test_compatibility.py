@@ -4,6 +4,7 @@ import inspect
 import pickle
 
 import numpy as np
+import pandas as pd
 import pytest
 import sklearn.ensemble
 import sklearn.tree
@@ -123,6 +124,39 @@ def test_names_are_in_the_modules_where_scikit_learn_has_them(module):
 def test_functions_take_scikit_learns_arguments(name):
     ours, theirs = (inspect.signature(f).parameters for f in (vars(boskage)[name], THEIRS[name]))
     assert [(p.name, p.kind) for p in ours.values()] == [(p.name, p.kind) for p in theirs.values()]
+
+
+@pytest.mark.filterwarnings("ignore:X does not have valid feature names")  # from their forest
+@pytest.mark.parametrize("listed", ["from_dtype", ["kind"], [1], [False, True]], ids=str)
+@pytest.mark.parametrize("name", ["DecisionTreeRegressor", "RandomForestRegressor"])
+def test_categorical_splits_equal_scikit_learns(name, listed):
+    rng = np.random.default_rng(0)
+    codes = rng.integers(8, size=400)
+    X = pd.DataFrame({"size": rng.integers(20, size=400), "kind": pd.Categorical(codes)})
+    y = rng.normal(size=8)[codes] + X["size"] / 8 + rng.normal(size=400) / 9
+    options = {"categorical_features": listed, "max_depth": 3}
+    options |= {"n_estimators": 2, "bootstrap": False} if "Forest" in name else {}
+    ours, theirs = (kinds[name](**options).fit(X, y) for kinds in (vars(boskage), THEIRS))
+    np.testing.assert_allclose(ours.predict(X), theirs.predict(X))
+    np.testing.assert_array_equal(ours.is_categorical_, theirs.is_categorical_, strict=True)
+    # The libraries number their nodes differently.
+    nodes = [(model[0] if "Forest" in name else model).tree_ for model in (ours, theirs)]
+    found = [sorted(zip(tree.n_node_samples, tree.split_kind, strict=True)) for tree in nodes]
+    assert found[0] == found[1]
+    assert set(nodes[0].split_kind) == {-1, 0, 1} and nodes[0].split_kind.dtype == np.int8
+
+
+@pytest.mark.parametrize("name", NAMES + UNSUPERVISED)
+def test_from_dtype_adds_no_category(name):
+    model = small(name)
+    if "Ada" in name or "Bagging" in name:
+        tree = boskage.ExtraTreeClassifier if is_classifier(model) else boskage.ExtraTreeRegressor
+        model.set_params(estimator=tree(categorical_features="from_dtype"))
+    else:
+        model.set_params(categorical_features="from_dtype")
+    X, y = pd.DataFrame({"size": np.arange(40) % 5, "kind": np.arange(40) % 4}), np.arange(40) % 2
+    assert model.fit(X, y).is_categorical_ is None
+    assert model.fit(X.astype({"kind": "category"}), y).is_categorical_.tolist() == [False, True]
 
 
 def test_a_forest_tells_how_its_trees_are_made():

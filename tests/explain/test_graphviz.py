@@ -7,9 +7,12 @@ from xml.etree import ElementTree
 import numpy as np
 import pandas as pd
 import pytest
+import sklearn.tree
+from matplotlib.colors import to_hex
+from matplotlib.figure import Figure
 from sklearn.datasets import load_iris
 
-from boskage import DecisionTreeClassifier, DecisionTreeRegressor, export_graphviz
+from boskage import DecisionTreeClassifier, DecisionTreeRegressor, export_graphviz, plot_tree
 
 IRIS = load_iris(as_frame=True)
 TREE = DecisionTreeClassifier(max_depth=3).fit(IRIS.data, IRIS.target_names[IRIS.target])
@@ -116,3 +119,32 @@ def test_out_file(tmp_path):
         export_graphviz(TREE, 3)
     with pytest.raises(ValueError, match="label"):
         export_graphviz(TREE, label="leaves")
+
+
+@pytest.mark.parametrize(
+    ("kind", "colours"),
+    [(DecisionTreeClassifier, ["red", "#00ff00", (0, 0, 1)]), (DecisionTreeRegressor, ["cyan"])],
+)
+def test_fill_colors_of_leaves_are_scikit_learns(kind, colours):
+    X, y, options = np.arange(6)[:, None], [0, 1, 1, 2, 2, 2], {"fill_colors": colours}
+    ours, theirs = kind().fit(X, y), getattr(sklearn.tree, kind.__name__)().fit(X, y)
+    texts = [
+        export(model, filled=True, **options)
+        for export, model in ((export_graphviz, ours), (sklearn.tree.export_graphviz, theirs))
+    ]
+    fills = [dict(re.findall(r'(?m)^(\d+) .*fillcolor="(#\w+)"', text)) for text in texts]
+    of_rows = [
+        [fill[str(leaf)] for leaf in model.apply(X)]
+        for fill, model in zip(fills, (ours, theirs), strict=True)
+    ]
+    assert of_rows[0] == of_rows[1]
+    boxes = plot_tree(ours, filled=True, ax=Figure().subplots(), **options)
+    patches = filter(None, (box.get_bbox_patch() for box in boxes))
+    assert {to_hex(patch.get_facecolor()) for patch in patches} == set(fills[0].values())
+    assert export_graphviz(ours, **options) == export_graphviz(ours)
+
+
+@pytest.mark.parametrize("colours", ["rgb", ["red"], ["red", "blue", '"]; 9 [x="'], [1, 2, {}]])
+def test_bad_fill_colors_are_refused(colours):
+    with pytest.raises(ValueError, match="fill_colors"):
+        export_graphviz(TREE, filled=True, fill_colors=colours)

@@ -4,7 +4,6 @@ import gzip
 import io
 import os
 import pickle
-import subprocess
 import sys
 import uuid
 from collections import Counter
@@ -14,6 +13,7 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pytest
+from processes import run_forked
 from samples import public
 from scipy import sparse
 from sklearn import ensemble
@@ -244,16 +244,17 @@ def test_a_failed_save_leaves_the_old_file(action, path):
     before = path.read_bytes()
     script = f"""if True:
         import resource, signal, sys, boskage, numpy as np
+        sys.dont_write_bytecode = True
         model = boskage.RandomForestRegressor(9).fit(np.arange(999)[:, None], np.arange(999))
         signal.signal(signal.SIGXFSZ, signal.{action})
         resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
         resource.setrlimit(resource.RLIMIT_FSIZE, (20_000, 20_000))
-        model.save(sys.argv[1])
+        model.save({str(path)!r})
     """
-    done = subprocess.run([sys.executable, "-B", "-c", script, path], capture_output=True)
+    done = run_forked(script)
     assert path.read_bytes() == before
     if action == "SIG_IGN":
-        assert b"OSError" in done.stderr and os.listdir(path.parent) == [path.name]
+        assert "OSError" in done.stderr and os.listdir(path.parent) == [path.name]
     else:
         assert done.returncode < 0 and len(os.listdir(path.parent)) == 2
 

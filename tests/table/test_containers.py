@@ -235,9 +235,8 @@ PAIRS = {
     "sparse integers": sparse.csr_array(np.array([[0, 2**60, 1], [0, 2**60 + 1, 1]])),
     "repeated hour": [[time] for time in REPEATED_HOUR],
     "repeated hour in pandas": [[pd.Timestamp(time)] for time in REPEATED_HOUR],
+    "UInt128": pl.DataFrame({"x": pl.Series([2**127, 2**127 + 1], dtype=pl.UInt128)}),
 }
-if hasattr(pl, "UInt128"):
-    PAIRS["UInt128"] = pl.DataFrame({"x": pl.Series([2**127, 2**127 + 1], dtype=pl.UInt128)})
 
 
 @pytest.mark.parametrize("name", PAIRS)

@@ -300,16 +300,13 @@ class GradientBoosting(BoostedTrees, TreeBased):
 
     def _begin_fit(self, X: Any, y: Any, sample_weight: Any, offset: Any) -> Data:
         """Learn the columns and classes, and all else that comes before the rounds."""
-        data = self._learn_data(X, y, sample_weight, self._listed_categories())
+        data = self._learn_data(X, y, sample_weight, self.categorical_features)
         if self._classes_ is not None and len(self.classes_) < 2:
             raise ValueError("y has 1 class, and boosting needs at least 2.")
         self._settle_entropy()
         self._settle_offset(offset)
         self.max_features_ = self._tree_parameters().count_candidates(self.n_features_in_)
         return data
-
-    def _listed_categories(self) -> Any:
-        return self.categorical_features
 
     def _earlier_rounds(self) -> Ensemble | None:
         """Those that a warm start adds to."""

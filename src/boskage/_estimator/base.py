@@ -119,6 +119,12 @@ class Model(Explainable, Stored):
         """For each column, its levels in the order of their codes; empty if it has none."""
         return [column.levels for column in self._fitted()._schema_.fields]
 
+    @property
+    def is_categorical_(self) -> np.ndarray | None:
+        """Which columns are split into sets of levels, or None if none is."""
+        mask = np.array(self._fitted()._schema_.n_levels) > 0
+        return mask if mask.any() else None
+
     def __sklearn_is_fitted__(self) -> bool:
         return self._holds("_schema_")
 

@@ -86,11 +86,12 @@ GLOSSARY = {
         "probability.",
     ),
     "categorical_features": parameter(
+        one_of("from_dtype"),
         SEQUENCE,
         NONE,
         means="Names, positions or a mask of columns to split into sets of levels, besides the "
         "categorical columns and the text that holds neither numbers nor dates. An integer is a "
-        "position. Text in these columns is never parsed.",
+        "position. Text in these columns is never parsed. 'from_dtype' and None add none.",
     ),
     "class_weight": parameter(
         instance("a dict", Mapping),
@@ -154,7 +155,7 @@ def glossary_of(cls: type) -> dict[str, Parameter]:
 @dataclass_transform(kw_only_default=True, field_specifiers=(dataclasses.field,))
 def parameters[T](cls: type[T]) -> type[T]:
     """Make `__init__` from the annotated attributes, and fill {parameters} in the docstring."""
-    doc = cls.__doc__ or ""
+    doc = cls.__doc__ or ""  # which the compiler has dedented
     made: Any = dataclasses.dataclass(cls, kw_only=True, eq=False, repr=False, match_args=False)
     if "{parameters}" in doc:
         glossary, lines = glossary_of(cls), ["Parameters", "-" * 10]
@@ -163,7 +164,7 @@ def parameters[T](cls: type[T]) -> type[T]:
             lines.append(f"{field.name} : {entry.wording}, default={field.default!r}")
             lines += ["    " + line for line in _wrap(entry.meaning, 88)]
         before, after = doc.split("{parameters}")
-        made.__doc__ = before + ("\n" + before.rpartition("\n")[2]).join(lines) + after
+        made.__doc__ = before + "\n".join(lines) + after
     return made
 
 

@@ -49,6 +49,8 @@ class Tree:
         Values up to this go left. -2 for a leaf, NaN for a split of categories (see
         `right_levels`), and inf for a split of the missing values from all others.
     missing_go_to_left, is_categorical : ndarray of bool
+    split_kind : ndarray of int8
+        -1 for a leaf, 0 for a split at a threshold, and 1 for a split into sets of levels.
     value : ndarray of shape (node_count, n_outputs, max_n_classes)
         The prediction: class shares, or a number.
     impurity, n_node_samples, weighted_n_node_samples : ndarray
@@ -156,6 +158,10 @@ class Tree:
     @cached_property
     def is_categorical(self) -> np.ndarray:
         return _frozen(self.nodes["feature"] & LEVEL_FLAGS != 0)
+
+    @cached_property
+    def split_kind(self) -> np.ndarray:
+        return _frozen(np.where(self.is_leaf, -1, self.is_categorical).astype(np.int8))
 
     @cached_property
     def missing_go_to_left(self) -> np.ndarray:

@@ -173,6 +173,8 @@ class Schema:
 
     def find_categorical(self, categorical_features: Any) -> set[int]:
         """As in scikit-learn, an integer is a position even if it is also a column's name."""
+        if isinstance(categorical_features, str) and categorical_features == "from_dtype":
+            return set()  # a categorical type is always read as one
         return set(self.find(categorical_features, "categorical_features", integer_names=False))
 
     def find(self, columns: Any, parameter: str, integer_names: bool = True) -> list[int]:

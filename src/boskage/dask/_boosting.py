@@ -92,7 +92,7 @@ class _Fit:
         validation: list[Partition] | None,
     ) -> None:
         self.client, self.model = client, model
-        found = survey(client, partitions, model._listed_categories(), model)
+        found = survey(client, partitions, model.categorical_features, model)
         model._begin_fit(found.X, found.y, None, partitions[0].offset)
         self.earlier, self.n_rows = model._earlier_rounds(), sum(found.sizes)
         if self.n_rows > MAX_ROWS:

@@ -1,5 +1,7 @@
 """Colours that colour-blind readers can tell apart (Okabe and Ito's palette)."""
 
+from typing import Any
+
 import numpy as np
 
 BLUE, ORANGE, GREEN, VERMILION = "#0072b2", "#e69f00", "#009e73", "#d55e00"
@@ -12,6 +14,21 @@ def class_colours(shares: np.ndarray) -> list[str]:
     commonest = np.sort(np.argsort(-shares, kind="stable")[: len(PALETTE)])
     colour_of = dict(zip(commonest.tolist(), PALETTE, strict=False))
     return [colour_of.get(k, GREY) for k in range(len(shares))]
+
+
+def read_colours(fill_colors: Any, count: int) -> list[str]:
+    """A user's colours in hexadecimal."""
+    from matplotlib.colors import to_hex
+
+    if len(fill_colors) != count:
+        raise ValueError(
+            f"fill_colors has {len(fill_colors)} colours, but this tree needs {count}: one for "
+            "each class, or one for a regression tree."
+        )
+    try:
+        return [to_hex(colour) for colour in fill_colors]
+    except ValueError as error:
+        raise ValueError(f"fill_colors must hold matplotlib's colours. {error}") from None
 
 
 def tint(colour: str, strength: float) -> str:

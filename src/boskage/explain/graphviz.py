@@ -27,6 +27,7 @@ def export_graphviz(
     special_characters: bool = False,
     precision: int | None = None,
     fontname: str = "helvetica",
+    fill_colors: Any = None,
 ) -> str | None:
     """A fitted tree as DOT text, which `dot -Tsvg` draws.
 
@@ -56,11 +57,14 @@ def export_graphviz(
         Round every number, thresholds too, to so many places. By default thresholds keep enough
         digits to route the training rows as the model does.
     fontname : str, default="helvetica"
+    fill_colors : list of colours, default=None
+        With `filled`, a colour for each class of the first output, or one for a regression tree.
+        They may have any form that matplotlib reads, and need it installed.
     """
     check(at_least(0), NONE, max_depth=max_depth, precision=precision)
     reader = TreeReader(decision_tree, "export_graphviz", feature_names, class_names, precision)
     at_most = "\u2264" if special_characters else "<="
-    labels = NodeLabels(reader, label, impurity, node_ids, proportion, at_most)
+    labels = NodeLabels(reader, label, impurity, node_ids, proportion, fill_colors, at_most)
     lines, ends = _header(filled, rounded, rotate, fontname), []
     for node, depth in reader.walk(None if max_depth is None else max_depth + 1):
         text = labels.lines(node) if max_depth is None or depth <= max_depth else [TRUNCATED]

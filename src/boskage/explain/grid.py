@@ -81,9 +81,7 @@ def _spread(field: Field, codes: np.ndarray, ends: list[float], resolution: int)
     present, finite = codes[~np.isnan(codes)], codes[np.isfinite(codes)]
     grid = np.unique(present)
     if not field.levels and len(grid) >= resolution and len(finite):
-        # Cunnane's plotting positions, which are scikit-learn's.
-        ranks = np.multiply(ends, len(finite) + 0.2) - 0.6
-        low, high = np.interp(ranks, np.arange(len(finite)), np.sort(finite))
+        low, high = np.quantile(finite, ends)
         if low == high:  # nearly all rows have one value
             low, high = finite.min(), finite.max()
         grid = np.unique(np.linspace(low, high, resolution))

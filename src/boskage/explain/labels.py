@@ -3,11 +3,12 @@
 import textwrap
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from .._utils.validation import check, one_of
-from .colours import BLUE, class_colours, tint
+from .._utils.validation import NONE, SEQUENCE, check, one_of
+from .colours import BLUE, class_colours, read_colours, tint
 from .reader import TreeReader
 
 TRUNCATED = "(...)"
@@ -24,10 +25,12 @@ class NodeLabels:
     impurity: bool
     node_ids: bool
     proportion: bool
+    fill_colors: Any
     at_most: str = "<="
 
     def __post_init__(self) -> None:
         check(one_of("all", "root", "none"), label=self.label)
+        check(SEQUENCE, NONE, fill_colors=self.fill_colors)
 
     def children(self, node: int) -> tuple[int, int]:
         """Where yes leads, and where no does. The question names the smaller set of levels."""
@@ -64,11 +67,12 @@ class NodeLabels:
 
     def colour(self, node: int) -> str:
         """By the first output's value, or by its class and that class's lead."""
+        darkest = _DARKEST if self.fill_colors is None else 1
         if self.reader.classes is None:
-            return tint(BLUE, _DARKEST * self._scaled_values[node])
+            return tint(self._colours[0], darkest * self._scaled_values[node])
         shares = self.reader.shares(node)
         second, first = np.sort(np.append(shares, 0))[-2:]
-        return tint(self._class_colours[shares.argmax()], _DARKEST * (first - second))
+        return tint(self._colours[shares.argmax()], darkest * (first - second))
 
     @cached_property
     def _scaled_values(self) -> np.ndarray:
@@ -76,5 +80,7 @@ class NodeLabels:
         return (values - values.min()) / (np.ptp(values) or 1)
 
     @cached_property
-    def _class_colours(self) -> list[str]:
-        return class_colours(self.reader.shares(0))
+    def _colours(self) -> list[str]:
+        if self.fill_colors is not None:
+            return read_colours(self.fill_colors, int(self.reader.tree.n_classes[0]))
+        return [BLUE] if self.reader.classes is None else class_colours(self.reader.shares(0))

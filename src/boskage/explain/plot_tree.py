@@ -28,6 +28,7 @@ def plot_tree(
     precision: int | None = None,
     ax: Any = None,
     fontsize: float | None = None,
+    fill_colors: Any = None,
 ) -> list[Any]:
     """Draw a tree as scikit-learn does. Rows that meet a box's condition go left.
 
@@ -48,7 +49,7 @@ def plot_tree(
     check(at_least(0), NONE, max_depth=max_depth, precision=precision)
     check(real("(0, inf)"), NONE, fontsize=fontsize)
     reader = TreeReader(decision_tree, "plot_tree", feature_names, class_names, precision)
-    labels = NodeLabels(reader, label, impurity, node_ids, proportion)
+    labels = NodeLabels(reader, label, impurity, node_ids, proportion, fill_colors)
     ax = _cleared(ax)
 
     boxes: dict[int, Any] = {}

@@ -5,6 +5,7 @@ import time
 
 import numpy as np
 import pytest
+from threadpoolctl import threadpool_limits
 
 from boskage import AdaBoostClassifier, GradientBoostingClassifier, RandomForestClassifier
 from boskage._kernels.common import threads
@@ -69,8 +70,9 @@ def test_fewer_threads_change_nothing(estimator, n_stalled, stall):
 
 def test_on_busy_cores_only_long_work_is_divided(stall):
     pool, meeting = threads.ThreadPool(2), threading.Barrier(2, timeout=60)
-    if not threads.default_threads() > 1:
-        pytest.skip("needs OpenMP and two cores")
+    with threadpool_limits(2):
+        if threads.default_threads() == 1:
+            pytest.skip("needs OpenMP")
     stall(2)
     assert pool.map(lambda task, thread: thread, 2) == [0, 0]
 
