@@ -73,6 +73,9 @@ class RandomTreesEmbedding(TransformerMixin, UnsupervisedForest):
     predict = partial_dependence = _absent
     shap_values = shap_interaction_values = expected_value = expected_value_ = _absent
 
+    def _sum_of_trees(self, purpose: str, error: type[Exception] = TypeError) -> Ensemble:
+        raise error(f"{purpose} needs predictions, and {type(self).__name__} predicts nothing.")
+
     def _member(self) -> ExtraTreeRegressor:
         return ExtraTreeRegressor._like(self).set_params(max_features=1)
 

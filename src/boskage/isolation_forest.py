@@ -61,6 +61,7 @@ class IsolationForest(OutlierMixin, UnsupervisedForest):
 
     _family = ISOLATION_FOREST
     _prediction_name = "whether a row is an outlier"
+    _unit_name = "path length"
     _glossary: ClassVar = {
         "max_samples": parameter(
             one_of("auto"),

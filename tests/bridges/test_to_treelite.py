@@ -15,6 +15,8 @@ REFUSED = {
     "embedding": "predicts nothing",
     "quantiles": "does more than combine the trees",
     "number adaboost": "median",
+    "auto": "derived columns",
+    "number auto": "derived columns",
 }
 
 

@@ -113,6 +113,10 @@ def report(
             [tag("h2", "Scores"), *notes, *scored, *_rounds(model)],
             features.sections(model, X, output, data if found.kind == "out-of-bag" else None),
             [tag("h2", "How each column was read"), summary_html.columns(model)],
+            *(
+                [tag("h2", heading), table(cells, names)]
+                for heading, (names, *cells) in model._report().tables.items()
+            ),
         ]
     return Report(_page(title, sections), scores, found.kind)
 

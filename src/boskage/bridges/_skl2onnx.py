@@ -1,5 +1,6 @@
 """Converters that let skl2onnx export a pipeline with one of our models in it."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -112,11 +113,15 @@ class _Writer:
             self.container.nodes[-1].attribute.extend(node.attribute)
 
     def _encode(self, column: str, node: Any) -> str:
-        """A LabelEncoder in its earlier form, whose numbers are float32."""
+        """A LabelEncoder in its earlier form, whose fractions are float32."""
         from onnx import TensorProto, numpy_helper
 
         given = {each.name: numpy_helper.to_array(each.t) for each in node.attribute}
-        keys = given["keys_tensor"]
+        keys, values, default = (given[f"{part}_tensor"] for part in ("keys", "values", "default"))
+        encode = partial(self.op, "LabelEncoder", op_domain=_ML, op_version=2)
+        if keys.dtype == np.int64:  # the cells of derived columns, and their places
+            lists = {"keys_int64s": keys.tolist(), "values_int64s": values.tolist()}
+            return encode(column, default_int64=default.item(), **lists)
         if keys.dtype == object:
             options = {"keys_strings": keys.tolist()}
         elif (keys == keys.astype(np.float32)).all():
@@ -125,14 +130,8 @@ class _Writer:
         else:
             level = keys[keys != keys.astype(np.float32)][0]
             raise ValueError(f"skl2onnx would round the level {level}. Use boskage.to_onnx.")
-        codes = self.op(
-            "LabelEncoder",
-            column,
-            op_domain=_ML,
-            op_version=2,
-            values_floats=given["values_tensor"].tolist(),
-            default_float=given["default_tensor"].item(),
-            **options,
+        codes = encode(
+            column, values_floats=values.tolist(), default_float=default.item(), **options
         )
         return self.op("Cast", codes, to=TensorProto.DOUBLE)
 

@@ -40,7 +40,8 @@ def to_treelite(model: Any) -> Any:
     Parameters
     ----------
     model : estimator
-        A tree, a forest, an automatic model, or bagging or boosting of boskage's trees.
+        A tree, a forest, or bagging or boosting of boskage's trees. An automatic model is refused
+        if it has derived columns.
 
     Raises
     ------

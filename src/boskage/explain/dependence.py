@@ -42,13 +42,12 @@ def partial_dependence(
     # The response to the mean of the rows is their mean response, unless a link bends it.
     by_row = kind != "average" or offset is not None or not response.is_linear
     chunks: Iterable[tuple[slice, np.ndarray]]
-    if np.isin(model._derived_.sources, columns).any():
+    in_grid = np.isin(model._derived_.sources, columns)
+    if (in_grid[:, 0] != in_grid[:, 1]).any():
         by_row, chunks = True, _predict_grid(model, ensemble, table, columns, points)
     else:
-        walk, extended = (
-            _GridWalk(ensemble, columns, points, model.n_jobs),
-            model._derived_.appended_to(table),
-        )
+        walk = _GridWalk(ensemble, *_with_derived(model, columns, points), model.n_jobs)
+        extended = model._derived_.appended_to(table)
         chunks = walk.by_row(extended) if by_row else [(slice(0), walk.mean(extended, weights))]
     average: Any = 0
     curves = []
@@ -70,10 +69,24 @@ def partial_dependence(
     return result
 
 
+def _with_derived(
+    model: Any, columns: list[int], points: np.ndarray
+) -> tuple[list[int], np.ndarray]:
+    """The grid, with the columns that are derived from it alone."""
+    derived = np.flatnonzero(np.isin(model._derived_.sources, columns).all(axis=1))
+    if not len(derived):
+        return columns, points
+    rows = np.zeros((points.shape[1], model.n_features_in_))
+    rows[:, columns] = points.T
+    columns = [*columns, *(derived + model.n_features_in_).tolist()]
+    extended = model._derived_.appended_to(Table([rows]))
+    return columns, np.ascontiguousarray(extended.dense(columns).T)
+
+
 def _predict_grid(
     model: Any, ensemble: Ensemble, table: Table, columns: list[int], points: np.ndarray
 ) -> Iterator[tuple[slice, np.ndarray]]:
-    """As `_GridWalk.by_row`, for columns from which others have to be derived at each point."""
+    """As `_GridWalk.by_row`, if a column is derived from one in the grid and one outside it."""
     n_points = points.shape[1]
     size = max(_CHUNK_CELLS // (n_points * model.n_features_in_), 1)
     for start in range(0, table.n_rows, size):

@@ -27,14 +27,14 @@ class TreeReader:
         decimals: int | None = None,
     ) -> None:
         if not fitted(model, purpose)._is_single_tree:
+            hint = " Pass one of its estimators_." * hasattr(model, "estimators_")
             raise TypeError(
-                f"{purpose} needs a single tree, which a {type(model).__name__} is not. Pass one "
-                "of its estimators_."
+                f"{purpose} needs a single tree, which this {type(model).__name__} is not.{hint}"
             )
         self.tree: Tree = model.tree_
         self.fields, self.statistics = model._schema_.fields, model._schema_.statistics
         self.classes: list[np.ndarray] | None = model._classes_
-        self.criterion: str = model.criterion
+        self.criterion: str = model._tree_parameters().criterion
         self.decimals = decimals
         self.names = _renamed(column_names(model._schema_), feature_names, "feature_names")
         self.class_names = [list(map(show_name, labels)) for labels in self.classes or ()]

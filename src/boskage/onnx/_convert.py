@@ -5,24 +5,15 @@ from typing import Any
 import numpy as np
 import onnx
 
-from .._boosting.scored import Scored, ScoredClassifier
-from .._estimator.base import Classifier, Model
+from .._boosting.scored import Scored
+from .._exporting import check_exportable
 from .._model import Ensemble
-from ..bagging import Bagging, BaggingClassifier
 from ..isolation_forest import IsolationForest
 from ._derived import add_derived
 from ._graph import Graph
 from ._inputs import add_inputs, all_text, input_names
 from ._isolation import isolation_graph
 from ._trees import add_ensemble
-
-# The methods that only combine the trees, as the graph does.
-_PLAIN_PREDICT = Model.predict, Bagging.predict, Scored.predict, IsolationForest.predict
-_PLAIN_PREDICT_PROBA = (
-    Classifier.predict_proba,
-    BaggingClassifier.predict_proba,
-    ScoredClassifier.predict_proba,
-)
 
 
 def to_onnx(model: Any) -> onnx.ModelProto:
@@ -54,7 +45,7 @@ def to_onnx(model: Any) -> onnx.ModelProto:
     TypeError, ValueError
         Naming the estimator, or the column or label, that ONNX cannot express.
     """
-    _check_exportable(model)
+    check_exportable(model, "ONNX", IsolationForest.predict, derives=True)
     if isinstance(model, IsolationForest):
         return isolation_graph(model)
     ensemble, schema, classes = model._ensemble_, model._schema_, model._classes_
@@ -115,23 +106,6 @@ def _add_classes(graph: Graph, raw: str, link: str, labels: dict[str, np.ndarray
         shares = scores if link == "identity" else graph.op("Softmax", scores, axis=1)
         graph.output(f"predict{suffix}", graph.op("Gather", classes, best), classes.dtype)
         graph.output(f"predict_proba{suffix}", shares, np.dtype(float), len(classes))
-
-
-def _check_exportable(model: Any) -> None:
-    kind = type(model)
-    if not isinstance(model, Model):
-        reason = "it is not one of boskage's estimators"
-    elif not model._fitted()._has_trees:
-        reason = "its members are not boskage's own trees"
-    elif not hasattr(kind, "predict"):
-        reason = "it predicts nothing"
-    elif kind.predict not in _PLAIN_PREDICT or (
-        issubclass(kind, Classifier) and kind.predict_proba not in _PLAIN_PREDICT_PROBA
-    ):
-        reason = "its predict does more than combine the trees"
-    else:
-        return
-    raise TypeError(f"This {kind.__name__} cannot be exported to ONNX: {reason}.")
 
 
 def _exportable_labels(classes: np.ndarray) -> np.ndarray:

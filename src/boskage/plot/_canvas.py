@@ -7,7 +7,7 @@ from typing import Any
 import matplotlib.pyplot as plt
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.ticker import ScalarFormatter
+from matplotlib.ticker import AutoLocator, ScalarFormatter
 
 from .._utils.validation import is_int
 from ..explain.colours import GREY
@@ -32,8 +32,21 @@ class GroupedDigits(ScalarFormatter):
     """Ticks such as 150,000."""
 
     def __call__(self, x: float, pos: int | None = None) -> str:
-        words = super().__call__(x, pos)
-        return re.sub(r"^(\D?)(\d{5,})$", lambda found: f"{found[1]}{int(found[2]):,}", words)
+        return group_digits(super().__call__(x, pos))
+
+
+def group_digits(words: str) -> str:
+    """Only if the words are one long whole number."""
+    return re.sub(r"^(\D?)(\d{5,})$", lambda found: f"{found[1]}{int(found[2]):,}", words)
+
+
+class _FewTicks(AutoLocator):
+    """Up to five steps, and fewer on an axis that long names have left narrow."""
+
+    def __call__(self) -> Sequence[float]:
+        assert self.axis is not None
+        self.set_params(nbins=int(np.clip(self.axis.get_tick_space() // 2, 1, 5)))
+        return super().__call__()
 
 
 def named_rows(ax: Axes | None, names: list[str], pitch: float = 0.3, spare: float = 1) -> Axes:
@@ -44,7 +57,7 @@ def named_rows(ax: Axes | None, names: list[str], pitch: float = 0.3, spare: flo
     ax.set_yticks(range(len(labels)), labels, **LITERAL)
     ax.set_ylim(len(labels) - 0.4, -0.6)
     ax.tick_params(axis="y", length=0)
-    ax.locator_params(axis="x", nbins=5)
+    ax.xaxis.set_major_locator(_FewTicks())
     return ax
 
 

@@ -16,7 +16,7 @@ from ..explain.measures import oob_score_name, score_name
 from ..explain.reader import TreeReader
 from ..explain.wording import show_count, show_number
 from ..tree_cv import DecisionTreeCV
-from ._canvas import axes, name_axes
+from ._canvas import axes, group_digits, name_axes
 from ._theme import Theme
 
 
@@ -111,13 +111,16 @@ def learning_curve(
     name = type(fitted(model, "plot.learning_curve")).__name__
     is_bagged = isinstance(model, Bagged)
     if not (is_bagged or isinstance(model, Boosted)):
-        raise TypeError(f"plot.learning_curve needs an ensemble that boskage fitted, not a {name}.")
+        raise TypeError(
+            "plot.learning_curve needs an ensemble that boskage fitted and can score member by "
+            f"member, which this {name} is not."
+        )
     recorded = model._report()
     if X is None and y is None and sample_weight is None and (recorded.losses or recorded.scores):
         curves, measure = recorded.scores or recorded.losses, "score" if recorded.scores else "loss"
     elif X is None or y is None:
         rows = "that it was fitted on" if is_bagged else "to score"
-        raise ValueError(f"plot.learning_curve of a {name} needs the X and y {rows}.")
+        raise ValueError(f"plot.learning_curve of this {name} needs the X and y {rows}.")
     elif is_bagged:
         curves = {"out-of-bag": model.oob_curve(X, y, sample_weight)}
         measure = f"out-of-bag {oob_score_name(model)}"
@@ -134,7 +137,7 @@ def learning_curve(
     held_out = curves.get("validation", curves.get("given rows"))
     if held_out is not None and not np.isnan(held_out).all():
         best = np.nanargmin(held_out if measure == "loss" else -held_out)
-        label = f"best: {show_number(held_out[best])} at round {best + 1:,}"
+        label = f"best: {group_digits(show_number(held_out[best]))} at round {best + 1:,}"
         ax.axvline(float(best + 1), color=VERMILION, linestyle=":", label=label)
     if not is_bagged:
         ax.legend(frameon=False)

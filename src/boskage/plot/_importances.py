@@ -38,10 +38,12 @@ def importances(
     check(at_least(1), NONE, top=top)
     if X is None and y is None and sample_weight is None:
         amounts, errors = model._importances(), None
+        if amounts is None and model._has_trees:
+            raise TypeError(f"This {name} splits at random, so it has no importances to draw.")
         if amounts is None:
             raise TypeError(f"plot.importances needs trees, which this {name} does not hold.")
     elif not isinstance(model, Bagged):
-        raise TypeError(f"A {name} has no out-of-bag rows. Leave out X and y.")
+        raise TypeError(f"This {name} has no out-of-bag rows. Leave out X and y.")
     elif X is None or y is None:
         raise ValueError("Out-of-bag importances need both the X and y of the fit.")
     else:
@@ -57,5 +59,6 @@ def importances(
         ax.xaxis.set_major_formatter(lambda share, _: f"{100 * share:.3g}%")
         name_axes(ax, "share of the decrease in impurity", "")
     else:
-        name_axes(ax, "rise in out-of-bag loss when shuffled, \u00b1 standard error", "")
+        change = f"fall in {model._score_name}" if model._score_name else "rise in loss"
+        name_axes(ax, f"out-of-bag {change} when shuffled, \u00b1 standard error", "")
     return ax

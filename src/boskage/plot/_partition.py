@@ -15,7 +15,17 @@ from .._model import Tree
 from ..explain.colours import class_colours
 from ..explain.reader import TreeReader
 from ..explain.wording import show_count
-from ._canvas import axes, check_output, class_key, largest, name_axes, side_legend, wrap
+from ._canvas import (
+    GroupedDigits,
+    axes,
+    check_output,
+    class_key,
+    group_digits,
+    largest,
+    name_axes,
+    side_legend,
+    wrap,
+)
 from ._labels import BoundedLabel
 from ._scale import Scale
 from ._theme import Theme
@@ -47,6 +57,11 @@ def partition(
     """
     reader = TreeReader(model, "plot.partition")
     check_output(output, reader.tree.n_outputs)
+    if y is not None and model._prediction_name:
+        raise ValueError(
+            f"This {type(model).__name__} predicts {model._prediction_name}, which is not on the "
+            "scale of y. Leave out y."
+        )
     columns, table = _two_columns(reader), model._read(X)
     targets = None if y is None else model._read_data(X, y, None).target.values[:, output]
     codes = table.dense(columns)
@@ -72,7 +87,7 @@ def partition(
     backing = {"boxstyle": "round,pad=0.2", "facecolor": theme.background, "alpha": 0.85, "lw": 0}
     style = {"color": theme.text, "size": "small", "bbox": backing}
     for k in largest(np.ptp(corners, axis=1).prod(axis=1), _MAX_LABELS):
-        words = wrap(reader.show_output(leaves[k], output), 28, 2)
+        words = wrap(group_digits(reader.show_output(leaves[k], output)), 28, 2)
         ax.add_artist(BoundedLabel(corners[k], words, **style))
 
     for scale, axis in zip(scales, (ax.xaxis, ax.yaxis), strict=True):
@@ -178,4 +193,4 @@ def _paint_numbers(
     if targets is not None:
         dots.draw(ax, c=targets, edgecolors="white", **colouring)
     label = "prediction" if targets is None else "prediction (rectangles) and target (dots)"
-    ax.figure.colorbar(cells, ax=ax, label=label)
+    ax.figure.colorbar(cells, ax=ax, label=label, format=GroupedDigits())

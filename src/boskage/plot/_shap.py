@@ -82,7 +82,7 @@ def draw_swarms(
             ax.axhline(row + 0.33, color=theme.tint(GREY, 0.3), linewidth=0.6, zorder=0)
     ax.set_ylim(len(columns) - 0.66, -0.7)
     if not all(has_levels):
-        _rank_bar(ax, theme, "feature value")
+        _rank_bar(ax, theme, "feature value", codes[:, np.logical_not(has_levels)])
     ax.axvline(0, color=GREY, linewidth=0.8, zorder=0)
     name_axes(ax, _measure(model, subject), "")
     return ax
@@ -198,7 +198,7 @@ def shap_dependence(
         side_legend(ax, handles, list(key.values()), names[others[0]])
     elif others:
         colours = theme.low_to_high(_ranks(codes[:, 1]))
-        _rank_bar(ax, theme, names[others[0]])
+        _rank_bar(ax, theme, names[others[0]], codes[:, 1])
     _dots(ax, xs, ys, colours, alpha=0.8 if others else 0.5)
     return ax
 
@@ -227,7 +227,7 @@ def _row_labels(model: Any, X: Any, columns: list[int]) -> list[str]:
 def _fixed_point(span: float) -> Any:
     """A way to write numbers with about three digits of this span."""
     places = max(2 - int(np.floor(np.log10(span or 1))), 0)
-    return (lambda x: f"{x:,.{places}f}") if places < 7 and span < 1e12 else show_number
+    return (lambda x: f"{x:z,.{places}f}") if places < 7 and span < 1e12 else show_number
 
 
 def _note(ax: Axes, words: str, at: Any, shift: tuple[int, int], **style: Any) -> None:
@@ -250,9 +250,11 @@ def _ranks(codes: np.ndarray) -> np.ndarray:
     return ranks / np.nanmax(ranks, initial=1)
 
 
-def _rank_bar(ax: Axes, theme: Theme, label: str) -> None:
+def _rank_bar(ax: Axes, theme: Theme, label: str, codes: np.ndarray) -> None:
     bar = ax.figure.colorbar(ScalarMappable(Normalize(0, 1), theme.low_to_high), ax=ax, aspect=45)
     bar.set_label(wrap(label, 40, 1), labelpad=-18, **LITERAL)
+    if np.isnan(codes).any():
+        bar.ax.set_xlabel("missing", loc="left", size="small", color=GREY, weight="bold")
     bar.set_ticks([0, 1], labels=["low", "high"])
     bar.ax.spines["outline"].set_visible(False)
 

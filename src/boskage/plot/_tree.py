@@ -20,7 +20,7 @@ from ..explain.path import explain, show_row_value
 from ..explain.reader import TreeReader
 from ..explain.rows import as_table
 from ..explain.wording import show_number
-from ._canvas import LITERAL, axes, check_output, class_key, wrap
+from ._canvas import LITERAL, axes, check_output, class_key, group_digits, wrap
 from ._theme import Theme
 
 _FONT, _LINE, _BAR = 9, 11.5, 8
@@ -172,7 +172,8 @@ def _make_boxes(
                 "Lower it, or use export_graphviz."
             )
         step = path.get(node)
-        details = _lines(reader.show_output(node, output), reader.show_rows(node), letters)
+        outcome = group_digits(reader.show_output(node, output))
+        details = _lines(outcome, reader.show_rows(node), letters)
         if step:
             details += _lines("this row:", step.value, letters)
         if not reader.is_leaf(node):
@@ -309,7 +310,7 @@ class _SpreadBars:
         self.key = {
             self.mark: "prediction",
             **band,
-            self.track: "scale from {} to {}".format(*ends),
+            self.track: "scale from {} to {}".format(*map(group_digits, ends)),
         }
 
     def draw(self, node: int, x: float, y: float, width: float) -> None:
