@@ -15,6 +15,7 @@ from ._model.links import apply_link
 from ._table import Table
 from ._table.sources import open_table
 from .explain.interface import Response
+from .explain.measures import mean_pinball_score
 
 __all__ = ["ImportedClassifier", "ImportedRegressor"]
 
@@ -24,6 +25,7 @@ class Imported(EnsembleModel):
     random_state: ClassVar[None] = None  # type: ignore[misc]
 
     _family = IMPORTED
+    _quantiles_ = None  # a list, if it predicts several
 
     if TYPE_CHECKING:
         source_: ClassVar[str]
@@ -141,4 +143,10 @@ class ImportedRegressor(Regressor, Imported):
     """
 
     def _decide(self, raw: np.ndarray) -> np.ndarray:
-        return super()._decide(self._linked(raw))
+        return self._linked(raw) if self._quantiles_ else super()._decide(self._linked(raw))
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """R². For several quantiles, the mean of their D² scores of the pinball loss."""
+        if self._quantiles_:
+            return mean_pinball_score(y, self.predict(X), self._quantiles_, sample_weight)
+        return super().score(X, y, sample_weight)

@@ -69,6 +69,35 @@ def test_gradient_boosting(theirs, target):
     assert_travels(ours, rows)
 
 
+@pytest.mark.parametrize(
+    ("theirs", "target"),
+    [
+        (tree.DecisionTreeClassifier(), "two"),
+        (tree.DecisionTreeRegressor(ccp_alpha=0.01), "number"),
+        (tree.ExtraTreeClassifier(), "words"),
+        (ensemble.RandomForestRegressor(3, max_leaf_nodes=30), "number"),
+        (ensemble.ExtraTreesRegressor(2), "numbers"),
+    ],
+)
+@pytest.mark.parametrize("has_missing", [True, False])
+def test_splits_of_categories(theirs, target, has_missing):
+    kept = X.notna().all(axis=1) | has_missing
+    theirs.set_params(random_state=0, categorical_features="from_dtype")
+    ours = boskage.from_model(theirs.fit(X[kept], Y[target][kept]))
+    assert any(tree.is_categorical.any() for tree in ours._ensemble_.trees)
+    rows = around_thresholds(ours, NEW)
+    rows["town"] = rows.town.cat.rename_categories({"town 2": "unseen"})
+    assert_same_predictions(ours, theirs, rows)
+    assert_allclose(ours.feature_importances_, theirs.feature_importances_, atol=1e-9)
+    assert_travels(ours, rows)
+
+
+def test_a_forests_tree_of_categories_is_refused():
+    theirs = ensemble.RandomForestRegressor(1, categorical_features=["town", "shop"])
+    with pytest.raises(ValueError, match="only its forest knows the levels"):
+        boskage.from_model(theirs.fit(X, Y["number"])[0])
+
+
 def test_a_score_of_zero_goes_to_the_same_class():
     rows, y = [[0, 0], [0, 1], [1, 0], [1, 1]], [0, 1, 1, 0]
     theirs = ensemble.GradientBoostingClassifier(n_estimators=1, max_depth=1).fit(rows, y)

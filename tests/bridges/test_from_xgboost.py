@@ -1,6 +1,7 @@
 """Imported XGBoost models against the originals, which add their trees in float32."""
 
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from bridging import (
 )
 from numpy.testing import assert_allclose
 from scipy import sparse
+from sklearn.metrics import d2_pinball_score
 
 import boskage
 
@@ -34,7 +36,9 @@ def fit(target, rows=X, **options):
     [
         ("number", {}),
         ("number", {"max_cat_to_onehot": 99}),
-        ("number", {"booster": "dart", "rate_drop": 0.5}),
+        ("number", {"rate_drop": 0.5, "one_drop": True}),
+        ("three", {"rate_drop": 0.5, "one_drop": True, "normalize_type": "forest"}),
+        ("number", {"objective": "reg:expectileerror", "expectile_alpha": 0.3}),
         ("number", {"num_parallel_tree": 2, "subsample": 0.5}),
         ("number", {"missing": -0.1}),
         ("number", {"objective": "reg:quantileerror", "quantile_alpha": [0.45, 0.55]}),
@@ -100,8 +104,16 @@ def test_ranking_and_survival(objective):
 
 
 def test_a_random_forest():
-    theirs = xgboost.XGBRFClassifier(**SMALL).fit(X, Y["three"])
+    theirs = fit("three", n_estimators=1, num_parallel_tree=5, subsample=0.6, learning_rate=1)
     assert_same_predictions(boskage.from_model(theirs), theirs, NEW, 5e-6)
+
+
+def test_several_quantiles_are_scored_as_quantiles():
+    theirs = fit("number", objective="reg:quantileerror", quantile_alpha=[0.1, 0.8])
+    low, high = theirs.predict(NEW).T
+    scores = [d2_pinball_score(Y_NEW["number"], x, alpha=a) for x, a in ((low, 0.1), (high, 0.8))]
+    found = pickle.loads(pickle.dumps(boskage.from_model(theirs))).score(NEW, Y_NEW["number"])
+    assert found == pytest.approx(np.mean(scores), abs=1e-5)
 
 
 def test_shap_values_and_gains_are_xgboosts():
@@ -168,8 +180,10 @@ def test_categories_given_as_codes():
         ("two", {"objective": "binary:hinge"}, "binary:hinge"),
         ("two", {"objective": "binary:logitraw"}, "binary:logitraw"),
         ("labels", {}, "multilabel"),
+        ("number", {"objective": "reg:expectileerror", "expectile_alpha": [0.2, 0.8]}, "expectile"),
     ],
 )
+@pytest.mark.filterwarnings("ignore:.*gblinear. is deprecated")
 def test_refusals(target, options, message):
     with pytest.raises(ValueError, match=message):
         boskage.from_model(fit(target, X[NUMERIC], **options))

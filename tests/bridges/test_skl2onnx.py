@@ -6,8 +6,10 @@ from bridging import NEW, NUMERIC, X, Y, run_onnx
 from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
+from sklearn.frozen import FrozenEstimator
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
+from sklearn.svm import LinearSVC
 
 import boskage
 
@@ -65,13 +67,51 @@ def test_a_pipeline(model, target, dtype):
         (boskage.AdaBoostClassifier(n_estimators=3), "words"),
     ],
 )
-def test_calibration(model, target):
-    calibrated = CalibratedClassifierCV(model.set_params(random_state=0), cv=2).fit(
-        TRAIN, Y[target]
-    )
-    rows = ROWS.astype(np.float32)
+@pytest.mark.parametrize("method", ["sigmoid", "isotonic", "temperature"])
+def test_calibration(model, target, method):
+    calibrated = CalibratedClassifierCV(model.set_params(random_state=0), cv=2, method=method)
+    assert_converts(calibrated.fit(TRAIN, Y[target]))
+
+
+def assert_converts(calibrated):
+    rows = ROWS.astype(np.float32) + np.float32(0.013)
+    graph = skl2onnx.to_onnx(calibrated, rows[:1], options={"zipmap": False})
+    labels, shares = run_onnx(graph, {"X": rows})
+    assert_allclose(shares, calibrated.predict_proba(rows), atol=1e-6)
+    assert_array_equal(labels, calibrated.predict(rows))
+
+
+def test_calibration_around_and_within_pipelines():
+    forest, y = boskage.RandomForestClassifier(3, random_state=0), Y["words"]
+    inner = make_pipeline(StandardScaler(), "passthrough", forest)
+    for calibrated in (
+        CalibratedClassifierCV(inner, cv=2),
+        CalibratedClassifierCV(FrozenEstimator(inner.fit(TRAIN, y)), cv=2),
+        make_pipeline(StandardScaler(), CalibratedClassifierCV(forest, cv=2, ensemble=False)),
+    ):
+        assert_converts(calibrated.fit(TRAIN, y))
+
+
+def test_calibration_of_a_frame_with_text():
+    calibrated = CalibratedClassifierCV(boskage.RandomForestClassifier(3, random_state=0), cv=2)
+    _, shares = by_column(calibrated.fit(X, Y["two"]), plain(NEW))
+    assert_allclose([row[1] for row in shares], calibrated.predict_proba(NEW)[:, 1], atol=1e-6)
+
+
+def test_calibration_of_other_models_is_left_to_skl2onnx():
+    rows = np.nan_to_num(TRAIN).astype(np.float32)
+    calibrated = CalibratedClassifierCV(LinearSVC(), cv=2).fit(rows, Y["two"])
     graph = skl2onnx.to_onnx(calibrated, rows[:1], options={"zipmap": False})
     assert_allclose(run_onnx(graph, {"X": rows})[1], calibrated.predict_proba(rows), atol=1e-5)
+
+
+@pytest.mark.parametrize("target", ["two", "words"])
+@pytest.mark.parametrize("kind", [boskage.GradientBoostingClassifier, boskage.AdaBoostClassifier])
+def test_raw_scores(kind, target):
+    model = kind(n_estimators=3).fit(TRAIN, Y[target])
+    graph = skl2onnx.to_onnx(model, ROWS[:1], options={"zipmap": False, "raw_scores": True})
+    scores = run_onnx(graph, {"X": ROWS})[1]
+    assert_allclose(scores[:, 1] if target == "two" else scores, model.decision_function(ROWS))
 
 
 def test_text_goes_straight_to_the_model_by_name():

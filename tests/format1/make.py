@@ -91,6 +91,8 @@ MODELS = {
     "survival_boosting": (b.GradientBoostingSurvivalAnalysis(n_estimators=3), "times"),
     "isolation": (b.IsolationForest(n_estimators=3, max_samples=20, contamination=0.2), "number"),
     "embedding": (b.RandomTreesEmbedding(3, max_depth=2, sparse_output=False), "number"),
+    "auto_classes": (b.AutoClassifier("fast", cv=2), "three"),
+    "auto_number": (b.AutoRegressor("fast", cv=2), "number"),
     "ranker": (b.GradientBoostingRanker(n_estimators=3, **SMALL), "grades"),
 }
 # These hold other libraries' objects, whose pickles we cannot vouch for.

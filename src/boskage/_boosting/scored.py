@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from sklearn.metrics import accuracy_score, d2_pinball_score, r2_score
+from sklearn.metrics import accuracy_score, r2_score
 
 from .._estimator.base import Regressor
 from .._estimator.boosted import Linked, LinkedClassifier
@@ -17,6 +17,7 @@ from .._table.diagnostics import check_row_order
 from .._table.target import read_groups
 from .._training.data import Data
 from ..explain.interface import OffsetTerm
+from ..explain.measures import mean_pinball_score
 from .objective import Objective
 from .offsets import check_width, find_offset_column, offset_in, read_offset, without_column
 from .rows import Rows
@@ -144,11 +145,7 @@ class ScoredRegressor(Regressor, Scored):
     def _score_of(self, y: Any, predicted: np.ndarray, sample_weight: Any) -> float:
         if self._quantiles_ is None:
             return super()._score_of(y, predicted, sample_weight)
-        scores = [
-            d2_pinball_score(y, column, sample_weight=sample_weight, alpha=alpha)
-            for column, alpha in zip(predicted.T, self._quantiles_, strict=True)
-        ]
-        return float(np.mean(scores))
+        return mean_pinball_score(y, predicted, self._quantiles_, sample_weight)
 
 
 class ScoredClassifier(LinkedClassifier, Scored):

@@ -106,15 +106,19 @@ def check_auto(model: Any) -> None:
 
 
 def _check_scores(model: Any) -> None:
-    width = len(model._ensemble_.offset)
     column, columns = model._offset_column_, range(model.n_features_in_)
     require(column is None or (type(column) is int and column in columns), "The offset column")
     require(isinstance(model._offset_mean_, float), "The mean offset")
-    n_quantiles = width if model._ensemble_.link == "sorted" else 0
+    _check_quantiles(model)
+
+
+def _check_quantiles(model: Any) -> None:
+    n_quantiles = len(model._ensemble_.offset) if model._ensemble_.link == "sorted" else 0
     require(list(map(type, model._quantiles_ or ())) == [float] * n_quantiles, "A quantile")
 
 
 def check_imported(model: Any) -> None:
+    _check_quantiles(model)
     member, has_values = model.estimator_, bool(model._ensemble_.trees[0].values.size)
     require(member._is_single_tree and is_classifier(member) != has_values, "estimator_")
     require(type(model.source_) is str and model._ensemble_.link != "median", "source_")

@@ -1,11 +1,14 @@
 """scikit-learn's trees, forests and gradient boosting as ours."""
 
+from collections.abc import Hashable
 from typing import Any
 
 import numpy as np
 from sklearn import ensemble, tree
 from sklearn.base import is_classifier
 from sklearn.dummy import DummyClassifier, DummyRegressor
+from sklearn.tree._utils import SPLIT_CATEGORICAL_BITSET, SPLIT_CATEGORICAL_HASH, SPLIT_NUMERIC
+from sklearn.utils._missing import is_scalar_nan
 from sklearn.utils.validation import check_is_fitted
 
 from .. import tree as our_trees
@@ -52,15 +55,15 @@ def read(model: Any, X: Source | None) -> Any:
     check_is_fitted(model)
     n_features = int(model.n_features_in_)
     names = column_names(getattr(model, "feature_names_in_", None), n_features, X)
-    schema, source = Schema(names, (NUMBER,) * n_features), f"sklearn.{type(model).__name__}"
+    schema, source = _schema(model, names), f"sklearn.{type(model).__name__}"
     if isinstance(model, _TREES):
-        return _template(model)._holding(_whole_tree(model), schema, _classes(model))
+        return _template(model, model)._holding(_whole_tree(model), schema, _classes(model))
     if isinstance(model, _FORESTS):
         forest = Ensemble.mean_of(map(_whole_tree, model.estimators_))
-        member = _template(model.estimators_[0]).set_params(random_state=None)
+        member = _template(model.estimators_[0], model).set_params(random_state=None)
         return as_estimator(source, schema, forest, _classes(model), member)
     if isinstance(model, _HISTOGRAM):
-        schema, trees = _histogram_trees(model, schema)
+        trees = _histogram_trees(model, schema)
         offset, rate = model._baseline_prediction, 1.0
     else:
         trees = [_nodes(member, boosted=True).tree(n_features) for member in model.estimators_.flat]
@@ -70,9 +73,26 @@ def read(model: Any, X: Source | None) -> Any:
     return as_estimator(source, schema, boosted, classes)
 
 
-def _template(model: Any) -> Any:
+def _schema(model: Any, names: tuple[Hashable, ...] | None) -> Schema:
+    fields = [NUMBER] * int(model.n_features_in_)
+    if columns := _categorical_columns(model):
+        if model._preprocessor is None:
+            raise Unmatched("only its forest knows the levels of its categories. Import that.")
+        encoder = model._preprocessor.transformers_[0][1]
+        for j, levels in zip(columns, encoder.categories_, strict=True):
+            present = [level for level in levels.tolist() if not is_scalar_nan(level)]
+            fields[j] = level_field(present, names[j] if names else j)
+    return Schema(names, tuple(fields))
+
+
+def _categorical_columns(model: Any) -> list[int]:
+    return np.flatnonzero(getattr(model, "is_categorical_", None)).tolist()
+
+
+def _template(model: Any, whole: Any) -> Any:
+    """An unfitted tree like `model`, which is `whole` or one of its members."""
     kind = getattr(our_trees, next(k for k in _TREES if isinstance(model, k)).__name__)
-    given = model.get_params()
+    given = model.get_params() | {"categorical_features": _categorical_columns(whole) or None}
     return kind(**{name: given[name] for name in kind().get_params() if name in given})
 
 
@@ -88,8 +108,6 @@ def _whole_tree(model: Any) -> Tree:
 
 
 def _nodes(model: Any, boosted: bool = False) -> Nodes:
-    if np.any(getattr(model, "is_categorical_", None)):
-        raise Unmatched("its trees have categorical_features.")
     nodes = model.tree_
     costs = nodes.impurity * nodes.weighted_n_node_samples
     thresholds = float32_below(nodes.threshold)
@@ -108,7 +126,25 @@ def _nodes(model: Any, boosted: bool = False) -> Nodes:
         impurity=None if boosted else nodes.impurity,
         gains=costs - costs[nodes.children_left] - costs[nodes.children_right],
         margins=margins,
+        left_levels={
+            node: _left_levels(nodes, node)
+            for node in np.flatnonzero(nodes.split_kind > SPLIT_NUMERIC).tolist()
+        },
     )
+
+
+def _left_levels(nodes: Any, node: int) -> np.ndarray:
+    """The best splitter keeps a set of levels. The random one keeps a seed to hash them with."""
+    kind, words = nodes.split_kind[node], nodes._left_cat_bitset[node]
+    codes = np.arange(nodes._n_categories[nodes.feature[node]], dtype=np.uint32)
+    if kind == SPLIT_CATEGORICAL_BITSET:
+        return np.isin(codes, unpack_bits(words))
+    if kind != SPLIT_CATEGORICAL_HASH:
+        raise Unmatched(f"its trees have the unknown split_kind {kind}.")
+    mixed = codes ^ words[0]  # by Wellons's lowbias32
+    mixed = (mixed ^ mixed >> 16) * np.uint32(0x7FEB352D)
+    mixed = (mixed ^ mixed >> 15) * np.uint32(0x846CA68B)
+    return (mixed ^ mixed >> 16) & 1 == 1
 
 
 def _start(model: Any) -> np.ndarray:
@@ -133,18 +169,13 @@ def _boosted(model: Any, trees: list[Tree], offset: np.ndarray, rate: float) -> 
     )
 
 
-def _histogram_trees(model: Any, schema: Schema) -> tuple[Schema, list[Tree]]:
-    fields, columns = list(schema.fields), np.arange(len(schema.fields))
+def _histogram_trees(model: Any, schema: Schema) -> list[Tree]:
+    columns = np.arange(len(schema.fields))
     if model.is_categorical_ is not None:
         columns = np.argsort(~model.is_categorical_, kind="stable")  # as its trees number them
-        encoder = model._preprocessor.named_transformers_["encoder"]
-        for j, levels in zip(columns, encoder.categories_, strict=False):
-            present = [level for level in levels.tolist() if level == level]
-            fields[j] = level_field(present, schema.names[j] if schema.names else int(j))
-    schema = Schema(schema.names, tuple(fields))
     predictors = (predictor for trees in model._predictors for predictor in trees)
     n_levels = schema.n_levels
-    return schema, [_histogram_tree(predictor, columns, n_levels) for predictor in predictors]
+    return [_histogram_tree(predictor, columns, n_levels) for predictor in predictors]
 
 
 def _histogram_tree(predictor: Any, columns: np.ndarray, n_levels: list[int]) -> Tree:

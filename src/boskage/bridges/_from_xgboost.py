@@ -30,7 +30,7 @@ Json = dict[str, Any]
 _LINKS = {
     **dict.fromkeys(("reg:squarederror", "reg:squaredlogerror", "reg:absoluteerror"), "identity"),
     **dict.fromkeys(("reg:pseudohubererror", "reg:quantileerror", "binary:logitraw"), "identity"),
-    **dict.fromkeys(("rank:pairwise", "rank:ndcg", "rank:map"), "identity"),
+    **dict.fromkeys(("reg:expectileerror", "rank:pairwise", "rank:ndcg", "rank:map"), "identity"),
     **dict.fromkeys(("count:poisson", "reg:gamma", "reg:tweedie"), "exp"),
     **dict.fromkeys(("survival:cox", "survival:aft"), "exp"),
     **dict.fromkeys(("binary:logistic", "reg:logistic"), "logistic"),
@@ -48,11 +48,14 @@ def can_read(model: Any) -> bool:
 def read(model: Any, X: Source | None) -> Any:
     is_estimator = hasattr(model, "fit")
     booster = model.get_booster() if is_estimator else model
-    learner = json.loads(booster.save_raw("json"))["learner"]
+    document = json.loads(booster.save_raw("json"))
+    if document["version"] < [3, 4]:  # earlier releases lay out dropout and quantiles otherwise
+        raise Unmatched("that needs XGBoost 3.4 or later, which also opens earlier models.")
+    learner = document["learner"]
     gradient_booster, sizes = learner["gradient_booster"], learner["learner_model_param"]
     if gradient_booster["name"] == "gblinear":
         raise Unmatched("with booster='gblinear' it has no trees.")
-    stored = gradient_booster.get("gbtree", gradient_booster)["model"]
+    stored = gradient_booster["model"]
     trees = stored["trees"]
     # An estimator's predict stops at the best iteration, but a Booster's does not.
     if is_estimator and "best_iteration" in learner["attributes"]:
@@ -62,7 +65,7 @@ def read(model: Any, X: Source | None) -> Any:
     schema = _schema(learner, stored, trees, X)
     if (missing := getattr(model, "missing", None)) is not None and not np.isnan(missing):
         schema = _with_missing(schema, trees, missing)
-    rates, n_levels = gradient_booster.get("weight_drop", [1] * len(trees)), schema.n_levels
+    rates, n_levels = stored.get("weight_drop", [1] * len(trees)), schema.n_levels
     ensemble = Ensemble(
         tuple(_tree(tree, n_levels) for tree in trees),
         np.array(rates[: len(trees)], float),
@@ -71,11 +74,21 @@ def read(model: Any, X: Source | None) -> Any:
         link=link,
     )
     source = f"xgboost.{type(model).__name__}"
-    return as_estimator(source, schema, ensemble, class_labels(model, link, width))
+    imported = as_estimator(source, schema, ensemble, class_labels(model, link, width))
+    if link == "sorted":
+        alphas = learner["objective"]["quantile_loss_param"]["quantile_alpha"]
+        imported._quantiles_ = sorted(_numbers(alphas).astype(str).astype(float).tolist())
+    return imported
+
+
+def _numbers(text: str) -> np.ndarray:
+    return np.array(text.strip("[]").split(","), np.float32)
 
 
 def _link(model: Any, objective: str, width: int) -> str:
     link = _LINKS.get(objective)
+    if width > 1:  # it keeps several quantiles in order by sorting, and expectiles by adding up
+        link = {"reg:quantileerror": "sorted", "reg:expectileerror": None}.get(objective, link)
     if hasattr(model, "fit"):
         classifies = is_classifier(model)
     else:
@@ -93,7 +106,7 @@ def _link(model: Any, objective: str, width: int) -> str:
 
 def _offset(base_score: str, link: str, width: int) -> np.ndarray:
     """The base score is stored as a prediction, but for a softmax."""
-    scores = np.array(base_score.strip("[]").split(","), np.float32).astype(float)
+    scores = _numbers(base_score).astype(float)
     if link in ("logistic", "sigmoid"):
         scores = logit(scores)
     return np.zeros(width) + (np.log(scores) if link == "exp" else scores)
@@ -179,8 +192,6 @@ def _tree(tree: Json, n_levels: list[int]) -> Tree:
     features, conditions = tree["split_indices"], np.array(tree["split_conditions"], np.float32)
     values = conditions[:, None]
     if (width := int(tree["tree_param"]["size_leaf_vector"])) > 1:
-        if "leaf_weights" not in tree:
-            raise Unmatched("multi_strategy='multi_output_tree' needs XGBoost 3.2 or later.")
         # A leaf's right child is its row among the vectors.
         values = np.array(tree["leaf_weights"], np.float32).reshape(-1, width)[right * (left < 0)]
     hessians = np.array(tree["sum_hessian"], float)

@@ -187,7 +187,8 @@ def as_estimator(
     if not ensemble.trees:
         raise Unmatched("it has no trees.")
     model = ImportedRegressor() if classes is None else ImportedClassifier()
-    model._adopt(schema, classes, len(ensemble.offset if classes is None else classes))
+    n_outputs = len(ensemble.offset if classes is None else classes)
+    model._adopt(schema, classes, 1 if ensemble.link == "sorted" else n_outputs)
     member = DecisionTreeRegressor() if member is None else member
     model._restore({"_ensemble_": ensemble, "source_": source, "estimator_": member})
     return model

@@ -5,10 +5,15 @@ from typing import Any
 
 import numpy as np
 from sklearn.base import is_classifier
+from sklearn.frozen import FrozenEstimator
+from sklearn.pipeline import Pipeline
 
+from .._estimator.base import Model
 from .._loading import ESTIMATORS
+from ._calibration import add_calibration
 
 _ML, _ML_VERSION = "ai.onnx.ml", 3  # the latest that skl2onnx writes
+_CALIBRATED, _MEMBER = "SklearnCalibratedClassifierCV", "BoskageCalibratedMember"
 _CLASSIFIER_OPTIONS = {
     "zipmap": [True, False, "columns"],
     "output_class_labels": [False, True],
@@ -24,10 +29,20 @@ def register_skl2onnx() -> None:
     `{"": 18, "ai.onnx.ml": 3}`.
     """
     from skl2onnx import update_registered_converter
+    from skl2onnx.common._registration import register_converter, register_shape_calculator
+    from skl2onnx.operator_converters.calibrated_classifier_cv import (
+        convert_sklearn_calibrated_classifier_cv as theirs,
+    )
 
     for name, kind in ESTIMATORS.items():
         options = _CLASSIFIER_OPTIONS if is_classifier(kind()) else None
         update_registered_converter(kind, f"Boskage{name}", _declare, _convert, options=options)
+    # skl2onnx would feed the calibrators other scores than scikit-learn has fitted them on.
+    options = {key: _CLASSIFIER_OPTIONS[key] for key in ("zipmap", "output_class_labels")}
+    options["nocl"] = [True, False]
+    register_converter(_CALIBRATED, partial(_convert_calibrated, theirs), True, options)
+    register_converter(_MEMBER, _convert_member, True)
+    register_shape_calculator(_MEMBER, _declare_member, True)
 
 
 def _graph(model: Any) -> Any:
@@ -89,6 +104,12 @@ class _Writer:
         self.container.add_node(kind, names, [output], name=output, **options)
         return output
 
+    def finish(self, results: list[str], outputs: list[Any]) -> None:
+        from skl2onnx.common.data_types import guess_proto_type
+
+        for result, output in zip(results, outputs, strict=True):
+            self.op("Cast", result, output=output.full_name, to=guess_proto_type(output.type))
+
     def inline(self, model: Any, names: dict[str, str]) -> None:
         """Copy an ONNX model whose inputs have these names, and add those of its other values."""
         from onnx import numpy_helper
@@ -137,13 +158,9 @@ class _Writer:
 
 
 def _convert(scope: Any, operator: Any, container: Any) -> None:
-    from skl2onnx.common.data_types import guess_proto_type
-
     model, writer = operator.raw_operator, _Writer(scope, container)
-    graph = _graph(model)
-    names = _connect(writer, model, operator.inputs, graph.graph.input)
-    writer.inline(graph, names)
-    _declare(operator)  # which skl2onnx skips for a model within a calibration
+    graph, names = _add_model(writer, model, operator.inputs)
+    _declare(operator)  # which skl2onnx skips if another converter has given the outputs types
     if not is_classifier(model):
         results = [writer.op("Flatten", names["predict"])]
     elif container.get_options(model, {"raw_scores": False})["raw_scores"] and hasattr(
@@ -154,8 +171,64 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
         results = [names["predict"], scores]
     else:
         results = [names["predict"], names["predict_proba"]]
-    for result, output in zip(results, operator.outputs, strict=True):
-        writer.op("Cast", result, output=output.full_name, to=guess_proto_type(output.type))
+    writer.finish(results, operator.outputs)
+
+
+def _convert_calibrated(theirs: Any, scope: Any, operator: Any, container: Any) -> None:
+    """A `CalibratedClassifierCV`, which is left to skl2onnx unless it holds one of our models."""
+    from skl2onnx._parse import _parse_sklearn
+    from skl2onnx.common.data_types import DoubleTensorType
+
+    model, writer = operator.raw_operator, _Writer(scope, container)
+    if not isinstance(_steps(model.calibrated_classifiers_[0].estimator)[-1], Model):
+        theirs(scope, operator, container)
+        return
+    if scope.get_options(model, {"nocl": False})["nocl"]:
+        raise _refusal(model, "it does not take the option 'nocl'")
+    parts = []
+    for member in model.calibrated_classifiers_:
+        inputs = operator.inputs
+        for step in _steps(member.estimator)[:-1]:
+            inputs = _parse_sklearn(scope, step, inputs)
+        part = scope.declare_local_operator(_MEMBER, member)
+        part.inputs = inputs
+        part.outputs.append(scope.declare_local_variable("calibrated", DoubleTensorType()))
+        parts.append(part.outputs[0].full_name)
+    shares = writer.op("Div", writer.op("Sum", *parts), float(len(parts)))
+    classes = model.classes_.astype(object if isinstance(model.classes_[0], str) else np.int64)
+    labels = writer.op("Gather", classes, writer.op("ArgMax", shares, axis=1, keepdims=0))
+    writer.finish([labels, shares], operator.outputs)
+
+
+def _declare_member(operator: Any) -> None:
+    """In float64, as the log odds of a rounded probability near 1 would be far off."""
+    from skl2onnx.common.data_types import DoubleTensorType
+
+    operator.outputs[0].type = DoubleTensorType([None, len(operator.raw_operator.classes)])
+
+
+def _convert_member(scope: Any, operator: Any, container: Any) -> None:
+    member, writer = operator.raw_operator, _Writer(scope, container)
+    _, names = _add_model(writer, _steps(member.estimator)[-1], operator.inputs)
+    writer.finish([add_calibration(writer.op, member, names["predict_proba"])], operator.outputs)
+
+
+def _steps(model: Any) -> list[Any]:
+    """The estimators that a row passes through."""
+    if isinstance(model, FrozenEstimator):
+        return _steps(model.estimator)
+    if isinstance(model, Pipeline):
+        used = (step for _, step in model.steps if step not in (None, "passthrough"))
+        return [part for step in used for part in _steps(step)]
+    return [model]
+
+
+def _add_model(writer: _Writer, model: Any, inputs: list[Any]) -> tuple[Any, dict[str, str]]:
+    """The model's own graph, and the names that its values have been given."""
+    graph = _graph(model)
+    names = _connect(writer, model, inputs, graph.graph.input)
+    writer.inline(graph, names)
+    return graph, names
 
 
 def _connect(writer: _Writer, model: Any, given: list[Any], needed: Any) -> dict[str, str]:

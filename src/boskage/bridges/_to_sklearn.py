@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from sklearn import ensemble as sklearn_ensemble
 from sklearn import tree as sklearn_tree
-from sklearn.tree import _tree
+from sklearn.tree import _tree, _utils
 
 from .._estimator.base import Classifier, Regressor
 from .._estimator.boosted import Linked
@@ -98,6 +98,7 @@ def _parameters(model: Any, names: tuple[str, ...]) -> dict[str, Any]:
 
 def _adopt(estimator: Any, model: Any) -> Any:
     estimator.n_features_in_, estimator.n_outputs_ = model.n_features_in_, model.n_outputs_
+    estimator.is_categorical_ = None
     if model._classes_ is not None:
         estimator.classes_, estimator.n_classes_ = copy.deepcopy((model.classes_, model.n_classes_))
     return estimator
@@ -154,7 +155,9 @@ def _convert_tree(tree: Tree, thresholds: np.ndarray) -> Any:
     for name in "feature", "impurity", "n_node_samples", "weighted_n_node_samples":
         nodes[name] = getattr(tree, name)
     nodes["missing_go_to_left"] = tree.missing_go_to_left
-    converted = _tree.Tree(tree.n_features, np.array(tree.n_classes, np.intp), tree.n_outputs)
+    nodes["split_kind"] = np.where(tree.is_leaf, _utils.SPLIT_LEAF, _utils.SPLIT_NUMERIC)
+    n_classes, no_levels = np.array(tree.n_classes, np.intp), np.full(tree.n_features, -1, np.intp)
+    converted = _tree.Tree(tree.n_features, n_classes, tree.n_outputs, no_levels)
     state = {"max_depth": tree.max_depth, "node_count": tree.node_count}
     converted.__setstate__(state | {"nodes": nodes, "values": tree.value})
     return converted

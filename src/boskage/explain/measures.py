@@ -1,6 +1,19 @@
-"""The names of a model's scores, for summaries and plots alike."""
+"""The names of a model's scores, for summaries and plots alike, and the score of quantiles."""
 
 from typing import Any
+
+import numpy as np
+from sklearn.metrics import d2_pinball_score
+
+
+def mean_pinball_score(
+    y: Any, predicted: np.ndarray, quantiles: list[float], sample_weight: Any
+) -> float:
+    scores = [
+        d2_pinball_score(y, column, sample_weight=sample_weight, alpha=alpha)
+        for column, alpha in zip(predicted.T, quantiles, strict=True)
+    ]
+    return float(np.mean(scores))
 
 
 def score_name(model: Any) -> str:
