@@ -24,6 +24,9 @@ from sklearn.pipeline import make_pipeline
 import boskage
 from boskage.bridges._float32 import last_rounding_to
 
+# scikit-learn's forests warn about their own encoding of categories.
+NAMES_LOST_IN_FIT = pytest.mark.filterwarnings("ignore:X does not have valid feature names")
+
 
 @pytest.mark.parametrize(
     ("theirs", "target"),
@@ -79,6 +82,7 @@ def test_gradient_boosting(theirs, target):
         (ensemble.ExtraTreesRegressor(2), "numbers"),
     ],
 )
+@NAMES_LOST_IN_FIT
 @pytest.mark.parametrize("has_missing", [True, False])
 def test_splits_of_categories(theirs, target, has_missing):
     kept = X.notna().all(axis=1) | has_missing
@@ -92,6 +96,7 @@ def test_splits_of_categories(theirs, target, has_missing):
     assert_travels(ours, rows)
 
 
+@NAMES_LOST_IN_FIT
 def test_a_forests_tree_of_categories_is_refused():
     theirs = ensemble.RandomForestRegressor(1, categorical_features=["town", "shop"])
     with pytest.raises(ValueError, match="only its forest knows the levels"):

@@ -6,6 +6,7 @@ Running this adds a file, a pickle and the expected answers for any model that h
 import datetime as dt
 import json
 import pickle
+from dataclasses import replace
 from decimal import Decimal
 from pathlib import Path
 from uuid import UUID
@@ -36,6 +37,8 @@ def table(start, stop):
             "grade": pd.Categorical.from_codes(i * i % 7 % 4 - 1, ["lo", "mid", "hi"], True),
             "day": pd.to_datetime(np.where(i % 11 == 0, np.nan, 18000 + i * 13 % 90), unit="D"),
             "at": pd.to_datetime(10**18 + i * 17 % 23, utc=True),
+            "age": i * 29 % 53 + 1,
+            "town": np.array(list("abcdefgh"))[i * 3 % 8],
             "odd": pd.Series([ODDITIES[n] for n in i % len(ODDITIES)], dtype=object),
         }
     )
@@ -47,6 +50,7 @@ def target(kind):
     return {
         "number": number,
         "numbers": np.column_stack([number, i % 4]),
+        "crossed": TRAIN["size"].fillna(0) / TRAIN["age"] + i % 8 / 4 + (i * 13 % 90 % 7 > 4),
         "grades": number // 2,
         "times": {"event": i % 4 > 0, "time": number},
         "two": number > 3,
@@ -92,7 +96,7 @@ MODELS = {
     "isolation": (b.IsolationForest(n_estimators=3, max_samples=20, contamination=0.2), "number"),
     "embedding": (b.RandomTreesEmbedding(3, max_depth=2, sparse_output=False), "number"),
     "auto_classes": (b.AutoClassifier("fast", cv=2), "three"),
-    "auto_number": (b.AutoRegressor("fast", cv=2), "number"),
+    "auto_number": (b.AutoRegressor("fast", cv=2), "crossed"),
     "ranker": (b.GradientBoostingRanker(n_estimators=3, **SMALL), "grades"),
 }
 # These hold other libraries' objects, whose pickles we cannot vouch for.
@@ -129,11 +133,21 @@ def imported(kind):
     return b.from_model(theirs.fit(X, target(kind)))
 
 
+def shorten_automatic_fits():
+    """No parameter makes an automatic model small enough to keep as a sample."""
+    from boskage._auto.recipe import RECIPES
+
+    RECIPES["fast"] = replace(RECIPES["fast"], n_pilot_rounds=1, n_rounds=2)
+
+
 if __name__ == "__main__":
+    shorten_automatic_fits()
     for name, (model, kind) in (MODELS | ONLY_FILES | IMPORTED).items():
         if (HERE / f"{name}.boskage").exists():
             continue
         X = TRAIN[["odd", "size"]] if name in ONLY_FILES else TRAIN.drop(columns="odd")
+        if not name.startswith("auto"):  # which derive columns from these
+            X = X.drop(columns=["age", "town"], errors="ignore")
         queries = {"groups": np.arange(len(X)) // 10} if name == "ranker" else {}
         if name in IMPORTED:
             model = imported(kind)

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from typing import get_args
 
 import numpy as np
 import pytest
@@ -10,6 +11,7 @@ from zoo import fit, with_members
 
 import boskage as b
 from boskage._loading import ESTIMATORS
+from boskage._table.derived import Derivation
 
 CURVED = "boosting_two", "boosting_three", "boosting_counts"
 
@@ -55,6 +57,12 @@ def test_stored_boosting_is_explained_from_the_mean_score(name):
     assert model.max_depth == 3
     if "counts" in name:  # the only one whose trees each had all the rows
         assert model.expected_value_ == pytest.approx(raw.mean())
+
+
+def test_the_samples_have_every_kind_of_derived_column():
+    models = [b.load(path) for path in HERE.glob("auto_*.boskage")]
+    kinds = {type(each) for model in models for each in model._derived_.derivations}
+    assert kinds == set(get_args(Derivation))
 
 
 def test_every_estimator_has_a_sample():

@@ -30,9 +30,6 @@ def register_skl2onnx() -> None:
     """
     from skl2onnx import update_registered_converter
     from skl2onnx.common._registration import register_converter, register_shape_calculator
-    from skl2onnx.operator_converters.calibrated_classifier_cv import (
-        convert_sklearn_calibrated_classifier_cv as theirs,
-    )
 
     for name, kind in ESTIMATORS.items():
         options = _CLASSIFIER_OPTIONS if is_classifier(kind()) else None
@@ -40,7 +37,8 @@ def register_skl2onnx() -> None:
     # skl2onnx would feed the calibrators other scores than scikit-learn has fitted them on.
     options = {key: _CLASSIFIER_OPTIONS[key] for key in ("zipmap", "output_class_labels")}
     options["nocl"] = [True, False]
-    register_converter(_CALIBRATED, partial(_convert_calibrated, theirs), True, options)
+    register_converter(_CALIBRATED, _convert_calibrated, True, options)
+    register_shape_calculator(_CALIBRATED, _declare_calibrated, True)
     register_converter(_MEMBER, _convert_member, True)
     register_shape_calculator(_MEMBER, _declare_member, True)
 
@@ -73,8 +71,8 @@ def _declare(operator: Any) -> None:
         width = 1 if ensemble is None or ensemble.link == "median" else len(ensemble.offset)
         operator.outputs[-1].type = numbers([n_rows, width])
         return
-    options = operator.scope_inst.get_options(model, {"zipmap": True, "raw_scores": False})
-    if options["zipmap"] is True and not options["raw_scores"]:
+    options = operator.scope_inst.get_options(model, {"zipmap": True})
+    if options["zipmap"] is True and not options.get("raw_scores"):
         numbers = types.FloatTensorType  # all that ZipMap takes
     is_text = isinstance(model.classes_[0], str)
     labels = types.StringTensorType if is_text else types.Int64TensorType
@@ -174,14 +172,25 @@ def _convert(scope: Any, operator: Any, container: Any) -> None:
     writer.finish(results, operator.outputs)
 
 
-def _convert_calibrated(theirs: Any, scope: Any, operator: Any, container: Any) -> None:
+def _holds_ours(calibrated: Any) -> bool:
+    return isinstance(_steps(calibrated.calibrated_classifiers_[0].estimator)[-1], Model)
+
+
+def _declare_calibrated(operator: Any) -> None:
+    from skl2onnx.common.shape_calculator import calculate_linear_classifier_output_shapes as theirs
+
+    (_declare if _holds_ours(operator.raw_operator) else theirs)(operator)
+
+
+def _convert_calibrated(scope: Any, operator: Any, container: Any) -> None:
     """A `CalibratedClassifierCV`, which is left to skl2onnx unless it holds one of our models."""
     from skl2onnx._parse import _parse_sklearn
     from skl2onnx.common.data_types import DoubleTensorType
+    from skl2onnx.operator_converters import calibrated_classifier_cv as theirs
 
     model, writer = operator.raw_operator, _Writer(scope, container)
-    if not isinstance(_steps(model.calibrated_classifiers_[0].estimator)[-1], Model):
-        theirs(scope, operator, container)
+    if not _holds_ours(model):
+        theirs.convert_sklearn_calibrated_classifier_cv(scope, operator, container)
         return
     if scope.get_options(model, {"nocl": False})["nocl"]:
         raise _refusal(model, "it does not take the option 'nocl'")

@@ -30,7 +30,7 @@ from ._theme import Theme
 
 _MAX_LEVELS = 20
 # For the curves of levels, which often coincide. More levels make a heat map.
-_DASHES = "-", "--", "-", "-.", "--", ":"
+_DASHES = "-", "--", ":", "-.", (0, (1, 3)), (2, (2, 5))
 _MAX_MARKED = 25  # points of a curve
 
 
@@ -189,9 +189,9 @@ def _draw_levels(
 
 
 def _draw_pair(ax: Axes | None, columns: list[_Column], mean: np.ndarray, measure: str) -> Axes:
-    """Levels go on the vertical axis, where their names have room."""
+    """The column with more levels goes on the vertical axis, where their names have room."""
     across, down = columns
-    if across.scale.levels and not down.scale.levels:
+    if len(across.scale.levels) > len(down.scale.levels):
         across, down, mean = down, across, mean.T
     if across.scale.levels or not down.scale.levels or mean.shape[1] > len(_DASHES):
         return _draw_heat_map(axes(ax, (7, 5)), across, down, mean, measure)

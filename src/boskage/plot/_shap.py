@@ -126,7 +126,8 @@ def waterfall(
     show = _fixed_point(span)
     for k, step in enumerate(steps):
         at = max(ends[k], ends[k] - step), k
-        words = f"{'-' if step < 0 else '+'}{show(abs(step))}"
+        size = show(abs(step))
+        words = size if size == show(0) else f"{'-' if step < 0 else '+'}{size}"
         _note(ax, words, at, (4, 0), va="center", color=colours[k], size="small")
 
     link, raws = model._ensemble_.link, np.array([bases, bases + every[0].sum(axis=0)])
