@@ -109,7 +109,12 @@ ADABOOST = MODEL.extend(
     check=checks.check_adaboost,
 )
 
-IMPORTED = MODEL.extend(required("source_"), required("estimator_"), optional("_quantiles_"), check=checks.check_imported)
+IMPORTED = MODEL.extend(
+    required("source_"),
+    required("estimator_"),
+    optional("_quantiles_"),
+    check=checks.check_imported,
+)
 
 GRADIENT_BOOSTING = MODEL.extend(
     required("_entropy_"),
