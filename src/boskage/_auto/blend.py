@@ -5,7 +5,7 @@ from collections.abc import Callable
 import numpy as np
 
 _N_VOTES = 12
-_LEAST_WEIGHT = 0.1  # of the heaviest member's
+_PRIOR_VOTES = 2  # for each member that has any, since the folds are noisy judges
 _FACTORS = np.linspace(0.05, 1.4, 28)
 
 
@@ -19,7 +19,7 @@ def blend_weights(scores: list[np.ndarray], loss: Callable[[np.ndarray], float])
         best = int(np.argmin([loss((total + own) / n_votes) for own in scores]))
         votes[best] += 1
         total += scores[best]
-    votes[votes < _LEAST_WEIGHT * votes.max()] = 0
+    votes += _PRIOR_VOTES * (votes > 0)
     return votes / votes.sum()
 
 

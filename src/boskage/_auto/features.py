@@ -34,3 +34,16 @@ Feature = Own | TimePart | Cross | LevelStatistic
 def feature_order(feature: Feature) -> tuple[int, ...]:
     """The order in which `DerivedColumns` computes them."""
     return (Own, TimePart, Cross, LevelStatistic).index(type(feature)), *astuple(feature)
+
+
+def sources_of(feature: Feature) -> tuple[int, int]:
+    """The two columns that it comes from, or one column twice."""
+    if isinstance(feature, Cross):
+        return feature.left, feature.right
+    if isinstance(feature, LevelStatistic):
+        return feature.first, feature.second
+    return feature.column, feature.column
+
+
+def is_pair(feature: Feature) -> bool:
+    return len(set(sources_of(feature))) == 2

@@ -8,7 +8,7 @@ from .._kernels.tree.builder import NO_FLAGS
 from .._model import Ensemble, Tree
 from .._table.derived import DerivedColumns
 from .deriver import Deriver
-from .features import Cross, Feature, LevelStatistic, Own, feature_order
+from .features import Feature, Own, feature_order, sources_of
 from .fitter import Fit
 
 
@@ -37,17 +37,9 @@ def merge(
 
 def column_importances(fit: Fit, n_columns: int) -> np.ndarray:
     """By the table's own columns."""
-    sources = np.array(list(map(_sources, fit.task.features)))
+    sources = np.array(list(map(sources_of, fit.task.features)))
     shares = fit.ensemble.importances(equal_say=False)
     return np.bincount(sources.ravel(), shares.repeat(2), n_columns)
-
-
-def _sources(feature: Feature) -> tuple[int, int]:
-    if isinstance(feature, Cross):
-        return feature.left, feature.right
-    if isinstance(feature, LevelStatistic):
-        return feature.first, feature.second
-    return feature.column, feature.column
 
 
 def _used_features(fit: Fit) -> list[Feature]:

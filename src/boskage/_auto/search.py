@@ -13,12 +13,12 @@ from .fitter import Fit, Fitter, Task
 from .folds import Fold
 from .merge import column_importances
 from .recipe import PILOT, PILOT_RATE, Recipe
+from .refit import refit_task
 from .schedule import Allowance, Schedule
 
 # The fractions of the time by which each stage ends.
-_PILOTS_END, _MEMBERS_END, _REFITS_END = 0.2, 0.7, 0.93
+_PILOTS_END, _MEMBERS_END, _REFITS_END = 0.15, 0.55, 0.93
 _PILOT_PATIENCE = 8
-_MORE_ROUNDS = 0.8  # n times the rows take n to this power times the rounds
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,9 @@ class Search:
         self._prepare_judging()
         importances = [self._importances(fit) for fit in pilots]
         trials = [self._trial(fits) for fits in (pilots, *self._run_members(pilots, importances))]
-        weights = blend_weights([trial.scores for trial in trials], self._loss)
+        weights = np.zeros(len(trials))
+        first = min(len(trials) - 1, 1)  # pilots serve only if no member had time
+        weights[first:] = blend_weights([trial.scores for trial in trials[first:]], self._loss)
         blend = np.sum([w * trial.scores for w, trial in zip(weights, trials, strict=True)], axis=0)
         factor = best_factor(blend, self._loss)
         trials = [replace(t, weight=w) for t, w in zip(trials, weights.tolist(), strict=True)]
@@ -94,7 +96,7 @@ class Search:
         pilot_rounds = np.mean([fit.n_rounds for fit in pilots])
         for member in recipe.members:
             rate = recipe.learning_rate(member, float(pilot_rounds))
-            limits = 2 * recipe.n_rounds, max(recipe.n_rounds // 10, _PILOT_PATIENCE)
+            limits = 2 * recipe.n_fold_rounds, max(recipe.n_fold_rounds // 10, _PILOT_PATIENCE)
             for fold, ranking in zip(self.folds, importances, strict=True):
                 features = self.candidates.of(member, ranking)
                 tasks.append(Task(member, features, fold, rate, *limits, next(self._seeds)))
@@ -108,22 +110,17 @@ class Search:
         at_once = min(schedule.n_threads, schedule.most_at_once)
         seconds = schedule.seconds_until(_MEMBERS_END) * at_once / len(self.folds)
         n_rounds = seconds / max(2 * np.mean([fit.round_seconds for fit in pilots]), 1e-9)
-        n_members = int(np.clip(n_rounds / recipe.n_rounds, 1, len(recipe.members)))
-        n_rounds = int(np.clip(n_rounds, _PILOT_PATIENCE, recipe.n_rounds))
-        return replace(recipe, members=recipe.members[:n_members], n_rounds=n_rounds)
+        n_members = int(np.clip(n_rounds / recipe.n_fold_rounds, 1, len(recipe.members)))
+        n_rounds = int(np.clip(n_rounds, _PILOT_PATIENCE, recipe.n_fold_rounds))
+        return replace(recipe, members=recipe.members[:n_members], n_fold_rounds=n_rounds)
 
     def _refit(self, kept: list[Trial], importances: np.ndarray) -> list[tuple[Fit, float]]:
         """Fits on all rows take the place of the folds' fits, if there is time to finish them."""
         whole, tasks = Fold(self.fitter.deriver.present, np.empty(0, np.intp)), []
         counts = [max(round(trial.weight * self.recipe.n_refits), 1) for trial in kept]
         for trial, count in zip(kept, counts, strict=True):
-            sizes = np.array([len(fit.task.fold.train) for fit in trial.fits])
-            rounds = [fit.n_rounds for fit in trial.fits] * (
-                len(whole.train) / sizes
-            ) ** _MORE_ROUNDS
             features = self.candidates.of(trial.task.member, importances)
-            n_rounds = round(np.average(rounds, weights=sizes**2))
-            task = replace(trial.task, features=features, fold=whole, n_rounds=n_rounds)
+            task = refit_task(trial.fits, features, whole, self.recipe)
             tasks += [replace(task, seed=next(self._seeds)) for _ in range(count)]
         refits, chosen = iter(self.schedule.run(self._fit, tasks, _REFITS_END)), []
         for trial, count in zip(kept, counts, strict=True):

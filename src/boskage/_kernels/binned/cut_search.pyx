@@ -135,10 +135,13 @@ cdef inline intp middle_of_ties(const Bins* bins, intp b) noexcept nogil:
 cdef inline void search_at_random(const Search* search, const Bins* bins, Cut* best) noexcept nogil:
     cdef intp b, low = bins.feature.has_missing, high = bins.feature.n_bins - 1
     cdef u64 missing = sum_through(bins, 0) if low else 0
-    while low < high and sum_through(bins, low) == missing:
-        low += 1
-    while high > low and sum_through(bins, high - 1) == search.sums.total:
-        high -= 1
+    cdef intp half, n = high - low + 1
+    while n > 1:  # two binary searches, for the ends of the node's numbers
+        half = n // 2
+        low += half * (sum_through(bins, low + half - 1) == missing)
+        high -= half * (sum_through(bins, high - half) == search.sums.total)
+        n -= half
+    high = max(high, low)
     b = draw_cut(search, bins.feature, low, high, missing != 0)
     offer_cut(search, bins.feature, b, sum_through(bins, b), missing, best)
 
