@@ -126,11 +126,12 @@ def test_rows_of_no_weight_are_absent():
 def test_probabilities_are_calibrated_and_follow_class_weights():
     rng = np.random.default_rng(0)
     table = rng.normal(size=(12_000, 4))
-    y = rng.random(12_000) < expit(2 * table[:, 0] + table[:, 1] - 2)
+    truth = expit(2 * table[:, 0] + table[:, 1] - 2)
+    y = rng.random(12_000) < truth
     model = classifier().fit(table[:4000], y[:4000])
     shares = model.predict_proba(table[4000:])[:, 1]
     for part in np.array_split(shares.argsort(), 5):
-        assert shares[part].mean() == pytest.approx(y[4000:][part].mean(), abs=0.035)
+        assert shares[part].mean() == pytest.approx(truth[4000:][part].mean(), abs=0.035)
     assert model.cv_score_ == accuracy_score(y[:4000], model.oof_decision_function_[:, 1] > 0.5)
     balanced = classifier(class_weight="balanced").fit(table[:4000], y[:4000])
     assert balanced.predict_proba(table)[:, 1].mean() > shares.mean() + 0.1

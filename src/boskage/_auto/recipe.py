@@ -22,7 +22,7 @@ class Member:
     depth: int = 6
     random: bool = False  # whether thresholds are drawn, which gives smoother functions
     min_leaf: int = 10
-    l2: float = 3.0
+    l2: float = 8.0
     max_features: float = 0.5
     means: bool = True  # of the target, for categories of few levels too
     n_pairs: int = 0  # of categories
@@ -67,15 +67,15 @@ class Recipe:
         return round(max(n_long_steps, min(finer, self.n_refit_rounds)))
 
 
-PILOT = Member("pilot", bins=128)
+PILOT = Member("pilot", l2=3.0, bins=128)
 _RANDOM = Member("random", random=True, min_leaf=3, max_features=1.0, pace=1.5)
 _CROSSED = replace(_RANDOM, name="crossed", depth=7, max_features=0.5, n_pairs=28, n_crosses=10)
-_DEEP = replace(_RANDOM, name="deep", depth=10, l2=6.0, pace=1.0, bins=64)
+_DEEP = replace(_RANDOM, name="deep", depth=10, l2=12.0, pace=1.0, bins=64)
 _SHALLOW = Member("shallow", depth=4, means=False, pace=2.0)
-_QUICK = replace(_CROSSED, depth=8, n_pairs=10, n_crosses=3, pace=2.0, bins=128)
+_QUICK = replace(_CROSSED, max_features=0.7, n_pairs=10, n_crosses=3, bins=64)
 
 RECIPES = {
-    "fast": Recipe((_QUICK,), 3, 20, 30, 150, 1),
+    "fast": Recipe((_QUICK,), 3, 20, 35, 200, 1),
     "normal": Recipe((_CROSSED, _DEEP, _SHALLOW), 3, 60, 80, 250, 3),
     "best": Recipe((_CROSSED, _DEEP, _RANDOM, _SHALLOW), 5, 150, 250, 700, 10),
 }

@@ -19,6 +19,9 @@ from .schedule import Allowance, Schedule
 # The fractions of the time by which each stage ends.
 _PILOTS_END, _MEMBERS_END, _REFITS_END = 0.15, 0.55, 0.93
 _PILOT_PATIENCE = 8
+_LEAST_NOISE = 0.05  # the penalty follows the fraction of the loss that pilots leave
+# Refits are surer than the folds showed they should be, by so much if the classes are separable.
+_OVERCONFIDENCE = 0.15
 
 
 @dataclass(frozen=True)
@@ -67,15 +70,13 @@ class Search:
         self._prepare_judging()
         importances = [self._importances(fit) for fit in pilots]
         trials = [self._trial(fits) for fits in (pilots, *self._run_members(pilots, importances))]
-        weights = np.zeros(len(trials))
-        first = min(len(trials) - 1, 1)  # pilots serve only if no member had time
-        weights[first:] = blend_weights([trial.scores for trial in trials[first:]], self._loss)
+        weights = blend_weights([trial.scores for trial in trials], self._loss)
         blend = np.sum([w * trial.scores for w, trial in zip(weights, trials, strict=True)], axis=0)
         factor = best_factor(blend, self._loss)
         trials = [replace(t, weight=w) for t, w in zip(trials, weights.tolist(), strict=True)]
         fits = self._refit([trial for trial in trials if trial.weight], np.sum(importances, axis=0))
-        fits = [(fit, factor * weight) for fit, weight in fits]
         blend *= factor
+        fits = [(fit, factor * weight * self._caution(fit, blend)) for fit, weight in fits]
         shift = np.zeros(len(blend))
         if self._objective.least_leaf_rows > 1:  # quantiles, which fitted rows pull to the middle
             shift = self._objective.start(blend + self._base)
@@ -94,7 +95,9 @@ class Search:
     def _run_members(self, pilots: list[Fit], importances: list[np.ndarray]) -> list[list[Fit]]:
         recipe, tasks = self._affordable(pilots), []
         pilot_rounds = np.mean([fit.n_rounds for fit in pilots])
+        noise = self._unexplained(self._trial(pilots).scores)
         for member in recipe.members:
+            member = replace(member, l2=member.l2 * max(noise, _LEAST_NOISE))
             rate = recipe.learning_rate(member, float(pilot_rounds))
             limits = 2 * recipe.n_fold_rounds, max(recipe.n_fold_rounds // 10, _PILOT_PATIENCE)
             for fold, ranking in zip(self.folds, importances, strict=True):
@@ -156,6 +159,16 @@ class Search:
     def _loss(self, scores: np.ndarray) -> float:
         with np.errstate(all="ignore"):
             return self._objective.metric(np.ascontiguousarray(scores + self._base))
+
+    def _unexplained(self, scores: np.ndarray) -> float:
+        """The fraction of the best constant's loss that these scores leave."""
+        whole = self._loss(np.zeros_like(scores))
+        return min(max(self._loss(scores) / whole, 0), 1) if whole > 0 else 1
+
+    def _caution(self, fit: Fit, blend: np.ndarray) -> float:
+        if len(fit.task.fold.test) or self._objective.link not in ("logistic", "softmax"):
+            return 1
+        return 1 - _OVERCONFIDENCE * (1 - self._unexplained(blend))
 
     def _trial(self, fits: list[Fit]) -> Trial:
         start = self.fitter.start.offset[:, None]
