@@ -58,6 +58,7 @@ def print_aucs(n_threads, n_seeds=10):
     for path in sorted((DATA / "anomaly").glob("*.parquet")):
         X = pd.read_parquet(path)
         y = X.pop("target")
+        # Of a long table, every anomaly but only some of the other rows.
         scored = y | (np.arange(len(y)) % (len(y) // 20_000 + 1) == 0)
         aucs = {"boskage": [], "scikit-learn": []}
         for seed in range(n_seeds):

@@ -152,7 +152,8 @@ def test_sparse_chunks_empty_ones_and_rows_of_no_weight(client):
 
 
 def test_bins_from_a_sample_lose_nothing_however_the_rows_lie(client, monkeypatch):
-    monkeypatch.setattr(_census, "_SAMPLE_ROWS", 4000)
+    monkeypatch.setattr(_census, "_SAMPLE_VALUES", 1)
+    monkeypatch.setattr(_census, "_FEWEST_SAMPLE_ROWS", 4000)
     values, y = make_classification(30_000, 6, n_informative=4, flip_y=0.2, random_state=0)
     values[7, 0] = np.nan  # which the sample lacks
     model = Classifier(max_iter=6, max_leaf_nodes=None, max_depth=3, early_stopping=False)
@@ -166,6 +167,25 @@ def test_bins_from_a_sample_lose_nothing_however_the_rows_lie(client, monkeypatc
     local = model.fit(values[:20_000], y[:20_000])
     ours, theirs = (log_loss(y[20_000:], m.predict_proba(values[20_000:])) for m in (found, local))
     assert ours == pytest.approx(theirs, rel=0.005)
+
+
+@pytest.mark.parametrize("container", [np.asarray, sparse.csr_array])
+def test_values_that_the_sample_lacks_get_their_bins(client, monkeypatch, container):
+    monkeypatch.setattr(_census, "_SAMPLE_VALUES", 1)
+    monkeypatch.setattr(_census, "_FEWEST_SAMPLE_ROWS", 20)
+    values = np.c_[np.zeros(3000), np.arange(3000) % 2 * 6, np.arange(3000)]
+    values[[5, 2500], 0], values[[700, 1500], 1] = (-np.inf, 1), 5
+    y = np.sign(values[:, 0]) + (values[:, 1] == 5)
+    model = Regressor(max_iter=1, min_samples_leaf=1, learning_rate=1)
+    fit(model, da.from_array(values, (1000, 3)).map_blocks(container), y, client)
+    np.testing.assert_allclose(model.predict(values), y, atol=1e-9)
+
+
+def test_a_long_table_has_the_bins_of_a_local_fit(client):
+    values = np.random.default_rng(0).random((530_000, 1), np.float32)
+    model = Regressor(max_iter=1, max_depth=2, early_stopping=False, random_state=0)
+    fit(model, da.from_array(values, ((30_000, 500_000), 1)), values[:, 0] ** 2, client)
+    assert_same_trees(model, clone(model).fit(values, values[:, 0] ** 2))
 
 
 def test_held_out_rows_stop_the_fit_where_they_stop_a_local_one(client, tmp_path):

@@ -15,23 +15,26 @@ from .._kernels.binned.table import BinnedFeatures
 from .._kernels.common.threads import ThreadPool
 from .._model import Ensemble
 from .._table import Table
-from ._census import Reader, classes_of, with_weights
+from ._census import Census, Reader, classes_of, with_weights
 from ._survey import stack
 
 Bins = tuple[np.ndarray, ...]  # see `_kernels/binned/given_bins.pyx`
 
 _BYTE_BINS = 256
+_SLIGHT = 1e-9  # of a row's weight: enough for a value to get a bin, too little to move others
 _GOLDEN_RATIO = (math.sqrt(5) - 1) / 2
 
 
-def bin_sample(sample: Rows, max_bins: int, n_threads: int) -> BinnedFeatures:
+def bin_sample(census: Census, max_bins: int, n_threads: int) -> BinnedFeatures:
     """Every column is kept, with a bin for missing values, as other rows may need both."""
-    blank: Any = np.full((1, len(sample.schema.fields)), np.nan, np.float32)
-    rows = stack(
-        [sample.table.rows(), sparse.csr_array(blank) if sample.table.is_sparse else blank]
-    )
+    sample = census.sample
+    n_columns, is_sparse = len(sample.schema.fields), sample.table.is_sparse
+    drawn, blank = sample.table.rows(), np.full((1, n_columns), np.nan, np.float32)
+    values = census.few_values.as_rows(n_columns, is_sparse).astype(drawn.dtype)
+    rows = stack([drawn, values, sparse.csr_array(blank) if is_sparse else blank])
     columns = Table([rows]).columns(sample.schema.n_levels)
-    weights = np.append(sample.weights, 0.0)
+    slight = np.full(values.shape[0], _SLIGHT * sample.weights.mean())
+    weights = np.concatenate([sample.weights, slight, [0.0]])
     return BinnedFeatures(columns, weights, max_bins, 0, ThreadPool(n_threads), 1)
 
 

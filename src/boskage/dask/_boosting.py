@@ -97,7 +97,7 @@ class _Fit:
         self.earlier, self.n_rows = model._earlier_rounds(), sum(found.sizes)
         if self.n_rows > MAX_ROWS:
             raise ValueError(f"X has {self.n_rows:,} rows, and the limit is {MAX_ROWS:,}.")
-        positions = draw_sample(found.sizes, found.n_values, model._entropy_)
+        positions = draw_sample(found.sizes, found.n_values)
         self.census = take_census(client, model, partitions, "", positions)
         self.sources = [("", partitions, self.census)]
         if validation:
@@ -105,7 +105,7 @@ class _Fit:
                 ("_val", validation, take_census(client, model, validation, "_val"))
             )
         sample, self.reader = self.census.sample, Reader(model)
-        self.table = bin_sample(sample, model.max_bins or 0, count_threads(model.n_jobs))
+        self.table = bin_sample(self.census, model.max_bins or 0, count_threads(model.n_jobs))
         self.bins = export_bins(self.table)
         self.objective: Objective = self.reader.model._objective(sample, ThreadPool(1))
 

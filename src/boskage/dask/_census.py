@@ -2,6 +2,7 @@
 
 import itertools
 from dataclasses import replace
+from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,14 +12,15 @@ from distributed import Client
 from .._boosting.estimator import GradientBoosting
 from .._boosting.offsets import check_width
 from .._boosting.rows import Rows
+from .._kernels.binned.sampled_bins import sample_rows
 from .._kernels.common.threads import ThreadPool
 from .._table import Table, Target
+from ._few_values import FewValues, pool_values
 from ._growing import sent_once
 from ._partitions import Partition, naming_partition, partition_weights
-from ._survey import stack
+from ._survey import pooled, stack
 
-_SAMPLE_ROWS = 200_000
-_SAMPLE_VALUES = 1 << 25  # so a wide table has fewer rows sampled,
+_SAMPLE_VALUES = 1 << 24  # so a wide table has fewer rows sampled than in a local fit,
 _FEWEST_SAMPLE_ROWS = 20_000  # down to these
 
 
@@ -67,6 +69,7 @@ class Census(NamedTuple):
     counts: np.ndarray  # of rows, as [partition, class]
     class_weights: np.ndarray  # the factor for each class
     sample: Any  # Rows, with those weights
+    few_values: FewValues  # of the partitions that the sample does not hold whole
 
 
 def take_census(
@@ -82,7 +85,9 @@ def take_census(
         delayed(_count)(reader, suffix, number, positions and positions[number], *partition)
         for number, partition in enumerate(partitions)
     ]
-    counts, totals, samples = zip(*client.compute(tasks, sync=True), strict=True)
+    values = pooled(partial(pool_values, model.max_bins or 0), [task[1] for task in tasks])
+    few_values, *found = client.compute([values, *(task[0] for task in tasks)], sync=True)
+    counts, totals, samples = zip(*found, strict=True)
     if not np.any(counts):
         raise ValueError(f"X{suffix} has no rows, or sample_weight{suffix} is zero for all.")
     total = np.sum(totals, axis=0)
@@ -92,14 +97,14 @@ def take_census(
     sample = None
     if positions:
         sample = _stacked([part for part in samples if part is not None], factors)
-    return Census(np.array(counts) * (factors > 0), factors, sample)
+    return Census(np.array(counts) * (factors > 0), factors, sample, few_values)
 
 
-def draw_sample(sizes: list[int], n_values: int, entropy: int) -> list[np.ndarray]:
-    """The positions in each partition of rows that do not depend on how the table is divided."""
+def draw_sample(sizes: list[int], n_values: int) -> list[np.ndarray]:
+    """The positions in each partition of the rows that a local fit would choose its bins on."""
     n_rows = sum(sizes)
-    most = np.clip(_SAMPLE_VALUES * n_rows // (n_values or 1), _FEWEST_SAMPLE_ROWS, _SAMPLE_ROWS)
-    drawn = np.sort(np.random.default_rng(entropy).choice(n_rows, min(most, n_rows), replace=False))
+    most = max(_SAMPLE_VALUES * n_rows // (n_values or 1), _FEWEST_SAMPLE_ROWS)
+    drawn = sample_rows(n_rows, most)
     starts = [0, *itertools.accumulate(sizes[:-1])]
     parts = np.split(drawn, np.searchsorted(drawn, starts[1:]))
     return [part - start for part, start in zip(parts, starts, strict=True)]
@@ -107,15 +112,19 @@ def draw_sample(sizes: list[int], n_values: int, entropy: int) -> list[np.ndarra
 
 def _count(
     reader: Reader, suffix: str, number: int, positions: np.ndarray | None, *partition: Any
-) -> tuple[np.ndarray, np.ndarray, Rows | None]:
+) -> tuple[tuple[np.ndarray, np.ndarray, Rows | None], FewValues]:
     with naming_partition(number, suffix):
         rows = reader.read(suffix, *partition)
     n_classes = getattr(reader.model, "n_classes_", 1)
+    values = FewValues(np.empty(0, np.intp), np.empty(0))
     if rows is None:
-        return np.zeros(n_classes, np.intp), np.zeros(n_classes), None
+        return (np.zeros(n_classes, np.intp), np.zeros(n_classes), None), values
+    if positions is not None and len(positions) < len(rows.weights):
+        values = FewValues.of(rows.table, rows.schema.n_levels, reader.model.max_bins)
     codes = classes_of(rows.target)
     sample = rows.take(positions) if positions is not None and len(positions) else None
-    return np.bincount(codes, None, n_classes), np.bincount(codes, rows.weights, n_classes), sample
+    counts, totals = (np.bincount(codes, weights, n_classes) for weights in (None, rows.weights))
+    return (counts, totals, sample), values
 
 
 def _stacked(parts: list[Rows], class_weights: np.ndarray) -> Rows:

@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from dask.dataframe.dispatch import concat
-from dask.delayed import delayed
+from dask.delayed import Delayed, delayed
 from distributed import Client
 from scipy import sparse
 from sklearn.base import is_classifier
@@ -47,13 +47,18 @@ def survey(
         delayed(_survey_partition)(thin, number, *partition[:3])
         for number, partition in enumerate(partitions)
     ]
-    while len(surveys) > 1:
-        starts = range(0, len(surveys), _POOL)
-        surveys = [delayed(_pool)(thin, *surveys[start : start + _POOL]) for start in starts]
-    found: Survey = client.compute(surveys[0]).result()
+    found: Survey = client.compute(pooled(partial(_pool, thin), surveys)).result()
     if not any(found.sizes):
         raise ValueError("X has no rows, or sample_weight is zero for all of them.")
     return found
+
+
+def pooled(pool: Callable[..., Any], parts: list[Delayed]) -> Delayed:
+    """Reduce the parts a few at a time, in order, so that no worker holds them all."""
+    while len(parts) > 1:
+        starts = range(0, len(parts), _POOL)
+        parts = [delayed(pool)(*parts[start : start + _POOL]) for start in starts]
+    return parts[0]
 
 
 def _survey_partition(thin: Any, number: int, X: Any, y: Any, sample_weight: Any) -> Survey:

@@ -56,11 +56,22 @@ cdef list bin_by_sample(
     return np.flatnonzero(failed).tolist()
 
 
+def sample_rows(intp n, intp most=SAMPLE_ROWS):
+    """The positions of those among n rows that choose the bins: all, unless `most` are under half.
+
+    Then one comes from each stretch of the rows, so that no period in them can mislead.
+    """
+    cdef intp size = min(most, <intp>SAMPLE_ROWS)
+    if n <= 2 * size:
+        return np.arange(n, dtype=np.int64)
+    starts = np.arange(size + 1, dtype=np.int64) * n // size
+    return np.random.default_rng(0).integers(starts[:size], starts[1:])
+
+
 cdef draw_rows(weights):
-    """One from each stretch of the rows that have weight, so that no period in them can mislead."""
+    """Among the rows that have weight."""
     cdef intp n = np.count_nonzero(weights)
-    starts = np.arange(SAMPLE_ROWS + 1, dtype=np.int64) * n // SAMPLE_ROWS
-    drawn = np.random.default_rng(0).integers(starts[:SAMPLE_ROWS], starts[1:])
+    drawn = sample_rows(n)
     return drawn if n == len(weights) else np.flatnonzero(weights)[drawn].astype(np.int64)
 
 

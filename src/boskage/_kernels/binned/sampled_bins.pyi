@@ -1,0 +1,3 @@
+import numpy as np
+
+def sample_rows(n: int, most: int = ...) -> np.ndarray: ...
