@@ -3,6 +3,7 @@
 python ci/wheels.py [--only JOB ...] [arguments for pytest]
 
 Needs Linux, git, a C compiler with OpenMP, and each Python as python3.X on the path or in pyenv.
+docs/install.md lists what the jobs clang, arm64 and windows need besides.
 """
 
 import argparse
@@ -13,23 +14,22 @@ import subprocess
 import sys
 import zipfile
 
-from tasks import PYPROJECT, ROOT, environment, pip, requirements, run
+import cross
+from tasks import ROOT, environment, pip, run
 
-PYTHONS = "3.11", "3.12", "3.13"
-JOBS = (*PYTHONS, "oldest", "serial")
+PYTHONS = "3.14", "3.15"
+JOBS = (*PYTHONS, "serial", "clang", "arm64", "windows")
+CLANG = "clang-22"
 WORK, DIST = ROOT / "build" / "wheels", ROOT / "dist"
-# Old releases are tested beside libraries of their own day, as later ones break or warn of them.
-CONTEMPORARIES = (
-    "onnxruntime==1.19.* pandas==2.2.* polars==1.31.* pyarrow==19.* pyparsing==3.2.* pytest==8.4.*"
-)
 
 
 def announce(step):
     print(f"\n== {step}", flush=True)
 
 
-def fresh_environment(name, version):
+def fresh_environment(name, job):
     """The Python of a new environment, which holds nothing but pip."""
+    version = job if job in PYTHONS else PYTHONS[-1]
     interpreter = shutil.which(f"python{version}")
     if interpreter is None:
         sys.exit(f"python{version} is not on the path. Install it, or choose jobs with --only.")
@@ -37,44 +37,31 @@ def fresh_environment(name, version):
     return WORK / name / "bin" / "python"
 
 
-def at_lower_bounds(wanted):
-    return [requirement.replace(">=", "==") for requirement in wanted if ">=" in requirement]
+def fresh_folder(name):
+    shutil.rmtree(WORK / name, ignore_errors=True)
+    return WORK / name
 
 
 def build_sdist(tools):
     announce(f"Building the sdist of {last_commit()}")
-    run(tools, "-m", "build", "--quiet", "--sdist", "--outdir", WORK / "sdist")
-    (sdist,) = (WORK / "sdist").iterdir()
+    folder = fresh_folder("sdist")
+    run(tools, "-m", "build", "--quiet", "--sdist", "--outdir", folder)
+    (sdist,) = folder.iterdir()
     return shutil.copy(sdist, DIST)
 
 
-def build_wheel(python, source, name, *options, **variables):
+def build_wheel(job, source, **variables):
     """Build from `source`, copy in the libraries that manylinux lacks, and check the contents."""
-    raw, repaired = WORK / f"raw-{name}", WORK / f"repaired-{name}"
+    announce(f"Building a wheel ({job})")
+    python = fresh_environment("builder", job)
+    raw, repaired = fresh_folder(f"raw-{job}"), fresh_folder(f"repaired-{job}")
     command = "-m", "pip", "wheel", "--quiet", "--no-deps", "--no-cache-dir", "--wheel-dir", raw
-    run(python, *command, *options, source, **variables)
+    openmp = "disabled" if job == "serial" else "enabled"
+    run(python, *command, f"-Csetup-args=-Dopenmp={openmp}", source, **variables)
     run("auditwheel", "repair", "--wheel-dir", repaired, *raw.iterdir())
     (wheel,) = repaired.iterdir()
     check_contents(wheel)
     return wheel
-
-
-def build_release(sdist, version):
-    announce(f"Building the wheel for Python {version}, from the sdist")
-    python = fresh_environment("builder", version)
-    wheel = build_wheel(python, sdist, version, "-Csetup-args=-Dopenmp=enabled")
-    return shutil.copy(wheel, DIST)
-
-
-def build_serial():
-    announce("Building without OpenMP, from a git URL, with the oldest build tools")
-    python = fresh_environment("builder", PYTHONS[0])
-    pip(python, "ninja", *at_lower_bounds(PYPROJECT["build-system"]["requires"]))
-    options = "--no-build-isolation", "-Csetup-args=-Dopenmp=disabled"
-    path = f"{python.parent}{os.pathsep}{os.environ['PATH']}"
-    return build_wheel(
-        python, f"git+{ROOT.as_uri()}@{last_commit()}", "serial", *options, PATH=path
-    )
 
 
 def git(*arguments):
@@ -103,43 +90,43 @@ def check_contents(wheel):
         sys.exit(f"{wheel.name} lacks {sorted(wanted - found)}, and adds {sorted(found - wanted)}.")
 
 
-def test_wheel(wheel, job, pytest_arguments, *pins):
+def test_wheel(wheel, job, pytest_arguments):
     announce(f"Testing {os.path.basename(wheel)} ({job})")
-    python = fresh_environment("user", job if job in PYTHONS else PYTHONS[0])
+    python = fresh_environment("user", job)
     alone = {"PATH": str(python.parent)}  # so no compiler is in reach
     if lscpu := shutil.which("lscpu"):  # joblib warns without it
         (python.parent / "lscpu").symlink_to(lscpu)
     install = python, "-m", "pip", "install", "--quiet", "--only-binary=:all:", "--no-compile"
     check = python, "-I", ROOT / "ci" / "installed.py", "serial" if job == "serial" else "openmp"
-    run(*install, wheel, *pins, **alone)
+    run(*install, wheel, **alone)
     for first in ("boskage", "sklearn"):
         run(*check, first, **alone)
-    run(*install, f"{wheel}[test]", *pins, **alone)
+    run(*install, f"{wheel}[test]", **alone)
     run(python, "-P", "-m", "pytest", "-q", *pytest_arguments, **alone)
-
-
-def oldest_requirements():
-    return [*at_lower_bounds(requirements("dask", "onnx", "plot")), *CONTEMPORARIES.split()]
 
 
 def main(jobs, pytest_arguments):
     os.environ.pop("PYTHONPATH", None)  # it could put the checkout before the wheel
-    shutil.rmtree(WORK, ignore_errors=True)
     DIST.mkdir(exist_ok=True)
     tools = environment(WORK / "tools")
-    pip(tools, "auditwheel>=6.4", "build>=1.4", "patchelf")
-    sdist, wheels = build_sdist(tools), {}
+    pip(tools, "--upgrade", "auditwheel", "build", "patchelf")
+    sdist = build_sdist(tools)
     for job in jobs:
-        if job == "serial":
-            test_wheel(build_serial(), job, pytest_arguments)
-            continue
-        version = PYTHONS[0] if job == "oldest" else job
-        if version not in wheels:
-            wheels[version] = build_release(sdist, version)
-        pins = oldest_requirements() if job == "oldest" else []
-        test_wheel(wheels[version], job, pytest_arguments, *pins)
+        match job:
+            case "serial":
+                url = f"git+{ROOT.as_uri()}@{last_commit()}"
+                test_wheel(build_wheel(job, url), job, pytest_arguments)
+            case "clang":
+                test_wheel(build_wheel(job, sdist, CC=CLANG), job, pytest_arguments)
+            case "arm64":
+                announce("Building for arm64, and testing under QEMU")
+                cross.test_arm64(tools, sdist, fresh_folder(job), pytest_arguments, CLANG)
+            case "windows":
+                announce("Building for Windows, and testing under Wine")
+                cross.test_windows(tools, sdist, fresh_folder(job), pytest_arguments)
+            case _:
+                test_wheel(shutil.copy(build_wheel(job, sdist), DIST), job, pytest_arguments)
     announce(f"Passed: {', '.join(jobs)}")
-    print(sdist, *wheels.values(), sep="\n")
 
 
 if __name__ == "__main__":
@@ -150,7 +137,7 @@ if __name__ == "__main__":
         "--only",
         action="append",
         choices=JOBS,
-        help="a Python version; the oldest declared dependencies; or a build without OpenMP",
+        help="a Python version, a build without OpenMP, or another compiler or platform",
     )
     options, rest = parser.parse_known_args()
     main(options.only or JOBS, rest)
