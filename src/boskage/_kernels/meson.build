@@ -16,6 +16,8 @@ if cc.get_id() == 'clang'
   # Or else it uses half of each AVX-512 register.
   c_args += cc.get_supported_arguments('-mprefer-vector-width=512')
 endif
+# Clang would pack four binary searches into one vector, which is slower.
+scalar_searches = cc.get_supported_arguments('-fno-slp-vectorize')
 c_args += get_option('dispatch') ? [] : ['-DNO_DISPATCH']
 
 # Directives are given here because a .pxd file ignores those of the module that imports it.
@@ -90,7 +92,7 @@ foreach folder, names : kernels
     py.extension_module(
       name,
       folder / name + '.pyx',
-      c_args: c_args,
+      c_args: c_args + (name == 'vectorised' ? scalar_searches : []),
       cython_args: cython_args,
       dependencies: name == 'threads' ? openmp : [],
       install: true,

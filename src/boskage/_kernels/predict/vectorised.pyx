@@ -244,32 +244,35 @@ cdef inline void apply_tests(
     for k in range(0, n_tests & -4, 4):
         t = tests + k
         if t[0].bits & t[1].bits & t[2].bits & t[3].bits == 0xFF:
-            apply_four(t[0], t[1], t[2], t[3], False, tile, pitch, n, at)
+            apply_four(t, False, tile, pitch, n, at)
         else:
-            apply_four(t[0], t[1], t[2], t[3], True, tile, pitch, n, at)
+            apply_four(t, True, tile, pitch, n, at)
     for k in range(n_tests & -4, n_tests):
-        apply_one(tests[k], tile + tests[k].column * pitch, n, at)
+        apply_one(tests + k, tile + tests[k].column * pitch, n, at)
 
 
 cdef inline void apply_four(
-    Test a, Test b, Test c, Test d, bint masked, const u8* tile, intp pitch, intp n, own_bytes at
+    const Test* tests, bint masked, const u8* tile, intp pitch, intp n, own_bytes at
 ) noexcept nogil:
+    cdef Test a = tests[0], b = tests[1], c = tests[2], d = tests[3]
     cdef u8 leaf
     cdef intp i
     for i in range(n & -ROW_STEP):
-        leaf = advance(a, masked, tile[a.column * pitch + i], at[i])
-        leaf = advance(b, masked, tile[b.column * pitch + i], leaf)
-        leaf = advance(c, masked, tile[c.column * pitch + i], leaf)
-        at[i] = advance(d, masked, tile[d.column * pitch + i], leaf)
+        leaf = advance(&a, masked, tile[a.column * pitch + i], at[i])
+        leaf = advance(&b, masked, tile[b.column * pitch + i], leaf)
+        leaf = advance(&c, masked, tile[c.column * pitch + i], leaf)
+        at[i] = advance(&d, masked, tile[d.column * pitch + i], leaf)
 
 
-cdef inline void apply_one(Test test, const u8* codes, intp n, own_bytes at) noexcept nogil:
+cdef inline void apply_one(const Test* given, const u8* codes, intp n, own_bytes at) noexcept nogil:
+    cdef Test test = given[0]
     cdef intp i
     for i in range(n & -ROW_STEP):
-        at[i] = advance(test, True, codes[i], at[i])
+        at[i] = advance(&test, True, codes[i], at[i])
 
 
-cdef inline u8 advance(Test test, bint masked, u8 code, u8 leaf) noexcept nogil:
+cdef inline u8 advance(const Test* test, bint masked, u8 code, u8 leaf) noexcept nogil:
+    """Given a test by value, Clang would hold it in one word, and compare in lanes of 64 bits."""
     if masked:
         code &= test.bits
     return test.right if (<signed char>code > test.bound) & (leaf == test.here) else leaf

@@ -113,18 +113,17 @@ cdef inline void gather_rows(
 
 
 cdef inline void widen_lanes(own_doubles values, intp n, Extremes* found) noexcept nogil:
-    """The compiler makes a vector of the outer loop, here and below."""
-    cdef double low, high, n_missing, value
+    """Lanes are the inner loop, here and below, as Clang vectorises no outer one."""
+    cdef Extremes so_far = found[0]
+    cdef double value
     cdef intp i, lane
-    if n < 1:
-        return
-    for lane in range(LANES):
-        low, high, n_missing = found.low[lane], found.high[lane], found.n_missing[lane]
-        for i in range(n):
+    for i in range(n):
+        for lane in range(LANES):
             value = values[i * LANES + lane]
-            low, high = value if value < low else low, value if value > high else high
-            n_missing += 1.0 if value != value else 0.0
-        found.low[lane], found.high[lane], found.n_missing[lane] = low, high, n_missing
+            so_far.low[lane] = value if value < so_far.low[lane] else so_far.low[lane]
+            so_far.high[lane] = value if value > so_far.high[lane] else so_far.high[lane]
+            so_far.n_missing[lane] += 1.0 if value != value else 0.0
+    found[0] = so_far
 
 
 cdef inline double goes_left(double value, double threshold, double missing_left) noexcept nogil:
@@ -139,18 +138,18 @@ cdef inline void sum_left(
     """Total the rows that go left, in each lane."""
     cdef const Item* items = response.items
     cdef Item l2_term = response.l2_term
-    cdef double weight, total, count, left
+    cdef Item item
+    cdef double left
     cdef intp i, lane, size = response.n_labels * LANES
-    if n < 1:
-        return
     for lane in range(LANES):
-        weight, total, count = l2_term.weight, l2_term.value, 0
-        for i in range(n):
+        weights[lane], sums[lane], n_left[lane] = l2_term.weight, l2_term.value, 0
+    for i in range(n):
+        item = items[i]
+        for lane in range(LANES):
             left = goes_left(values[i * LANES + lane], thresholds[lane], missing_left[lane])
-            weight += left * items[i].weight
-            total += left * items[i].value
-            count += left
-        weights[lane], sums[lane], n_left[lane] = weight, total, count
+            weights[lane] += left * item.weight
+            sums[lane] += left * item.value
+            n_left[lane] += left
     if response.scorer.by_class:  # in two tables, so that fewer additions wait for the last
         for lane in range(2 * size):
             cells[lane] = 0

@@ -6,7 +6,7 @@ and one pass scores them together.
 
 from ..common.paths cimport SMALL_NODE, note_path
 from ..common.types cimport (
-    LANES, bit_length, i64, intp, own_doubles, own_u32s, u32, u64, vectorised,
+    LANES, bit_length, bits_of, from_bits, i64, intp, own_doubles, own_u32s, u32, u64, vectorised,
 )
 from ..criteria.criterion cimport Cuts, Item, NodeView, Response
 from .cuts cimport (
@@ -115,15 +115,15 @@ cdef inline void accumulate_classes(
 ) noexcept nogil:
     """Fill in lefts[label, place, lane]."""
     cdef double totals[LANES]
-    cdef double weight
+    cdef u64 mask  # since Clang would branch on a condition
     cdef intp i, lane, label
     for label in range(response.n_labels):
         for lane in range(LANES):
             totals[lane] = 0
         for i in range(n):
             for lane in range(LANES):
-                weight = weights[i * LANES + lane]
-                totals[lane] += weight if labels[i * LANES + lane] == <u64>label else 0
+                mask = -<i64>(labels[i * LANES + lane] == <u64>label)
+                totals[lane] += from_bits(bits_of(weights[i * LANES + lane]) & mask)
                 lefts[i * LANES + lane] = totals[lane]
         lefts += n * LANES
 
