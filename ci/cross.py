@@ -1,6 +1,7 @@
 """Cross-compile for arm64 Linux or for Windows, and test under emulation. For ci/wheels.py."""
 
 import json
+import os
 import re
 import shlex
 import subprocess
@@ -41,7 +42,9 @@ def build(sdist, work, site, triplet, *, headers, suffix, libpython=None, option
         archive.extractall(work / "source", filter="data")
     cpu, system = triplet.partition("-")[0], "windows" if "mingw" in triplet else "linux"
     (work / "cross.ini").write_text(
-        f"[binaries]\nc = '{triplet}-gcc'\n[host_machine]\nsystem = '{system}'\n"
+        f"[binaries]\nc = '{triplet}-gcc'\nstrip = '{triplet}-strip'\n"
+        f"cython = '{os.getenv('CYTHON', 'cython')}'\n"  # which Meson reads only in native builds
+        f"[host_machine]\nsystem = '{system}'\n"
         f"cpu_family = '{cpu}'\ncpu = '{cpu}'\nendian = 'little'\n"
     )
     details = {  # as in PEP 739
@@ -98,8 +101,12 @@ def test_windows(tools, sdist, work, pytest_arguments):
         headers="include",
         suffix=f".cp{digits}-win_amd64.pyd",
         libpython=f"python{digits}.dll",
-        # MSVC has neither arrays of variable length nor arithmetic on void pointers.
-        options=("c_args=-DMS_WIN64 -Werror=vla -Werror=pointer-arith", "c_link_args=-static"),
+        options=(
+            # MSVC has neither arrays of variable length nor arithmetic on void pointers.
+            "c_args=-DMS_WIN64 -Werror=vla -Werror=pointer-arith",
+            "c_link_args=-static",
+            "optimization=1",  # which builds sooner; no wheel comes from this compiler
+        ),
     )
     # It calls a function that Wine 8 lacks. Without it, `platform` asks Windows in an older way.
     (prefix / "DLLs" / "_wmi.pyd").unlink()
