@@ -4,8 +4,8 @@ import io
 import pickle
 
 import numpy as np
-import onnxruntime
 import pandas as pd
+import pytest
 from numpy.testing import assert_allclose, assert_array_equal
 
 import boskage
@@ -72,6 +72,7 @@ def assert_same_predictions(ours, theirs, rows, tolerance=1e-12):
 
 
 def run_onnx(graph, feed):
+    onnxruntime = pytest.importorskip("onnxruntime")
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1
     return onnxruntime.InferenceSession(graph.SerializeToString(), options).run(None, feed)

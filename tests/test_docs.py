@@ -28,6 +28,8 @@ def test_pages(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {"__name__": "__main__"}
     for block in re.findall(r"^```python\n(.*?)^```", text, re.DOTALL | re.MULTILINE):
+        if "import onnxruntime" in block:
+            pytest.importorskip("onnxruntime")  # it comes late to a new Python
         if "import treelite" not in block or find_spec("treelite"):  # macOS may lack its OpenMP
             exec(block, names)
     plt.close("all")

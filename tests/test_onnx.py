@@ -2,7 +2,6 @@ import datetime as dt
 
 import numpy as np
 import onnx
-import onnxruntime
 import pandas as pd
 import pytest
 from samples import public
@@ -12,6 +11,8 @@ from zoo import MODELS, X_NEW, X, fitted
 
 import boskage as b
 from boskage.onnx import _trees as onnx_trees
+
+onnxruntime = pytest.importorskip("onnxruntime")
 
 
 def as_input(column, kind):
