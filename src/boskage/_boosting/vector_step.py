@@ -6,7 +6,7 @@ so it costs little more than a tree for one column (Iosipoi and Vakhrushev, 2022
 
 import numpy as np
 
-from .._kernels.objective.vector_leaves import project, sum_columns_by_leaf
+from .._kernels.objective.vector_leaves import draw_direction, project, sum_columns_by_leaf
 from .._kernels.tree.passes import sum_from_leaves
 from .._model import Tree
 from .._training.tree_learner import TreeLearner
@@ -26,7 +26,7 @@ def descend_together(
     """As `descend`, for a learner of one tree a round."""
     objective, (seed,), (threads,), (leaves,) = scores.objective, seeds, learner.pools, leaf_buffers
     gradients = objective.hessians, objective.targets
-    direction = _draw_direction(seed, len(scores.raw))
+    direction = draw_direction(seed, len(scores.raw))
     if learner.directions is not None:  # or else a constraint could be turned round
         direction = np.abs(direction)
     weights, targets = project(*gradients, direction, threads)
@@ -46,9 +46,3 @@ def descend_together(
     tree = finish_tree(grown, objective)
     scores.add(0, tree, rate, threads, leaves)
     return [tree]
-
-
-def _draw_direction(seed: np.uint64, n_columns: int) -> np.ndarray:
-    """Of length 1, so that penalties and least weights keep their scale."""
-    direction = np.random.default_rng([int(seed), n_columns]).standard_normal(n_columns)
-    return direction / np.sqrt(np.square(direction).sum())

@@ -26,7 +26,7 @@ UNDEFINED = -2
 
 
 def _frozen(array: np.ndarray) -> np.ndarray:
-    array.flags.writeable = False
+    array.setflags(False)
     return array
 
 
@@ -103,8 +103,11 @@ class Tree:
     def with_arrays(self, **arrays: np.ndarray) -> Tree:
         """As `dataclasses.replace`, which takes as long as growing a small tree."""
         twin, state = object.__new__(Tree), vars(self)
-        vars(twin).update({name: state[name] for name in self.__dataclass_fields__})
-        vars(twin).update({name: _frozen(array) for name, array in arrays.items()})
+        if len(state) > len(self.__dataclass_fields__):  # cached properties would be stale
+            state = {name: state[name] for name in self.__dataclass_fields__}
+        for array in arrays.values():
+            _frozen(array)
+        object.__setattr__(twin, "__dict__", state | arrays)
         return twin
 
     def __repr__(self) -> str:

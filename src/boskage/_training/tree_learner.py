@@ -73,7 +73,7 @@ class TreeLearner:
         targets = self.targets
         (finder,) = self.finders
         grown = grow_trees(finder, targets, self.weights, seeds, features, sampler, self.rebalance)
-        return list(map(self._finish, grown))
+        return list(map(self._finish, Tree.many(self.n_columns, self.n_classes, grown)))
 
     def grow_tree(
         self,
@@ -84,7 +84,7 @@ class TreeLearner:
         pool: int = 0,
     ) -> Tree:
         """One tree, by one of `pools`. `leaf_of_row` gets each row's leaf, before any pruning."""
-        (arrays,) = grow_trees(
+        grown = grow_trees(
             self.finders[pool],
             self.targets if targets is None else targets,
             self.weights if weights is None else weights,
@@ -93,20 +93,21 @@ class TreeLearner:
             parallel=True,
             leaves=leaf_of_row,
         )
+        (tree,) = Tree.many(self.n_columns, self.n_classes, grown)
         if self.parameters.l1_regularization or (
             self.parameters.max_bins and self.directions is not None
         ):
-            arrays["values"] = self._constrain_values(arrays)
-        return self._finish(arrays)
+            tree = tree.with_arrays(values=self._constrain_values(tree))
+        return self._finish(tree)
 
-    def _constrain_values(self, arrays: dict[str, np.ndarray]) -> np.ndarray:
+    def _constrain_values(self, tree: Tree) -> np.ndarray:
         """Apply the L1 penalty, and keep values that were fitted after growing monotonic."""
-        hessians, values = arrays["weighted_n_node_samples"], arrays["values"][:, 0].copy()
+        hessians, values = tree.weighted_n_node_samples, tree.values[:, 0].copy()
         if self.parameters.l1_regularization:
             gradients = values * (hessians + self.parameters.l2_regularization)
             values = self.parameters.newton_steps(gradients, hessians)
         if self.directions is not None:
-            clip_to_bounds(arrays["nodes"], self.directions, values)
+            clip_to_bounds(tree.nodes, self.directions, values)
         return values[:, None]
 
     def _draw_features(self, seed: np.uint64) -> np.ndarray:
@@ -115,8 +116,7 @@ class TreeLearner:
         drawn = np.random.default_rng(seed).choice(self.n_columns, self.n_features, replace=False)
         return self.all_features[:, np.sort(drawn)].copy(order="C")
 
-    def _finish(self, arrays: dict[str, np.ndarray]) -> Tree:
-        tree = Tree(self.n_columns, self.n_classes, **arrays)
+    def _finish(self, tree: Tree) -> Tree:
         tree = with_impurity(tree) if self.is_log_rank else tree
         alpha = self.parameters.ccp_alpha
         return Pruning.of(tree).at_alpha(alpha) if alpha else tree

@@ -88,6 +88,6 @@ cdef vectorised sum_rows(Refit refit, intp first, intp end) noexcept nogil:
             refit.n_rows * part // refit.n_parts, refit.n_rows * (part + 1) // refit.n_parts
         ):
             hessian, step = refit.gradients.hessians[row], refit.gradients.steps[row]
-            if hessian:
+            if hessian > 0:
                 leaf = moments + COPIES * <intp>refit.leaves[row] + (row & (COPIES - 1))
                 leaf[0] = plus(leaf[0], Moments(hessian, hessian * step, hessian * step * step))

@@ -2,6 +2,7 @@ import numpy as np
 
 from ..common.threads import ThreadPool
 
+def draw_direction(seed: np.uint64, n_columns: int) -> np.ndarray: ...
 def project(
     hessians: np.ndarray, steps: np.ndarray, direction: np.ndarray, threads: ThreadPool
 ) -> np.ndarray: ...

@@ -3,10 +3,12 @@
 Hessians and Newton steps are [column, row].
 """
 
+from libc.math cimport sqrt
+
 import numpy as np
 
 from ..common.threads cimport ThreadPool
-from ..common.types cimport intp, own_doubles, u32, vectorised
+from ..common.types cimport intp, own_doubles, random_fraction, u32, u64, vectorised
 
 cdef enum:
     BLOCK = 512
@@ -35,6 +37,20 @@ ctypedef struct Summing:
     intp n_nodes
     Sums* copies  # [thread, node, copy]
     Sums* sums  # [node, column]
+
+
+def draw_direction(u64 seed, intp n_columns):
+    """Of length 1, so that penalties and least weights keep their scale."""
+    cdef double[::1] direction = np.zeros(n_columns)
+    cdef double squares = 0
+    cdef intp k, _
+    for k in range(n_columns):
+        for _ in range(4):  # near enough to a normal draw, with the same bits on every platform
+            direction[k] += random_fraction(&seed) - 0.5
+        squares += direction[k] * direction[k]
+    for k in range(n_columns):
+        direction[k] /= sqrt(squares)
+    return direction.base
 
 
 def project(
