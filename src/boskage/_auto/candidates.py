@@ -14,7 +14,8 @@ _MOST_SPLIT_LEVELS = 64  # sets of more levels fit noise, and their means serve 
 _LEAST_AVERAGED_LEVELS = 5
 _LEAST_COUNTED_LEVELS = 30
 _MOST_STATISTICS = 200  # of single categories
-_MOST_COLUMNS = 200  # the strongest of a wider table's, once there is a pilot to rank them
+# Of a wide table, members get the columns that the pilots used, within these bounds.
+_LEAST_COLUMNS, _MOST_DENSE_COLUMNS = 200, 500
 
 
 class Candidates:
@@ -25,7 +26,7 @@ class Candidates:
         free = [] if is_sparse else [j for j in range(len(fields)) if j not in fixed]
         self.categories = {j for j in free if fields[j].kind == "category"}
         self.times = [j for j in free if j in deriver.calendars]
-        self._free = free
+        self._free, self._most_columns = free, len(fields) if is_sparse else _MOST_DENSE_COLUMNS
         self._statistics = range(1, len(deriver.means.steps) + 1)
 
     @cached_property
@@ -45,7 +46,8 @@ class Candidates:
         ranked = list(range(len(n_levels)))
         if importances is not None:
             ranked = np.argsort(-importances, kind="stable").tolist()
-            ranked = ranked[: max(_MOST_COLUMNS, np.count_nonzero(importances))]
+            n_used = min(np.count_nonzero(importances), self._most_columns)
+            ranked = ranked[: max(_LEAST_COLUMNS, n_used)]
         categories = [j for j in ranked if j in self.categories]
         counted = (0,) * (not self.deriver.means.in_time_order)  # counts would drift with time
         features: list[Feature] = []

@@ -24,7 +24,6 @@ from .schedule import Allowance
 MakeObjective = Callable[[Rows, ThreadPool], Objective]
 
 _TOLERANCE = 1e-4
-_MOST_SEPARATE_COLUMNS = 1  # of scores, that each get a tree
 
 
 @dataclass(frozen=True)
@@ -87,10 +86,9 @@ class Fitter:
             held_out = Scores(test_table, self.make_objective(test, threads), start, test.offset)
             rule = KeepBest(task.patience, _TOLERANCE, new=True)
         directions, least = self._directions(task.features), objective.least_leaf_rows
-        parameters = task.member.parameters(train_table.n_rows, least, directions)
         width = len(start.offset)
-        n_trees = width if width <= _MOST_SEPARATE_COLUMNS else 1
-        learner = TreeLearner(parameters, train, threads.size, n_newton=n_trees)
+        parameters = task.member.parameters(train_table.n_rows, width, least, directions)
+        learner = TreeLearner(parameters, train, threads.size, n_newton=1)
         scores = Scores(train_table, objective, start, train.offset)
         settings = BoostingSettings(task.n_rounds, task.learning_rate, task.seed)
         stopping, ready = _Limited(rule, allowance, task.n_rounds), time.monotonic()

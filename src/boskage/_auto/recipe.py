@@ -11,6 +11,7 @@ _MOST_RATE = 0.4
 _LEAST_DISTANCE = 6  # a rate times the rounds that it aims at
 _SMALL_ROWS = 1000  # in fewer, leaves must be allowed to be smaller
 _ROWS_PER_BIN, _LEAST_BINS = 20, 32
+_MOST_LEAF_VALUES = 1 << 13  # in a tree
 _LARGE_ROWS, _HUGE_ROWS = 50_000, 500_000
 
 
@@ -30,12 +31,14 @@ class Member:
     pace: float = 1.0  # the factor on the learning rate, which shallow trees need higher
     bins: int = 255
 
-    def parameters(self, n_rows: int, least: int, directions: list[int] | None) -> TreeParameters:
-        """`least` is the fewest rows in a leaf that suit the loss."""
+    def parameters(
+        self, n_rows: int, width: int, least: int, directions: list[int] | None
+    ) -> TreeParameters:
+        """A leaf holds `width` values, and `least` is the fewest rows in it that suit the loss."""
         min_leaf = min(self.min_leaf, self.min_leaf * n_rows // _SMALL_ROWS)
         return TreeParameters(
             splitter="random" if self.random else "best",
-            max_depth=self.depth,
+            max_depth=min(self.depth, max((_MOST_LEAF_VALUES // width).bit_length() - 1, 4)),
             min_samples_leaf=max(min_leaf, min(least, n_rows // 4), 2),
             max_features=self.max_features,
             monotonic_cst=directions,

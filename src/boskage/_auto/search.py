@@ -118,8 +118,12 @@ class Search:
         return replace(recipe, members=recipe.members[:n_members], n_fold_rounds=n_rounds)
 
     def _refit(self, kept: list[Trial], importances: np.ndarray) -> list[tuple[Fit, float]]:
-        """Fits on all rows take the place of the folds' fits, if there is time to finish them."""
+        """Fits on all rows take the place of the folds' fits, if there is time to finish them.
+
+        The slowest go first, so that the threads finish together.
+        """
         whole, tasks = Fold(self.fitter.deriver.present, np.empty(0, np.intp)), []
+        kept = sorted(kept, key=lambda trial: -trial.task.member.depth * len(trial.task.features))
         counts = [max(round(trial.weight * self.recipe.n_refits), 1) for trial in kept]
         for trial, count in zip(kept, counts, strict=True):
             features = self.candidates.of(trial.task.member, importances)
