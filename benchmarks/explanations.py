@@ -1,6 +1,8 @@
 """Time partial dependence and SHAP beside scikit-learn and shap, on one thread and the same trees.
 
 python -m benchmarks.explanations [name ...]
+
+The ratio is the other time over boskage's, and the target is the least that it should be.
 """
 
 import argparse
@@ -29,7 +31,7 @@ def dependence():
         own = partial(ours.partial_dependence, **options)
         assert_allclose(own().average, brute(ours).average, rtol=1e-3)  # its grid is of float32
         work = f"partial dependence, {kind}, {size ** len(features)} points, 2,000 rows"
-        yield race(work, own, {"scikit-learn": partial(brute, theirs)})
+        yield *race(work, own, {"scikit-learn": partial(brute, theirs)}), 20
 
 
 def shap_models():
@@ -62,22 +64,26 @@ def shap():
     for name, model, trees, rows, background in shap_models():
         peer = partial(TreeExplainer(trees).shap_interaction_values, rows)
         own = partial(model.shap_interaction_values, rows)
-        yield race(f"interactions, {name}", own, {"shap": peer})
+        if name.startswith("boosting"):  # shap loses digits in deep trees
+            assert_allclose(
+                own()[:4], TreeExplainer(trees).shap_interaction_values(rows[:4]), atol=1e-6
+            )
+        yield *race(f"interactions, {name}", own, {"shap": peer}), 10
         peer = partial(TreeExplainer(trees, background).shap_values, rows, check_additivity=False)
         own = partial(model.shap_values, rows, background=background)
-        yield race(f"against 100 rows, {name}", own, {"shap": peer})
+        yield *race(f"against 100 rows, {name}", own, {"shap": peer}), 1
         one, block = (partial(model.shap_values, rows[:n]) for n in (1, 32))
-        yield race(f"SHAP of one row, {name.split(',')[0]}", one, {"32 rows": block})
+        yield *race(f"SHAP of one row, {name.split(',')[0]}", one, {"32 rows": block}), 2
 
 
 def main():
     measures = {measure.__name__: measure for measure in (dependence, shap)}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("names", nargs="*", help=", ".join(measures))
-    print("| work | boskage | beside | ratio |\n|---|--:|--:|--:|")
+    print("| work | boskage | beside | ratio | target |\n|---|--:|--:|--:|--:|")
     for name in parser.parse_args().names or measures:
-        for *cells, ratio in measures[name]():
-            print_row(*cells, f"{ratio:.2f}")
+        for *cells, ratio, target in measures[name]():
+            print_row(*cells, f"{ratio:.2f}", f"{target}" + ", missed" * (ratio < target))
 
 
 if __name__ == "__main__":

@@ -94,6 +94,19 @@ def test_training_rows_get_no_other_scores(model, order, quick):
     assert "These are the training rows" in found.html
 
 
+@pytest.mark.parametrize("name", ["auto", "number auto"])
+def test_an_automatic_model_is_scored_out_of_fold_on_its_training_rows(name, quick):
+    model, y = zoo.fitted(name), zoo.Y[zoo.MODELS[name][1]]
+    found = boskage.report(model, zoo.X, y)
+    assert found.scored_on == "out-of-fold" and "Derived columns" in found.html
+    if name == "auto":
+        loss = metrics.log_loss(y, model.oof_decision_function_)
+        assert found.scores["log loss"] == pytest.approx(loss)
+    else:
+        assert found.scores["R\u00b2"] == pytest.approx(metrics.r2_score(y, model.oof_prediction_))
+    assert boskage.report(model, zoo.X[::-1], y[::-1]).scored_on is None
+
+
 def test_a_mixture_is_pointed_out_but_rows_that_merely_repeat_are_not(quick):
     model = boskage.DecisionTreeRegressor(max_depth=2).fit(X[TRAIN], NUMBERS[TRAIN])
     assert "Roughly 50% of these rows equal" in boskage.report(model, X, NUMBERS).html

@@ -6,6 +6,7 @@ from itertools import product
 import numpy as np
 import pandas as pd
 import pytest
+from format1.make import HERE, TRAIN
 from mixed import KINDS, mixed_frame, targets
 from numpy.testing import assert_allclose, assert_array_equal
 from scipy import sparse
@@ -20,6 +21,7 @@ from boskage import (
     GradientBoostingRegressor,
     RandomForestClassifier,
     RandomForestRegressor,
+    load,
 )
 
 X, Y = mixed_frame(np.random.default_rng(0), 200)
@@ -72,6 +74,12 @@ def test_a_link_and_an_offset_column_count(loss, features):
     table = X.assign(exposure=np.sin(Y))
     model = GradientBoostingRegressor(n_estimators=6, loss=loss, offset_column="exposure")
     assert_is_brute_force(model.fit(table, abs(Y)), table[:20], features, model.predict)
+
+
+@pytest.mark.parametrize("features", [["day"], ["size"], ["size", "age"], ["town", "colour"]])
+def test_derived_columns_follow_the_grid(features):
+    model = load(HERE / "auto_number.boskage")  # which has every kind of them
+    assert_is_brute_force(model, TRAIN[:20], features, model.predict)
 
 
 STEPS = np.arange(60)

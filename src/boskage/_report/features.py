@@ -1,8 +1,9 @@
 """The sections on which columns matter, and how."""
 
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
+from matplotlib.figure import Figure
 
 from .. import plot
 from .._table.sources import open_table, take_rows
@@ -15,6 +16,7 @@ from .pictures import SMALL, figure, sample
 
 _TOP, _EFFECTS = 12, 6
 _FEWEST_ROWS, _MOST_ROWS = 64, 1000
+_LEVEL_HEIGHT = 0.23  # inches
 _SHAP_STEPS = 10**9  # rows times nodes: a few seconds
 
 
@@ -45,6 +47,8 @@ def sections(model: Any, X: Any, output: Any, out_of_bag: tuple[Any, ...] | None
     for j in (j for j in largest(amounts, _EFFECTS) if amounts[j]):
         feature = model._schema_.names[j] if model._schema_.names else j
         ax = plot.partial_dependence(model, many, [feature], output=output, ax=axes(None, SMALL))
+        height = max(SMALL[1], _LEVEL_HEIGHT * len(ax.get_yticks()))
+        cast(Figure, ax.figure).set_figheight(height)
         effects.append(figure(ax, f"Partial dependence on {names[j]}", shows_caption=False))
     note = (
         f"Partial dependence: the mean prediction for {show_count(min(n_rows, _MOST_ROWS), 'row')} "

@@ -7,7 +7,7 @@ from sklearn.base import is_classifier, is_regressor
 
 from ..explain.markup import Markup, table, tag
 from ..explain.measures import oob_score_name, score_name
-from ..explain.wording import show_name, show_number
+from ..explain.wording import show_name, show_score
 from . import pictures, scores
 from .evaluation import Evaluation
 
@@ -32,7 +32,7 @@ def own_score(
         measured = {score_name(model): float(score)}
     else:
         measured = {score_name(model): float(model.score(*data))}
-    return measured, [table((name, show_number(score)) for name, score in measured.items())]
+    return measured, [table((name, show_score(score)) for name, score in measured.items())]
 
 
 def of_numbers(found: Evaluation, output: int) -> tuple[Scores, list[Markup]]:
@@ -79,7 +79,7 @@ def of_classes(found: Evaluation, classes: Any, position: int) -> tuple[Scores, 
     parts.append(_comparison(measured, baseline, "always the class shares"))
     if len(names) <= _MAX_CONFUSION_CLASSES:
         totals = scores.confusion(y, predicted, weights)
-        rows = [(name, *map(_show, row)) for name, row in zip(names, totals, strict=True)]
+        rows = [(name, *map(show_score, row)) for name, row in zip(names, totals, strict=True)]
         parts.append(table(rows, ["true class", *(f"predicted {name}" for name in names)]))
     return measured, [*parts, tag("div", *figures, class_="grid")]
 
@@ -89,9 +89,5 @@ def _which(output: int, n_outputs: int) -> list[Markup]:
 
 
 def _comparison(measured: Scores, baseline: Scores, name: str) -> Markup:
-    rows = [(key, _show(score), _show(baseline[key])) for key, score in measured.items()]
+    rows = [(key, show_score(score), show_score(baseline[key])) for key, score in measured.items()]
     return table(rows, ["score", "this model", name])
-
-
-def _show(value: float) -> str:
-    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else show_number(value)

@@ -5,7 +5,7 @@ import io
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import cast
+from typing import Any, cast
 
 import matplotlib.pyplot as plt
 import numpy as np
@@ -39,7 +39,9 @@ def page_style() -> Iterator[None]:
 
 def figure(ax: Axes, caption: str, shows_caption: bool = True) -> Markup:
     drawing, file = cast(Figure, ax.figure), io.BytesIO()
-    drawing.savefig(file, format="svg", dpi=150, metadata={"Date": None, "Creator": None})
+    # A tight box takes in a label that long names have pushed past the edge.
+    options: dict[str, Any] = {"bbox_inches": "tight", "metadata": {"Date": None, "Creator": None}}
+    drawing.savefig(file, format="svg", dpi=150, **options)
     plt.close(drawing)
     source = "data:image/svg+xml;base64," + base64.b64encode(file.getvalue()).decode()
     below = [tag("figcaption", caption)] if shows_caption else []

@@ -86,7 +86,7 @@ def _schema(model: Any, names: tuple[Hashable, ...] | None) -> Schema:
 
 
 def _categorical_columns(model: Any) -> list[int]:
-    return np.flatnonzero(getattr(model, "is_categorical_", None)).tolist()
+    return np.flatnonzero(getattr(model, "is_categorical_", ())).tolist()
 
 
 def _template(model: Any, whole: Any) -> Any:

@@ -6,7 +6,7 @@ import numpy as np
 
 from .columns import column_table, sample_note
 from .measures import oob_score_name, score_name
-from .wording import Text, align, column_names, show_count, show_levels, show_number, show_share
+from .wording import Text, align, column_names, show_count, show_levels, show_score, show_share
 
 TOP_HEADING = "Top features, by share of the decrease in impurity"
 _TOP_FEATURES = 10
@@ -79,9 +79,9 @@ def _scores(model: Any) -> dict[str, str]:
     if report.n_rows is not None:
         facts["Training rows"] = f"{report.n_rows:,}"
     if report.oob_score is not None:
-        facts[f"Out-of-bag {oob_score_name(model)}"] = show_number(report.oob_score)
+        facts[f"Out-of-bag {oob_score_name(model)}"] = show_score(report.oob_score)
     if report.cv_score is not None:
-        facts[f"Cross-validated {score_name(model)}"] = show_number(report.cv_score)
+        facts[f"Cross-validated {score_name(model)}"] = show_score(report.cv_score)
     for name, losses in report.losses.items():
-        facts[f"{name.capitalize()} loss"] = show_number(losses[model.n_estimators_ - 1])
+        facts[f"{name.capitalize()} loss"] = show_score(losses[model.n_estimators_ - 1])
     return facts

@@ -62,6 +62,10 @@ def show_count(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def show_score(value: float) -> str:
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e15 else show_number(value)
+
+
 def show_share(share: float) -> str:
     """In percent, which is 0 or 100 only if it is exactly so."""
     if 1e-12 < share <= 0.005:
