@@ -7,6 +7,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
 from sklearn.frozen import FrozenEstimator
+from sklearn.model_selection import KFold
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, StandardScaler
 from sklearn.svm import LinearSVC
@@ -90,6 +91,21 @@ def test_calibration_around_and_within_pipelines():
         make_pipeline(StandardScaler(), CalibratedClassifierCV(forest, cv=2, ensemble=False)),
     ):
         assert_converts(calibrated.fit(TRAIN, y))
+
+
+@pytest.mark.filterwarnings("ignore::RuntimeWarning")
+@pytest.mark.parametrize("target", ["two", "three"])
+def test_calibration_with_a_fold_that_lacks_a_class(target):
+    y, model = np.where(np.arange(len(X)) < 9, -1, Y[target]), boskage.DecisionTreeClassifier()
+    assert_converts(
+        CalibratedClassifierCV(model.set_params(max_depth=3), cv=KFold(2)).fit(TRAIN, y)
+    )
+
+
+def test_derived_columns():
+    model = boskage.AutoRegressor("fast", cv=2, random_state=0).fit(X, Y["number"])
+    assert "mean target by town" in model._derived_.labels(list(X))
+    assert_allclose(by_column(model, plain(NEW))[0][:, 0], model.predict(NEW), atol=1e-12)
 
 
 def test_calibration_of_a_frame_with_text():

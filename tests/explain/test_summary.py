@@ -89,6 +89,7 @@ def test_a_notebook_shows_the_summary_of_a_fitted_model():
     bundle = model.fit(X.add_prefix("<u>"), Y)._repr_mimebundle_()
     summary = bundle["text/html"].partition('<div class="boskage')[2]
     assert "1 tree, 2 leaves" in summary and "&lt;u&gt;proline" in summary and "<u>" not in summary
+    assert model._repr_html_().endswith(summary)  # which some notebooks ask for instead
     assert bundle["text/plain"] == "DecisionTreeClassifier(max_depth=1)"
     with config_context(display="text"):
         assert "text/html" not in model._repr_mimebundle_()

@@ -166,14 +166,12 @@ class Model(Explainable, Stored):
 
         return describe(self._fitted())
 
-    def _repr_mimebundle_(self, **options: Any) -> dict[str, str]:
+    def _html_repr(self) -> str:
         """A notebook shows a fitted model's summary under scikit-learn's diagram."""
         from ..explain.summary_html import notebook_summary
 
-        bundle = super()._repr_mimebundle_(**options)
-        if "text/html" in bundle and self.__sklearn_is_fitted__():
-            bundle["text/html"] += notebook_summary(self)
-        return bundle
+        summary = notebook_summary(self) if self.__sklearn_is_fitted__() else ""
+        return super()._html_repr() + summary
 
     def shap_values(self, X: Any, *, background: Any = None) -> np.ndarray:
         """Each feature's exact SHAP value for each row.

@@ -13,7 +13,7 @@ _ROWS = np.array([1])  # the axis to sum along
 
 def add_calibration(op: Operator, member: Any, shares: str) -> str:
     """`member` is one of `calibrated_classifiers_`, and `shares` its estimator's probabilities."""
-    n_classes = len(member.classes)
+    n_classes, known = len(member.classes), member.estimator.classes_
     if member.method != "isotonic":
         shares = op("Clip", shares, _EPSILON, 1 - _EPSILON)
     if member.method == "temperature":
@@ -21,12 +21,12 @@ def add_calibration(op: Operator, member: Any, shares: str) -> str:
     curve = {"sigmoid": _sigmoid, "isotonic": _isotonic}[member.method]
     columns = [
         curve(op, calibrator, op("Gather", shares, np.array([k]), axis=1))
-        for k, calibrator in enumerate(member.calibrators, int(n_classes == 2))
+        for k, calibrator in enumerate(member.calibrators, int(len(known) == 2))
     ]
     if n_classes == 2:
         return op("Concat", op("Sub", 1.0, columns[0]), columns[0], axis=1)
     # A fold may have lacked a class.
-    places = np.eye(n_classes)[np.searchsorted(member.classes, member.estimator.classes_)]
+    places = np.eye(n_classes)[np.searchsorted(member.classes, known[: len(columns)])]
     scores = op("MatMul", op("Concat", *columns, axis=1), places)
     is_zero = op("LessOrEqual", op("ReduceSum", scores, _ROWS), 0.0)
     scores = op("Add", scores, op("Where", is_zero, 1.0, 0.0))
