@@ -26,7 +26,7 @@ UNDEFINED = -2
 
 
 def _frozen(array: np.ndarray) -> np.ndarray:
-    array.setflags(False)
+    array.setflags(write=False)
     return array
 
 
