@@ -13,7 +13,7 @@ if n_workers := os.environ.get("PYTEST_XDIST_WORKER_COUNT"):
     os.environ.setdefault("OMP_WAIT_POLICY", "passive")
 
 # Or else each forked process would spend seconds on imports.
-multiprocessing.set_forkserver_preload(["boskage.ensemble", "sklearn.linear_model"])
+multiprocessing.set_forkserver_preload(["boskage.dask", "dask.dataframe", "sklearn.linear_model"])
 
 
 def pytest_collection_finish():

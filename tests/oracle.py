@@ -16,7 +16,7 @@ def loss(criterion, y, w):
         return w.sum() * shares @ (1 - shares if criterion == "gini" else -np.log2(shares))
     if criterion == "absolute_error":
         return (np.abs(y[:, None] - y) @ w).min()
-    mean = np.average(y, weights=w)
+    mean = w @ y / w.sum()
     if criterion == "poisson":
         return w[y > 0] @ (y[y > 0] * np.log(y[y > 0] / mean))
     return w @ (y - mean) ** 2

@@ -8,7 +8,7 @@ from subprocess import CompletedProcess
 
 
 def run_forked(script, timeout=120):
-    """The process is a fork of one that has imported boskage, and done nothing else."""
+    """The process is a fork of one that has imported boskage and its libraries, and done nothing else."""
     with tempfile.TemporaryDirectory() as folder:
         outputs = Path(folder, "stdout"), Path(folder, "stderr")
         context = multiprocessing.get_context("forkserver")

@@ -1,3 +1,4 @@
+import multiprocessing
 import os
 from functools import partial
 
@@ -9,6 +10,7 @@ import pandas as pd
 import polars as pl
 import pytest
 from distributed import Client, LocalCluster, WorkerPlugin
+from processes import run_forked
 from samples import random_columns
 from scipy import sparse
 from sklearn.base import clone
@@ -35,7 +37,17 @@ from boskage.dask import fit, predict, predict_proba
 
 
 @pytest.fixture(scope="module")
-def client(tmp_path_factory):
+def start_method():
+    """Where Python has a fork server, workers come from it with their imports done."""
+    method = multiprocessing.get_start_method()
+    if method == "forkserver":
+        run_forked("")  # starts it, before Dask can replace the list of what it imports
+    with dask.config.set({"distributed.worker.multiprocessing-method": method}):
+        yield
+
+
+@pytest.fixture(scope="module")
+def client(tmp_path_factory, start_method):
     cluster = LocalCluster(
         n_workers=2,
         threads_per_worker=2,

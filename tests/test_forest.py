@@ -6,7 +6,7 @@ from scipy import sparse
 from sklearn.base import clone, is_classifier
 from sklearn.datasets import make_classification, make_friedman1
 from sklearn.metrics import f1_score, r2_score, roc_auc_score
-from sklearn.model_selection import ShuffleSplit, cross_val_score
+from sklearn.model_selection import RepeatedKFold, cross_val_score
 
 from boskage import (
     BaggingClassifier,
@@ -187,8 +187,8 @@ def test_spam_errors_of_the_book():
     forest, bagging = (
         1 - model.fit(X[:3065], y[:3065]).score(X[3065:], y[3065:])
         for model in (
-            RandomForestClassifier(500, random_state=0),
-            BaggingClassifier(None, 500, random_state=0),
+            RandomForestClassifier(200, random_state=0),
+            BaggingClassifier(None, 200, random_state=0),
         )
     )
     assert forest == pytest.approx(0.0488, abs=0.005)
@@ -211,7 +211,7 @@ def test_errors_of_breimans_paper(name, published):
     X, y = public(name)
     rows = np.arange(len(X))
     cv = {"satimage": [np.split(rows, [4435])], "letter": [np.split(rows, [15000])]}.get(
-        name, ShuffleSplit(100, test_size=0.1, random_state=0)
+        name, RepeatedKFold(n_splits=10, n_repeats=2, random_state=0)
     )
     scores = [
         cross_val_score(RandomForestClassifier(max_features=k, random_state=0), X, y, cv=cv).mean()

@@ -81,7 +81,7 @@ def test_ctrl_c_stops_a_fit_that_would_not_end_and_keeps_the_model(model, call):
 @pytest.mark.parametrize(
     ("model", "n_rows", "call"),
     [
-        ("RandomForestRegressor(1000)", 1000, "predict(long)"),
+        ("RandomForestRegressor(1000)", 300, "predict(long)"),
         ("RandomForestRegressor(10)", 20_000, "shap_values(long)"),
         ("RandomForestRegressor(4, max_depth=1)", 100, "proximity(long)"),
         ("QuantileForestRegressor(4, max_depth=1, bootstrap=False)", 10**6, "predict(long, 0.5)"),

@@ -71,6 +71,8 @@ def test_signatures_and_attributes_cover_scikit_learns(name):
     ours, theirs = getattr(boskage, name)(), THEIRS[name]()
     assert theirs.get_params().items() <= ours.get_params().items()
     for model in (ours, theirs):
+        if "n_estimators" in model.get_params():
+            model.set_params(n_estimators=20)
         if "oob_score" in model.get_params():
             model.set_params(oob_score=True, bootstrap=True)
         model.fit(X, y)

@@ -25,7 +25,7 @@ Y = 2.0 * (X["shelf"] == "good") + 2 * X["size"]
 
 @pytest.fixture(params=NAMES, scope="module")
 def fit(request):
-    model = getattr(boskage, request.param)(random_state=0)
+    model = getattr(boskage, request.param)(*["fast"] * ("Auto" in request.param), random_state=0)
     if "n_estimators" in model.get_params():
         model.set_params(n_estimators=20)
     y = np.where(Y > 1.5, "high", "low") if is_classifier(model) else Y

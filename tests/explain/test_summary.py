@@ -23,7 +23,7 @@ def facts(model):
 
 @pytest.mark.parametrize("name", NAMES)
 def test_every_model(name):
-    model = getattr(boskage, name)(random_state=0, n_jobs=1)
+    model = getattr(boskage, name)(*["fast"] * name.startswith("Auto"), random_state=0, n_jobs=1)
     with pytest.raises(NotFittedError):
         model.describe()
     text = model.fit(X, Y).describe()

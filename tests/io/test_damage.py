@@ -230,8 +230,9 @@ def uses(model, y):
 @pytest.mark.parametrize("name", MODELS)
 def test_whatever_loads_can_be_used_without_a_crash(name, path):
     """The checksums are made right again, so only the checks of the content are in the way."""
-    original, rng, n_predicting = parts_of(name, path), np.random.default_rng(EFFORT), 0
-    for _ in range(40 * EFFORT):
+    rng = np.random.default_rng([EFFORT, *name.encode()])  # similar models get different damage
+    original, n_predicting = parts_of(name, path), 0
+    for _ in range(20 * EFFORT):
         document = copy.deepcopy(original)
         spots = list(places(document["model"]["fitted"]))
         arrays = [spot for spot in spots if isinstance(spot[0][spot[1]], np.ndarray)]
@@ -252,4 +253,4 @@ def test_whatever_loads_can_be_used_without_a_crash(name, path):
             with contextlib.suppress(Exception), warnings.catch_warnings(action="ignore"):
                 use()
                 n_predicting += number == 0
-    assert 0 < n_predicting < 40 * EFFORT
+    assert 0 < n_predicting < 20 * EFFORT

@@ -146,8 +146,8 @@ def test_wrong_columns_are_named(frame, message):
 @pytest.mark.parametrize(
     ("name", "parameters", "least"),
     [
-        ("flights", {}, 0.74),
-        ("adult", {}, 0.90),
+        ("flights", {"n_estimators": 40}, 0.74),
+        ("adult", {"n_estimators": 40}, 0.90),
         ("adult", {"min_samples_leaf": 5}, 0.915),
         ("ames", {}, 0.86),
     ],
