@@ -8,7 +8,7 @@ from subprocess import CompletedProcess
 
 
 def run_forked(script, timeout=120):
-    """The process is a fork of one that has imported boskage and its libraries, and done nothing else."""
+    """The process is a fork of one that has done nothing but import boskage and its libraries."""
     with tempfile.TemporaryDirectory() as folder:
         outputs = Path(folder, "stdout"), Path(folder, "stderr")
         context = multiprocessing.get_context("forkserver")
