@@ -152,14 +152,16 @@ class Field:
         return parse_text(labels, self.text_format or _DEFAULT_FORMATS[self.kind])
 
     def encode_scalar(self, value: Any) -> float | None:
-        """One value, if it is missing, a plain number or text; otherwise None."""
+        """One value, if it is missing, a plain number or a known level; otherwise None."""
+        if self._is_plain and type(value) in _SCALARS:
+            return float(value)
         if type(value) is str:
-            code = self._index.exact.get(value)
-            return self.encode(Labels(np.zeros(1, np.intp), [value]))[0] if code is None else code
-        if value is None or (type(value) in _SCALARS and value != value):
-            return np.nan
-        plain = type(value) in _SCALARS and self.kind == "number" and not self.changes_numbers
-        return float(value) if plain else None
+            return self._index.exact.get(value)
+        return np.nan if value is None or (type(value) in _SCALARS and value != value) else None
+
+    @cached_property
+    def _is_plain(self) -> bool:
+        return self.kind == "number" and not self.changes_numbers
 
     def _encode_numbers(self, numbers: Numbers) -> np.ndarray:
         values = numbers.values

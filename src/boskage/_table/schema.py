@@ -113,12 +113,13 @@ class Schema:
             return Table(self.each_column(read_column))
         # For one row, fetching a column from a frame would cost more than the prediction.
         row = source.first_row()
-
-        def read_cell(j: int) -> float:
-            code = self.fields[j].encode_scalar(row[j if places is None else places[j]])
-            return read_column(j)[0, 0] if code is None else code
-
-        return Table([np.array([self.each_column(read_cell)], np.float64)])
+        cells = row if places is None else [row[place] for place in places]
+        codes = list(map(Field.encode_scalar, self.fields, cells, strict=True))
+        if None in codes:
+            codes = self.each_column(
+                lambda j: read_column(j)[0, 0] if codes[j] is None else codes[j]
+            )
+        return Table([np.array([codes], np.float64)])
 
     def has_label(self, X: Any, column: int) -> np.ndarray:
         """Which rows of X, which `read` has accepted, have any level in a fitted column."""

@@ -39,12 +39,14 @@ class Source:
 def open_table(X: Any) -> Source:
     if type(X) is np.ndarray:
         return _open_array(X)
+    if type(X) is dict or (isinstance(X, Mapping) and not sparse.issparse(X)):
+        return _open_mapping(X)
     if sparse.issparse(X):
         return _open_sparse(X)
+    if nw.dependencies.is_polars_dataframe(X):
+        return _open_polars(X)
     if nw.dependencies.is_pandas_like_dataframe(X):
         return _open_pandas(X)
-    if isinstance(X, Mapping):
-        return _open_mapping(X)
     if isinstance(X, list | tuple) and X and isinstance(X[0], Mapping):
         return _open_records(list(X))
     if (pa := nw.dependencies.get_pyarrow()) and isinstance(X, pa.Table | pa.RecordBatch):
@@ -74,8 +76,9 @@ def take_rows(X: Any, rows: np.ndarray) -> Any:
 def _open_mapping(X: Mapping[Any, Any]) -> Source:
     """A column for each name, or else one row."""
     columns = list(X.values())
-    if not all(isinstance(x, list | tuple | range) or getattr(x, "shape", ()) for x in columns):
-        return _open_records([X])
+    for x in columns:
+        if not (isinstance(x, (list, tuple, range)) or getattr(x, "shape", ())):
+            return _with_names([X], tuple(X))
     lengths = sorted(set(map(len, columns))) or [0]
     if len(lengths) > 1:
         raise ValueError(f"The columns of X must have one length, but have lengths {lengths}.")
@@ -93,8 +96,10 @@ def _open_records(X: list[Any]) -> Source:
     """A mapping for each row. A name that some rows lack is missing in those."""
     if not all(isinstance(row, Mapping) for row in X):
         raise ValueError("If one row of X is a dict, all must be.")
-    names = tuple(dict.fromkeys(name for row in X for name in row))
+    return _with_names(X, tuple(dict.fromkeys(name for row in X for name in row)))
 
+
+def _with_names(X: list[Any], names: tuple[Hashable, ...]) -> Source:
     def column(j: int) -> Values:
         return _from_objects([row.get(names[j]) for row in X])
 
@@ -113,15 +118,25 @@ def _open_frame(X: Any, frame: nw.DataFrame[Any]) -> Source:
         return from_series(frame.get_column(names[j]))
 
     source = Source(X, shape, names, column, first_row=lambda: frame.row(0))
-    if frame.implementation.is_polars():
-        from .from_polars import column_reader
-
-        source.column = column_reader(frame.to_native(), column)
-    elif frame.implementation.is_pyarrow():
+    if frame.implementation.is_pyarrow():
         from .from_arrow import first_row
 
         source.first_row = lambda: first_row(frame.to_native())
     return source
+
+
+def _open_polars(X: Any) -> Source:
+    """Wrapping the frame in narwhals would take longer than predicting a row."""
+    read: Callable[[int], Values] | None = None
+
+    def column(j: int) -> Values:
+        from .from_polars import column_reader
+
+        nonlocal read
+        read = read or column_reader(X, lambda j: from_series(nw.from_native(X)[:, j]))
+        return read(j)
+
+    return Source(X, _checked_shape(X.shape), tuple(X.columns), column, None, lambda: X.row(0))
 
 
 def unmasked(values: Any) -> Any:
