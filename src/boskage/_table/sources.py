@@ -77,7 +77,7 @@ def _open_mapping(X: Mapping[Any, Any]) -> Source:
     """A column for each name, or else one row."""
     columns = list(X.values())
     for x in columns:
-        if not (isinstance(x, (list, tuple, range)) or getattr(x, "shape", ())):
+        if not (isinstance(x, (list, tuple, range)) or len(getattr(x, "shape", ()))):
             return _with_names([X], tuple(X))
     lengths = sorted(set(map(len, columns))) or [0]
     if len(lengths) > 1:

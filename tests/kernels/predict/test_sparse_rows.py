@@ -51,3 +51,13 @@ def test_sparse_rows_at_splits_of_categories(wide):
     leaves = np.empty((200, 5), np.int64)
     ensemble.predictor.apply(thin, leaves, None)
     np.testing.assert_array_equal(leaves, forest.apply(X))
+
+
+@pytest.mark.parametrize("n_jobs", [1, 3])
+@taking("vectorised_traversal")
+def test_many_sparse_rows_are_swept_through_small_trees(wide, n_jobs):
+    X, thin, y = wide
+    forest = RandomForestRegressor(60, max_depth=4, random_state=0, n_jobs=n_jobs).fit(thin, y)
+    rows = np.random.default_rng(0).integers(200, size=2501)
+    one_by_one = np.concatenate([forest.apply(row[None]) for row in X])
+    np.testing.assert_array_equal(forest.apply(thin[rows]), one_by_one[rows])

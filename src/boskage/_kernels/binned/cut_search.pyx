@@ -169,16 +169,20 @@ cdef intp order_levels(
     """
     cdef double mean = search.sums.gradient / (search.sums.hessian + search.sums.l2), hessian, key
     cdef u64 cell, through, pooled = 0, before = 0, seed = seed_of(search, bins.feature)
-    cdef intp b, count = 0
+    cdef intp b, count = 0, n_filled = 0
     cdef bint pools
-    for b in range(bins.feature.n_bins):
-        through = sum_through(bins, b)
-        cell, before = through - before, through
-        if cell:
-            pools = is_rare(search, bins, cell)
-            scratch.running[count], scratch.order[count] = cell, b
-            pooled += cell * pools
-            count += not pools
+    cdef Bins own = bins[0]  # which stays in registers
+    for b in range(own.feature.n_bins):
+        through = sum_through(&own, b)
+        scratch.running[n_filled], scratch.order[n_filled] = through - before, b
+        n_filled += through != before
+        before = through
+    for b in range(n_filled):
+        cell = scratch.running[b]
+        pools = is_rare(search, bins, cell)
+        scratch.running[count], scratch.order[count] = cell, scratch.order[b]
+        pooled += cell * pools
+        count += not pools
     scratch.running[count], scratch.order[count] = pooled, bins.feature.n_bins
     count += pooled != 0
     rare[0] = pooled

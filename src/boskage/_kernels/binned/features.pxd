@@ -14,6 +14,7 @@ ctypedef struct Feature:
     # The bin of each of the column's values, `stride` apart. NULL if a byte cannot hold it.
     u8* codes
     intp stride
+    u32* wide_codes  # in their place, then
     const u32* rows  # of those values, if only the stored values of a sparse column have codes
     intp n_stored
     intp common_bin  # the most frequent; in a sparse table, that of zero

@@ -141,11 +141,15 @@ cdef inline void look_up_sides(
     const Partition* partition, const u32* rows, intp n, u8* sides
 ) noexcept nogil:
     cdef const u8* codes = partition.feature.codes
+    cdef const u32* wide_codes = partition.feature.wide_codes
     cdef const u8* goes_left = partition.goes_left
     cdef intp i, stride = partition.feature.stride
     if partition.feature.rows != NULL and mark_stored(partition, rows, n, sides):
         return
-    if codes == NULL or partition.feature.rows != NULL:
+    if codes == NULL:
+        for i in range(n):
+            sides[i] = goes_left[wide_codes[rows[i]]]
+    elif partition.feature.rows != NULL:
         for i in range(n):
             sides[i] = goes_left[listed_bin(partition, rows[i])]
     else:

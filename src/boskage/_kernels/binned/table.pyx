@@ -122,6 +122,8 @@ cdef class BinnedFeatures:
                 self.features[end].first_cell = self.n_cells + j
                 j += self.features[end].n_bins
                 n_stored += self.features[end].n_uncommon
+                if self.features[end].codes == NULL:
+                    self.features[end].wide_codes = <u32*>self.arena.take(self.n_rows, sizeof(u32))
                 end += 1
             segment = self.add_segment(first, end)
             segment.row_starts = <i64*>self.arena.take(self.n_rows + 2, sizeof(i64))
@@ -197,7 +199,7 @@ cdef inline void list_cells(
             b = feature.codes[i]
         else:
             code = value_at(column, i)
-            b = <intp>code + 1 if code >= 0 else 0
+            feature.wide_codes[i] = b = <intp>code + 1 if code >= 0 else 0
         if b != feature.common_bin:
             row = i if column.rows == NULL else column.rows[i]
             if not counting:

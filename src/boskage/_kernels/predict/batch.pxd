@@ -21,7 +21,8 @@ ctypedef struct Batch:
     SparseRows sparse
     double* buffer
     intp n_buffered
-    # If the trees are swept: how, and each thread's codes of some rows.
+    # If the trees are swept: how, and each thread's codes of some rows. Sparse rows are then
+    # held transposed.
     void* sweep
     char* tiles
     # The results: sums[row, width] or leaves[row, tree].

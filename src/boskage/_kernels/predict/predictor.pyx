@@ -88,16 +88,21 @@ cdef int run(Predictor predictor, Batch* batch, X, intp n_rows, ThreadPool threa
     cdef intp n_tasks, n_threads = 1 if threads is None else threads.size
     batch.n_rows, batch.n_columns = n_rows, X.shape[1]
     batch.threads = NULL if threads is None else <void*>threads
-    if not isinstance(X, np.ndarray):
+    cdef bint is_dense = isinstance(X, np.ndarray)
+    cdef Sweep sweep = None
+    if is_dense or batch.n_columns < n_rows * batch.n_trees:  # or transposing would cost too much
+        sweep = find_sweep(predictor, batch)
+    if is_dense:
+        batch.rows, batch.is_float32 = <const char*>address_of(X), X.itemsize == 4
+    elif sweep is not None:
+        _arrays = read_csr(X.tocsc(), &batch.sparse)
+    else:
         batch.n_buffered = min(<intp>MAX_DESCENTS, n_rows, (1 << 15) // batch.n_columns)
         batch.n_buffered = batch.n_buffered if batch.n_buffered >= 4 else 1
         buffer = np.zeros((n_threads, batch.n_buffered, batch.n_columns))
         batch.buffer = <double*>address_of(buffer)
         _arrays = read_csr(X, &batch.sparse)
-    else:
-        batch.rows, batch.is_float32 = <const char*>address_of(X), X.itemsize == 4
 
-    cdef Sweep sweep = find_sweep(predictor, batch)
     if sweep is not None:
         tiles = np.empty((n_threads, sweep.tile_bytes), np.uint8)
         batch.sweep, batch.tiles = <void*>sweep, <char*>address_of(tiles)
@@ -120,7 +125,7 @@ cdef int run(Predictor predictor, Batch* batch, X, intp n_rows, ThreadPool threa
 
 cdef Sweep find_sweep(Predictor predictor, const Batch* batch):
     """None if descending the trees is faster. The plan for all trees is made once."""
-    if batch.rows == NULL or batch.picks != NULL or batch.n_rows < MIN_ROWS:
+    if batch.picks != NULL or batch.n_rows < MIN_ROWS:
         return None
     if batch.n_trees < predictor.n_trees:
         return plan_sweep(batch.trees, batch.n_trees)

@@ -35,6 +35,17 @@ cdef inline void scatter_row(SparseRows table, intp row, double* dense, bint cle
         dense[table.columns[j]] = 0 if clear else table.values[j]
 
 
+cdef inline void scatter_part(
+    SparseRows table, intp row, intp first, intp n, double* dense
+) noexcept nogil:
+    """Write a row's stored values in n columns, from `first` on, into as many zeros."""
+    cdef i64 j = table.starts[row], end = table.starts[row + 1]
+    j += count_below(table.columns + j, end - j, first) if j < end else 0
+    while j < end and table.columns[j] < first + n:
+        dense[table.columns[j] - first] = table.values[j]
+        j += 1
+
+
 cdef inline intp lowest_bit(u64 bits) noexcept nogil:
     return <intp>((bits_of(<double>(bits & -bits)) >> 52) - 1023)
 

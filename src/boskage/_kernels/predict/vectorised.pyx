@@ -9,11 +9,10 @@ from libc.string cimport memset
 
 from ..common.memory cimport Arena
 from ..common.sort cimport entry, index_of, key_of, sort_entries, sort_wide, wide_key
-from ..common.types cimport (
-    CACHE_LINE, Number, bit_length, intp, own_doubles, u8, u32, u64, vectorised,
-)
+from ..common.types cimport CACHE_LINE, bit_length, intp, own_doubles, u8, u32, u64, vectorised
 from ..tree.nodes cimport FEATURE_MASK, LEVEL_BITS, LEVEL_LIST, MISSING_RIGHT_BIT, Node, TreeView
 from .batch cimport Batch, is_stopped, record_leaves
+from .sparse_rows cimport scatter_part
 
 cdef extern from *:
     ctypedef u8* own_bytes "uint8_t* __restrict"
@@ -212,12 +211,10 @@ cdef vectorised sweep_tile(
     cdef intp i, t, test = 0, pitch = pitch_of(sweep), whole = (n + ROW_STEP - 1) & -ROW_STEP
     cdef u8* at = tile + sweep.n_columns * pitch
     cdef const u32* nodes
-    cdef intp offset = start * batch.n_columns
+    cdef double values[MAX_TILE_ROWS]
     for i in range(sweep.n_codings):
-        if batch.is_float32:
-            encode(&sweep.codings[i], <float*>batch.rows + offset, n, batch.n_columns, tile, pitch)
-        else:
-            encode(&sweep.codings[i], <double*>batch.rows + offset, n, batch.n_columns, tile, pitch)
+        read_column(batch, sweep.codings[i].feature, start, n, values)
+        encode(&sweep.codings[i], values, n, tile, pitch)
     for t in range(batch.n_trees):
         tree = &batch.trees[t]
         memset(at, 0, whole)
@@ -290,11 +287,27 @@ cdef inline void add_values(
             sums[i * width] += values[at[i]]
 
 
+cdef inline void read_column(
+    const Batch* batch, intp feature, intp start, intp n, own_doubles values
+) noexcept nogil:
+    """Of n rows, and zeros up to a multiple of 4."""
+    cdef intp i, pitch = batch.n_columns, first = start * pitch + feature
+    for i in range(0 if batch.rows == NULL else n, (n + 3) & -4):
+        values[i] = 0
+    if batch.rows == NULL:
+        scatter_part(batch.sparse, feature, start, n, values)
+    elif batch.is_float32:
+        for i in range(n):
+            values[i] = (<const float*>batch.rows)[first + i * pitch]
+    else:
+        for i in range(n):
+            values[i] = (<const double*>batch.rows)[first + i * pitch]
+
+
 cdef inline void encode(
-    const Coding* given, const Number* rows, intp n, intp n_features, u8* tile, intp pitch
+    const Coding* given, const double* values, intp n, u8* tile, intp pitch
 ) noexcept nogil:
     """Fill one feature's columns of the tile."""
-    cdef double values[MAX_TILE_ROWS]
     cdef u64 keys[MAX_TILE_ROWS]
     cdef int ranks[MAX_TILE_ROWS]
     cdef u8 missing[MAX_TILE_ROWS]
@@ -302,10 +315,6 @@ cdef inline void encode(
     cdef u8* codes = tile + coding.column * pitch
     cdef intp i, k
     cdef int first, last = coding.n_levels - 1
-    for i in range(n):
-        values[i] = rows[i * n_features + coding.feature]
-    for i in range(n, (n + 3) & -4):
-        values[i] = 0
     if coding.sets != NULL:
         for i in range(n):
             ranks[i] = <int>(values[i] if (values[i] >= 0) & (values[i] < last) else last)
