@@ -1,7 +1,6 @@
 """Cross-compile for arm64 Linux or for Windows, and test under emulation. For ci/wheels.py."""
 
 import json
-import os
 import re
 import shlex
 import subprocess
@@ -43,7 +42,6 @@ def build(sdist, work, site, triplet, *, headers, suffix, libpython=None, option
     cpu, system = triplet.partition("-")[0], "windows" if "mingw" in triplet else "linux"
     (work / "cross.ini").write_text(
         f"[binaries]\nc = '{triplet}-gcc'\nstrip = '{triplet}-strip'\n"
-        f"cython = '{os.getenv('CYTHON', 'cython')}'\n"  # which Meson reads only in native builds
         f"[host_machine]\nsystem = '{system}'\n"
         f"cpu_family = '{cpu}'\ncpu = '{cpu}'\nendian = 'little'\n"
     )
