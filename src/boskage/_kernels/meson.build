@@ -106,4 +106,4 @@ foreach folder, names : kernels
 endforeach
 
 py.install_sources('__init__.py', subdir: 'boskage/_kernels')
-py.install_sources('common/affinity.py', subdir: 'boskage/_kernels/common')
+py.install_sources('common/affinity.py', 'common/forks.py', subdir: 'boskage/_kernels/common')
