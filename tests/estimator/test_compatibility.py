@@ -34,7 +34,7 @@ def expected_failures(model):
     reason = None
     if getattr(model, "bootstrap", False):
         reason = "a bootstrap draws a repeated row several times over, and a weighted row once"
-    if getattr(model, "l2_regularization", 0) or hasattr(model, "effort"):
+    if getattr(model, "l2_regularization", 0) or isinstance(model, boskage.AutoClassifier):
         reason = "weights are relative: repeating rows weakens the L2 penalty, and they do not"
     if isinstance(model, boskage.IsolationForest):
         reason = "a weight is a row's chance of being drawn, and repeats are more rows to draw"

@@ -86,7 +86,8 @@ def _schema(model: Any, names: tuple[Hashable, ...] | None) -> Schema:
 
 
 def _categorical_columns(model: Any) -> list[int]:
-    return np.flatnonzero(getattr(model, "is_categorical_", ())).tolist()
+    mask = getattr(model, "is_categorical_", None)
+    return [] if mask is None else np.flatnonzero(mask).tolist()
 
 
 def _template(model: Any, whole: Any) -> Any:
