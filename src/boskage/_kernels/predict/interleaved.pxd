@@ -28,6 +28,9 @@ ctypedef struct Descents:
 cdef inline void descend(Number kind, Descents* descents, bint has_levels) noexcept nogil:
     """Step each descent down to a leaf, dropping them as they arrive."""
     cdef intp i, node, kept, n = descents.n
+    cdef u32 jumps[MAX_DESCENTS]
+    cdef u32 origin
+    cdef const char* row
     for i in range(n):
         descents.origins[i] = i
     while n:
@@ -37,11 +40,13 @@ cdef inline void descend(Number kind, Descents* descents, bint has_levels) noexc
             else:
                 step_singly(kind, descents, n)
         kept = 0
+        for i in range(n):  # in a loop of their own, these loads do not wait for each other
+            jumps[i] = (<const Node*>descents.nodes[i]).jump
         for i in range(n):
-            node = descents.nodes[kept] = descents.nodes[i]
-            descents.reached[descents.origins[i]] = <const Node*>node
-            descents.rows[kept], descents.origins[kept] = descents.rows[i], descents.origins[i]
-            kept += (<const Node*>node).jump != 0
+            node, row, origin = descents.nodes[i], descents.rows[i], descents.origins[i]
+            descents.reached[origin] = <const Node*>node
+            descents.nodes[kept], descents.rows[kept], descents.origins[kept] = node, row, origin
+            kept += jumps[i] != 0
         n = kept
 
 
