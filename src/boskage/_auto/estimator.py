@@ -55,7 +55,7 @@ class Auto(Scored):
         "effort": parameter(
             one_of(*RECIPES),
             means="How many members are tried, and for how many rounds. 'fast' takes about a "
-            "quarter of the time of 'normal', and 'best' about ten times as long.",
+            "quarter of the time of 'normal', and 'best' about six times as long.",
         ),
         "time_limit": parameter(
             real("(0, inf]"),

@@ -74,13 +74,13 @@ PILOT = Member("pilot", l2=3.0, bins=128)
 _RANDOM = Member("random", random=True, min_leaf=3, max_features=1.0, pace=1.5)
 _CROSSED = replace(_RANDOM, name="crossed", depth=7, max_features=0.5, n_pairs=28, n_crosses=10)
 _DEEP = replace(_RANDOM, name="deep", depth=10, l2=12.0, pace=1.0, bins=64)
-_SHALLOW = Member("shallow", depth=4, means=False, pace=2.0)
+_SHALLOW = Member("shallow", depth=4, means=False, pace=1.5)
 _QUICK = replace(_CROSSED, max_features=0.7, n_pairs=10, n_crosses=3, bins=64)
 
 RECIPES = {
     "fast": Recipe((_QUICK,), 3, 20, 35, 200, 1),
-    "normal": Recipe((_CROSSED, _DEEP, _SHALLOW), 3, 60, 80, 250, 3),
-    "best": Recipe((_CROSSED, _DEEP, _RANDOM, _SHALLOW), 5, 150, 250, 700, 10),
+    "normal": Recipe((_CROSSED, _DEEP, _RANDOM, _SHALLOW), 3, 60, 80, 250, 4),
+    "best": Recipe((_CROSSED, _DEEP, _RANDOM, _SHALLOW), 5, 150, 250, 700, 12),
 }
 
 
