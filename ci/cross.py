@@ -101,7 +101,7 @@ def test_windows(tools, sdist, work, pytest_arguments):
         libpython=f"python{digits}.dll",
         options=(
             # MSVC has neither arrays of variable length nor arithmetic on void pointers.
-            "c_args=-DMS_WIN64 -Werror=vla -Werror=pointer-arith",
+            "c_args=-Werror=vla -Werror=pointer-arith",
             "c_link_args=-static",
             "optimization=1",  # which builds sooner; no wheel comes from this compiler
         ),
