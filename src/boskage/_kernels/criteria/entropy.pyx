@@ -1,7 +1,7 @@
 """Entropy. Gains are in nats until `scale` turns them into bits."""
 
 from libc.float cimport DBL_MIN
-from libc.math cimport M_LN2, log2
+from libc.math cimport log, log2
 from libc.string cimport memcpy
 
 from ..common.fast_math cimport x_log_x
@@ -27,8 +27,8 @@ cdef void describe_entropy(
     for label in range(response.n_present):
         response.max_gain -= x_log_x(response.shares[label])
     response.scorer = &ENTROPY
-    response.impurity = response.max_gain / M_LN2
-    response.scale = response.weight / M_LN2
+    response.impurity = response.max_gain / log(2)  # standard C, and so Windows, has no M_LN2
+    response.scale = response.weight / log(2)
 
 
 cdef double impurity_at(

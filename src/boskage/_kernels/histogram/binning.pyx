@@ -5,7 +5,7 @@ many bins, while small ones could not repay them. There are several binnings, ea
 next.
 """
 
-from libc.math cimport M_PI, cos, sqrt
+from libc.math cimport acos, cos, sqrt
 from libc.string cimport memset
 
 from ..common.memory cimport Arena
@@ -118,7 +118,7 @@ cdef void merge_bins(
             count += 1
             while before + size / 2.0 > edge and not keeps_all:
                 step += 1
-                edge = column.length * (1 - cos(M_PI * step / n_bins)) / 2
+                edge = column.length * (1 - cos(acos(-1) * step / n_bins)) / 2
         before += size
         counts[count - 1] += size
         merged[b] = count - 1
