@@ -106,4 +106,7 @@ foreach folder, names : kernels
 endforeach
 
 py.install_sources('__init__.py', subdir: 'boskage/_kernels')
-py.install_sources('common/affinity.py', 'common/forks.py', subdir: 'boskage/_kernels/common')
+py.install_sources(
+  'common/affinity.py', 'common/forks.py', 'common/scratch_limit.py',
+  subdir: 'boskage/_kernels/common',
+)

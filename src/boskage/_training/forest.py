@@ -64,4 +64,4 @@ def grow_locally(
     """Rank the table. Return how rows will be drawn, and a function that grows the trees."""
     learner = forest.learner(data, n_threads, progress)
     sampler = forest.rows.sampler(data, learner.weights, groups)
-    return sampler, lambda seeds, features: learner.grow_forest(seeds, sampler.kernel(), features)
+    return sampler, lambda seeds, features: learner.grow_forest(seeds, sampler, features)

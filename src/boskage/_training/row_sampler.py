@@ -1,6 +1,7 @@
 """Which rows each member of an ensemble gets."""
 
 import dataclasses
+import math
 
 import numpy as np
 from scipy import sparse
@@ -71,6 +72,11 @@ class RowSampler:
     def exhausts_a_stratum(self) -> bool:
         """Whether some class, or the whole table, can never be out of bag."""
         return not self.replace and bool((self.draws == np.diff(self.starts)).any())
+
+    def count_rows(self, n_weighted: int) -> int:
+        """About how many distinct rows a member gets, of the `n_weighted` that may be drawn."""
+        drawn = self.draws.sum() / self.starts[-1]
+        return round(n_weighted * (-math.expm1(-drawn) if self.replace else drawn))
 
     def kernel(self) -> Sampler:
         return Sampler(

@@ -1,12 +1,13 @@
 """The tree learner: it ranks or bins a training set once, and grows trees on it."""
 
+import functools
 import math
 from collections.abc import Callable
 
 import numpy as np
 
 from .._kernels.common.threads import ThreadPool
-from .._kernels.data.row_sampler import Sampler
+from .._kernels.finder.split_finder import SplitFinder
 from .._kernels.grower.grower import grow_trees
 from .._kernels.tree.passes import clip_to_bounds
 from .._model import Tree
@@ -15,6 +16,8 @@ from .data import Data, check_counts
 from .finders import prepare_finder
 from .log_rank import rank_outcomes, with_impurity
 from .parameters import TreeParameters
+from .row_sampler import RowSampler
+from .thread_groups import SHARED_ROWS, group_sizes
 
 
 class TreeLearner:
@@ -46,9 +49,10 @@ class TreeLearner:
         class_weight = None if rebalance else parameters.class_weight
         self.rebalance = rebalance
         self.weights = data.target.class_weights(class_weight, data.weights)
-        n_rows = int(np.count_nonzero(self.weights))
+        self.n_weighted = int(np.count_nonzero(self.weights))
+        self.progress = progress
         self.n_features = n_features or parameters.count_tree_features(self.n_columns)
-        settings = parameters.kernel_settings(n_rows, self.n_features)
+        settings = parameters.kernel_settings(self.n_weighted, self.n_features)
         self.directions = parameters.directions(data)
 
         self.n_classes = np.maximum([0] if n_newton else data.target.n_classes, 1)
@@ -60,19 +64,33 @@ class TreeLearner:
         finder = prepare_finder(
             parameters, settings, data, self.weights, self.directions, threads, boosting_threads
         )
-        self.pools = [ThreadPool(size, progress) for size in sizes]
-        self.finders = [finder(pool) for pool in self.pools]
+        self.pools = [ThreadPool(size) for size in sizes]
+        self.finder_for: Callable[[ThreadPool], SplitFinder] = functools.cache(finder)
         self.all_features = np.arange(self.n_columns, dtype=np.uint32)[None]
 
     def grow_forest(
-        self, seeds: np.ndarray, sampler: Sampler | None, features: np.ndarray | None = None
+        self, seeds: np.ndarray, sampler: RowSampler | None, features: np.ndarray | None = None
     ) -> list[Tree]:
-        """A tree for each seed, one to a thread, on the rows and the `features` drawn for it."""
+        """A tree for each seed, on the rows and the `features` drawn for it."""
         if features is None:
             features = np.broadcast_to(self.all_features, (len(seeds), self.n_columns))
-        targets = self.targets
-        (finder,) = self.finders
-        grown = grow_trees(finder, targets, self.weights, seeds, features, sampler, self.rebalance)
+        draws = sampler.kernel() if sampler else None
+        n_drawn = sampler.count_rows(self.n_weighted) if sampler else self.n_weighted
+        n_rows, n_trees = len(self.weights), len(seeds)
+        sizes = group_sizes(self.parameters, n_rows, n_drawn, n_trees, self.pools[0].size)
+        leaders = ThreadPool(len(sizes), self.progress)
+
+        def grow(pool: ThreadPool, trees: slice, parallel: bool) -> list[dict[str, np.ndarray]]:
+            given = self.targets, self.weights, seeds[trees], features[trees], draws
+            return grow_trees(self.finder_for(pool), *given, self.rebalance, parallel)
+
+        if n_drawn < SHARED_ROWS:
+            grown = grow(leaders, slice(None), parallel=False)
+        else:
+            groups = [leaders.group(thread, size) for thread, size in enumerate(sizes)]
+            grown = leaders.map_groups(
+                lambda i, thread: grow(groups[thread], slice(i, i + 1), parallel=True)[0], n_trees
+            )
         return list(map(self._finish, Tree.many(self.n_columns, self.n_classes, grown)))
 
     def grow_tree(
@@ -85,13 +103,14 @@ class TreeLearner:
     ) -> Tree:
         """One tree, by one of `pools`. `leaf_of_row` gets each row's leaf, before any pruning."""
         grown = grow_trees(
-            self.finders[pool],
+            self.finder_for(self.pools[pool]),
             self.targets if targets is None else targets,
             self.weights if weights is None else weights,
             np.array([seed], np.uint64),
             self._draw_features(seed),
             parallel=True,
             leaves=leaf_of_row,
+            margins=True,
         )
         (tree,) = Tree.many(self.n_columns, self.n_classes, grown)
         if self.parameters.l1_regularization or (

@@ -42,7 +42,7 @@ class RankedData:
 
     def grow(self, seeds: np.ndarray, features: np.ndarray | None) -> list[Tree]:
         """With one thread, as Dask runs a task on each of a worker's cores."""
-        return self.forest.learner(self.data, 1).grow_forest(seeds, self.sampler.kernel(), features)
+        return self.forest.learner(self.data, 1).grow_forest(seeds, self.sampler, features)
 
 
 # Dask places tasks, and spills their results to disk, by these sizes.

@@ -34,8 +34,8 @@ class RemoteLearner(TreeLearner):
         self.workers, self.starts, n_rows = workers, workers.setup.bins[0], workers.setup.n_rows
         settings = parameters.kernel_settings(n_rows, self.n_features)
         constraints = self.directions, parameters.interactions(sample)
-        self.finder = RemoteFinder(table, self.pools[0], settings, *constraints, n_rows)
-        self.finders = [self.finder]
+        self.finder = finder = RemoteFinder(table, self.pools[0], settings, *constraints, n_rows)
+        self.finder_for = lambda _: finder
 
     def grow_remotely(self, seed: np.uint64, column: int, sizes: dict[int, Sizes]) -> Tree:
         """`sizes` are those of each shard's gradients."""

@@ -6,6 +6,7 @@ from cython.parallel cimport prange, threadid
 from libc.time cimport CLOCKS_PER_SEC, clock, clock_t
 
 import time
+from concurrent.futures import CancelledError
 
 from .back_off cimport BackOff
 from .memory cimport zeros
@@ -15,6 +16,10 @@ cdef extern from *:
     """
     #ifndef _OPENMP
     #define omp_get_max_threads() 1
+    #endif
+    #if _OPENMP < 200805
+    #define omp_get_max_active_levels() 1
+    #define omp_set_max_active_levels(levels)
     #endif
     #if defined(_OPENMP) && !defined(_WIN32)
     /* LLVM's runtime, the one with this function, restarts itself in a child unless it is paused.
@@ -37,6 +42,8 @@ cdef extern from *:
     }
     """
     int omp_get_max_threads()
+    int omp_get_max_active_levels()
+    void omp_set_max_active_levels(int)
     void pause_openmp()
     intp read_shared(intp*) nogil
     intp fetch_and_increment(intp*) nogil
@@ -113,7 +120,8 @@ cdef Status call(void* context, intp task, int thread) noexcept with gil:
     try:
         results[task] = function(task, thread)
     except BaseException as error:
-        (<ThreadPool>threads).error = error
+        if (<ThreadPool>threads).error is None:  # later ones may only follow from the first
+            (<ThreadPool>threads).error = error
         return INTERRUPTED
     return OK
 
@@ -139,6 +147,24 @@ cdef class ThreadPool:
         context = self, function, results
         self.finish(call, <void*>context, n_tasks)
         return results
+
+    def group(self, int thread, int size):
+        """A pool of one of these threads and its helpers, which stops when this pool does."""
+
+        def check_in(_):
+            if self.stopped(thread):
+                raise CancelledError
+
+        return ThreadPool(size, check_in)
+
+    def map_groups(self, function, intp n_tasks):
+        """`map`, for a function that works on its thread's `group`."""
+        cdef int levels = omp_get_max_active_levels()
+        omp_set_max_active_levels(max(levels, 2))
+        try:
+            return self.map(function, n_tasks)
+        finally:
+            omp_set_max_active_levels(levels)
 
     cdef Status run(self, Job job, void* context, intp n_tasks) noexcept nogil:
         """Call `job` for each task, in any order, until one fails."""

@@ -4,6 +4,8 @@ from libc.string cimport memset
 
 import numpy as np
 
+from ..common.scratch_limit import most_at_once
+
 from ..common.memory cimport Arena, address_of
 from ..common.sort cimport index_of, key_of, narrow_key, sort_wide, wide_key
 from ..common.threads cimport ThreadPool
@@ -16,6 +18,7 @@ cdef enum:
     MAX_GROUP = 16
     GROUP_CELLS = 1 << 18
     BLOCK_COLUMNS = 64
+    ROW_BYTES = 28  # that a thread takes for a long column: its scratch, and the unpacked ranks
 
 ctypedef struct Scratch:
     u64* keys
@@ -53,6 +56,8 @@ def rank_columns(Columns columns, ThreadPool threads, bint numbers=True):
     # and NumPy asks for large ones, which save lookups.
     n_bytes += n_bytes // 4 + (4 * longest + CACHE_LINE) * (n_columns // 8 + 1)
     rank_bytes = np.empty(n_bytes, np.uint8)
+    if threads.size > most_at_once(ROW_BYTES * longest):
+        threads = ThreadPool(most_at_once(ROW_BYTES * longest))
     if n_columns and columns.table.row_starts == NULL:
         rank_packed(&ranking, threads, n_columns, <char*>address_of(rank_bytes))
     elif n_columns:

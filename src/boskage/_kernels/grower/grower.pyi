@@ -13,4 +13,5 @@ def grow_trees(
     rebalance: bool = False,
     parallel: bool = False,
     leaves: np.ndarray | None = None,
+    margins: bool = False,
 ) -> list[dict[str, np.ndarray]]: ...

@@ -1,4 +1,4 @@
-"""Grow one tree with all threads, or a forest with one thread to a tree."""
+"""Grow one tree with all threads, or many with one thread to a tree."""
 
 from libc.math cimport INFINITY
 from libc.stdlib cimport calloc, free, malloc
@@ -24,19 +24,20 @@ ctypedef struct Growth:
     intp feature_step  # from one tree's features to the next
     TreeBuilder* trees
     u32* leaves
+    bint margins
 
 
 def grow_trees(
     SplitFinder finder, const double[:, ::1] targets, const double[:] weights, const u64[::1] seeds,
     const u32[:, :] features, Sampler sampler=None, bint rebalance=False, bint parallel=False,
-    u32[::1] leaves=None,
+    u32[::1] leaves=None, bint margins=False,
 ):
     """The arrays of a tree for each seed and each row of `features`, those that it may use.
 
     A row's weight is multiplied by how often `sampler` draws it and, with `rebalance`, by what
     gives all classes equal weight in that draw. Rows of no weight are left out.
     `parallel` grows one tree at a time with all threads. `leaves` is told the leaf of each row
-    that the last such tree holds.
+    that the last such tree holds. `margins` hold only for a tree that is given all rows.
     """
     cdef intp i, n_trees = seeds.shape[0]
     cdef Status status = OK
@@ -48,7 +49,7 @@ def grow_trees(
         common.sampler = <void*>sampler
     cdef Growth growth = Growth(
         <void*>finder, common, &seeds[0], features.strides[0] // sizeof(u32),
-        <TreeBuilder*>calloc(n_trees + 1, sizeof(TreeBuilder)), NULL,
+        <TreeBuilder*>calloc(n_trees + 1, sizeof(TreeBuilder)), NULL, margins,
     )
     if leaves is not None:
         growth.leaves = &leaves[0]
@@ -75,13 +76,16 @@ cdef Status grow_tree(void* context, intp index, int thread) noexcept nogil:
     cdef TreeBuilder tree = growth.trees[index]  # local, so that threads share no cache line
     given.seed = growth.seeds[index]
     given.features += index * growth.feature_step
-    cdef Status status = grow(<SplitFinder>growth.finder, thread, &given, &tree, growth.leaves)
+    cdef Status status = grow(
+        <SplitFinder>growth.finder, thread, &given, &tree, growth.leaves, growth.margins
+    )
     growth.trees[index] = tree
     return status
 
 
 cdef Status grow(
-    SplitFinder finder, int thread, const TreeInput* given, TreeBuilder* tree, u32* leaves
+    SplitFinder finder, int thread, const TreeInput* given, TreeBuilder* tree, u32* leaves,
+    bint margins,
 ) noexcept nogil:
     cdef u64 seed = ~given.seed
     cdef Task root
@@ -89,7 +93,7 @@ cdef Status grow(
     root.lower, root.upper, root.seed = -INFINITY, INFINITY, next_random(&seed)
     cdef Status status = finder.start_tree(thread, given, &root)
     status = status or grow_nodes(finder, thread, root, tree, given.parallel)
-    if status == OK and given.parallel:  # in a forest they would not hold for the rows left out
+    if status == OK and margins:
         tree.margins = <float*>calloc(tree.n_nodes, sizeof(float))
         status = OK if tree.margins else OUT_OF_MEMORY
     if leaves != NULL:
