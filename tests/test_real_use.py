@@ -52,6 +52,7 @@ def run_fresh(script, **variables):
         ("DecisionTreeClassifier(n_jobs=2)", "fit(long, long[:, 0] % 2)"),
         ("DecisionTreeClassifier(n_jobs=1)", "fit(long, long[:, 0] % 2)"),
         ("RandomForestClassifier(1, bootstrap=False, n_jobs=2)", "fit(long, long[:, 0] % 2)"),
+        ("RandomForestClassifier(2, bootstrap=False, n_jobs=4)", "fit(long, long[:, 0] % 2)"),
         (
             "GradientBoostingClassifier(n_estimators=2, n_jobs=2)",
             "set_params(n_estimators=10**6, max_depth=None).fit(long, long[:, 0] % 2)",
@@ -61,7 +62,7 @@ def run_fresh(script, **variables):
             "set_params(n_estimators=10**6).fit(wide, wide.sum(axis=1) > 4)",
         ),
     ],
-    ids=["tree", "serial tree", "forest", "gradient boosting", "adaboost"],
+    ids=["tree", "serial tree", "forest", "groups", "gradient boosting", "adaboost"],
 )
 def test_ctrl_c_stops_a_fit_that_would_not_end_and_keeps_the_model(model, call):
     assert run(f"""

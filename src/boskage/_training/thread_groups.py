@@ -5,7 +5,7 @@ from .parameters import TreeParameters
 
 # Trees of so many rows are grown as single trees are, even by one thread. That numbers their nodes
 # in another order, so the choice must not depend on the threads.
-SHARED_ROWS = 1 << 15
+SHARED_ROWS = 1 << 16
 
 _ROW_BYTES = 50  # of a tree's scratch memory, for each row that it draws
 _LANE_BYTES = 64  # more, in every thread that tries random thresholds

@@ -116,13 +116,15 @@ cdef Status grow_depth_first(
 
 
 cdef Status grow_subtrees(SplitFinder finder, TreeBuilder* tree, Branches* roots) noexcept nogil:
+    put_largest_first(roots)
+    if finder.threads.size == 1:
+        return grow_in_place(finder, tree, roots)
     cdef Subtrees subtrees = Subtrees(
         <void*>finder, roots.items, <TreeBuilder*>calloc(roots.count, sizeof(TreeBuilder))
     )
     cdef intp i
     if subtrees.trees == NULL:
         return OUT_OF_MEMORY
-    put_largest_first(roots)
     cdef Status status = finder.threads.run(grow_subtree, &subtrees, roots.count)
     for i in range(roots.count):
         status = status or attach_subtree(
@@ -130,6 +132,20 @@ cdef Status grow_subtrees(SplitFinder finder, TreeBuilder* tree, Branches* roots
         )
         free_tree(&subtrees.trees[i])
     free(subtrees.trees)
+    return status
+
+
+cdef Status grow_in_place(SplitFinder finder, TreeBuilder* tree, Branches* roots) noexcept nogil:
+    """One thread can put each node where `attach_subtree` would, and so save copying it."""
+    cdef Branches stack = Branches(NULL, 0, 0)
+    cdef Status status = OK
+    cdef intp i
+    for i in range(roots.count):
+        finder.start_subtree(0, &roots.items[i].task)
+        status = status or grow_depth_first(
+            finder, 0, roots.items[i].task, tree, False, 0, &stack, NULL
+        )
+    free(stack.items)
     return status
 
 
