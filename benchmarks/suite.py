@@ -88,7 +88,8 @@ def contender(name, data):
         return getattr(lightgbm, "LGBM" + kind)(n_jobs=1, verbose=-1), plain_names, {}
     import boskage
 
-    return getattr(boskage, "Auto" + kind)(effort=name, n_jobs=1, random_state=0), pd.DataFrame, {}
+    model = getattr(boskage, "Auto" + kind)(effort=name, n_jobs=1, random_state=0, verbose=0)
+    return model, pd.DataFrame, {}
 
 
 def measure(name, data):

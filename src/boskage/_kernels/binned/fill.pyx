@@ -44,37 +44,37 @@ cdef vectorised add_rows(
     const Segment* segment, const u64* terms, const u32* rows, intp first, intp n, u64* cells
 ) noexcept nogil:
     """Each width gets a loop of its own, without a test inside."""
-    cdef intp width = segment.n_features
+    cdef intp width = segment.n_features, pitch = segment.pitch
     if is_listed(segment):
         add_listed(segment, terms, rows, first, n, cells)
         return
-    cdef const u8* codes = segment.codes + first * width
+    cdef const u8* codes = segment.codes + first * pitch
     cells += segment.first_cell
     if width == 8:
-        add_dense(codes, 8, terms, rows, n, cells)
+        add_dense(codes, pitch, 8, terms, rows, n, cells)
     elif width == 7:
-        add_dense(codes, 7, terms, rows, n, cells)
+        add_dense(codes, pitch, 7, terms, rows, n, cells)
     elif width == 6:
-        add_dense(codes, 6, terms, rows, n, cells)
+        add_dense(codes, pitch, 6, terms, rows, n, cells)
     elif width == 5:
-        add_dense(codes, 5, terms, rows, n, cells)
+        add_dense(codes, pitch, 5, terms, rows, n, cells)
     elif width == 4:
-        add_dense(codes, 4, terms, rows, n, cells)
+        add_dense(codes, pitch, 4, terms, rows, n, cells)
     else:
-        add_dense(codes, width, terms, rows, n, cells)
+        add_dense(codes, pitch, width, terms, rows, n, cells)
 
 
 cdef inline void add_dense(
-    const u8* codes, intp width, const u64* terms, const u32* rows, intp n, u64* cells
+    const u8* codes, intp pitch, intp width, const u64* terms, const u32* rows, intp n, u64* cells
 ) noexcept nogil:
     cdef intp i
     if rows == NULL:
         for i in range(n):
-            add_row(codes + i * width, width, terms[i], cells)
+            add_row(codes + i * pitch, width, terms[i], cells)
     else:
         for i in range(n):
-            prefetch(codes + rows[i + AHEAD] * width)
-            add_row(codes + rows[i] * width, width, terms[i], cells)
+            prefetch(codes + rows[i + AHEAD] * pitch)
+            add_row(codes + rows[i] * pitch, width, terms[i], cells)
 
 
 cdef inline void add_row(const u8* codes, intp width, u64 term, u64* cells) noexcept nogil:

@@ -16,6 +16,7 @@ ctypedef struct Segment:
     intp n_cells
     # Either dense, with each row's bins side by side,
     u8* codes
+    intp pitch  # from one row to the next
     # or listed, with each row's cells in ascending order, but for those of common bins.
     i64* row_starts
     u32* cells
@@ -31,7 +32,6 @@ cdef class BinnedFeatures:
     cdef list column_codes
 
     cdef int bin(self, Feature* features, weights, intp max_bins, ThreadPool threads) except -1
-    cdef int fill_segments(self, ThreadPool threads) except -1
     cdef int add_dense(self, intp n, intp n_threads) except -1
     cdef int add_listed(self, intp first, intp n_threads) except -1
     cdef Segment* add_segment(self, intp first, intp end) noexcept

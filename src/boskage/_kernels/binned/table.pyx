@@ -9,13 +9,17 @@ from .features cimport Feature, bin_by_rank
 from .sampled_bins cimport bin_by_sample
 
 cdef enum:
+    BLOCK_ROWS = 2048
     LISTED_CELLS = 1 << 15  # in a listed segment, which then fits in the second cache
+    # Beyond so many, segments lie side by side, so that a row comes from memory in one piece.
+    CACHED_CODES = 1 << 24
     # In units of one dense feature's cost: of a listed cell, and of starting on a row's list.
     CELL_COST = 2
     LIST_COST = 10
 
 ctypedef struct Filling:
     Segment* segments
+    intp n_segments
     const Column* columns
     intp n_rows
 
@@ -59,27 +63,17 @@ cdef class BinnedFeatures:
             self.most_bins = max(self.most_bins, self.features[j].n_bins)
         self.add_dense(len(dense), n_threads)
         self.add_listed(len(dense), n_threads)
-        self.fill_segments(threads)
-        # Listed features keep their own codes, by which rows are partitioned.
-        self.column_codes = [self.column_codes[j] for j in listed]
+        cdef Filling filling = Filling(
+            self.segments, self.n_segments, columns.table.columns, self.n_rows
+        )
+        threads.finish(fill_segment, &filling, self.n_segments)
+        if columns.table.row_starts == NULL:
+            threads.finish(copy_rows, &filling, (self.n_rows - 1) // BLOCK_ROWS + 1)
 
     cdef int bin(self, Feature* features, weights, intp max_bins, ThreadPool threads) except -1:
         """Choose the bins, and fill in the codes. `GivenBinsFeatures` has its bins already."""
         others = bin_by_sample(self.columns, weights, max_bins, threads, features)
         return bin_by_rank(self.columns, others, weights, max_bins, threads, features)
-
-    cdef int fill_segments(self, ThreadPool threads) except -1:
-        """A few at a time, so that the codes of a large table never exist twice."""
-        cdef Filling filling = Filling(self.segments, self.columns.table.columns, self.n_rows)
-        cdef intp i, j, first, count
-        for first in range(0, self.n_segments, threads.size):
-            filling.segments = self.segments + first
-            count = min(self.n_segments - first, threads.size)
-            threads.finish(fill_segment, &filling, count)
-            for i in range(first, first + count):
-                for j in range(0 if is_listed(&self.segments[i]) else self.segments[i].n_features):
-                    self.column_codes[self.segments[i].features[j].column] = None
-        return 0
 
     cdef Segment* add_segment(self, intp first, intp end) noexcept:
         cdef Segment* segment = &self.segments[self.n_segments]
@@ -93,12 +87,19 @@ cdef class BinnedFeatures:
 
     cdef int add_dense(self, intp n, intp n_threads) except -1:
         cdef intp i, j, count = (n + MAX_WIDTH - 1) // MAX_WIDTH
+        cdef intp pitch = 0, n_together = 4 if n * self.n_rows > CACHED_CODES else 1
         cdef Segment* segment
+        cdef u8* codes = NULL
         if count > 1 and n == self.n_features:  # the same number for each thread
             count = min(count + (n_threads - count % n_threads) % n_threads, max(n // 4, count))
         for i in range(count):
             segment = self.add_segment(n * i // count, n * (i + 1) // count)
-            segment.codes = <u8*>self.arena.take(self.n_rows, segment.n_features)
+            if i % n_together == 0:
+                pitch = n * min(i + n_together, count) // count - n * i // count
+                pitch = pitch if pitch <= MAX_WIDTH else (pitch + 15) & -16
+                codes = <u8*>self.arena.take(self.n_rows, pitch)
+            segment.codes, segment.pitch = codes, pitch
+            codes += segment.n_features
             segment.n_cells = segment.n_features * DENSE_PITCH
             for j in range(segment.n_features):
                 segment.features[j].first_cell = self.n_cells + j * DENSE_PITCH
@@ -158,8 +159,8 @@ cdef Status fill_segment(void* context, intp task, int thread) noexcept nogil:
     cdef const Column* columns = filling.columns
     cdef intp j, n_rows = filling.n_rows
     if not is_listed(segment):
-        for j in range(segment.n_features):
-            interleave(segment, j, &columns[segment.features[j].column], n_rows)
+        for j in range(segment.n_features if columns.rows != NULL else 0):
+            spread_stored(segment, j, n_rows)
         return OK
     for j in range(segment.n_features):
         list_cells(segment, j, &columns[segment.features[j].column], True)
@@ -170,20 +171,31 @@ cdef Status fill_segment(void* context, intp task, int thread) noexcept nogil:
     return OK
 
 
-cdef void interleave(Segment* segment, intp j, const Column* column, intp n_rows) noexcept nogil:
+cdef void spread_stored(Segment* segment, intp j, intp n_rows) noexcept nogil:
+    """A column of a sparse table. It is then read from the segment."""
     cdef Feature* feature = &segment.features[j]
-    cdef const u8* source = feature.codes
     cdef u8* target = segment.codes + j
-    cdef intp i, width = segment.n_features
-    if column.rows == NULL:
-        for i in range(n_rows):
-            target[i * width] = source[i]
-    else:
-        for i in range(n_rows):
-            target[i * width] = feature.common_bin
-        for i in range(column.length - 1):
-            target[column.rows[i] * width] = source[i]
-    feature.codes, feature.stride, feature.rows = target, width, NULL
+    cdef intp i, pitch = segment.pitch
+    for i in range(n_rows):
+        target[i * pitch] = feature.common_bin
+    for i in range(feature.n_stored):
+        target[feature.rows[i] * pitch] = feature.codes[i]
+    feature.codes, feature.stride, feature.rows = target, pitch, NULL
+
+
+cdef Status copy_rows(void* context, intp block, int thread) noexcept nogil:
+    """The columns of a dense table. They keep their own codes, which are quicker to partition by."""
+    cdef Filling filling = (<Filling*>context)[0]
+    cdef Segment segment
+    cdef const u8* source
+    cdef intp i, j, row, end = min((block + 1) * BLOCK_ROWS, filling.n_rows)
+    for i in range(filling.n_segments):
+        segment = filling.segments[i]
+        for j in range(0 if is_listed(&filling.segments[i]) else segment.n_features):
+            source = segment.features[j].codes
+            for row in range(block * BLOCK_ROWS, end):
+                segment.codes[row * segment.pitch + j] = source[row]
+    return OK
 
 
 cdef inline void list_cells(
