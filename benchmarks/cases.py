@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 FORESTS = "scikit-learn", "intelex", "Snap ML", "YDF"
-BOOSTERS = "LightGBM", "XGBoost hist", "XGBoost exact"
+BOOSTERS = "LightGBM", "XGBoost hist"
 SKLEARN = ("scikit-learn",)
 INTELEX = ("intelex",)
 SNAP = "scikit-learn", "Snap ML"
@@ -40,6 +40,11 @@ WORKLOADS = {
     "diamonds": 64,
     "spam": 200,
 }
+SUITE = [
+    *("bank_marketing", "bike_sharing", "cardiotocography", "coil2000", "concrete"),
+    *("credit_default", "house_sales", "magic", "online_shoppers", "pendigits", "power_plant"),
+    *("splice", "student_dropout", "wine_quality"),
+]
 BOOST = trees(100, max_depth=6, learning_rate=0.1)
 SHAPES = {
     "100 of depth 6": trees(100, max_depth=6),
@@ -53,13 +58,13 @@ MONOTONIC = trees(8, monotonic_cst=[0, 0, 0, 1, 1] + [0] * 15)
 def boosted(data, note="", form="array", weighted=False, **changes):
     """The libraries' own limits on a leaf differ, so all are given the same, which is XGBoost's."""
     parameters = BOOST | {"min_samples_leaf": 1, "min_child_weight": 1} | changes
-    return Case(data, parameters, BOOSTERS[:2], "GradientBoosting", form, note, weighted)
+    return Case(data, parameters, BOOSTERS, "GradientBoosting", form, note, weighted)
 
 
 def binned(data, shape, form="array", **changes):
     """One of the shapes that people fit, with 255 bins and leaves of 20 rows."""
     shared = {"learning_rate": 0.1, "max_bins": 255, "min_samples_leaf": 20}
-    peers = "LightGBM", "XGBoost hist", "LightGBM quantised"
+    peers = *BOOSTERS, "LightGBM quantised"
     return Case(data, shared | SHAPES[shape] | changes, peers, "GradientBoosting", form, shape)
 
 
@@ -68,7 +73,7 @@ def through(kind, parameters, peers, **forms):
     return [Case(data, parameters, peers, kind, form) for data, form in forms.items()]
 
 
-# Beyond "forests" and "boosting", a peer that is never near the fastest on such a case is left out.
+# Beyond "forests", a peer that is never near the fastest on such a case is left out.
 SUITES = {
     "forests": [Case(data, trees(count), FORESTS) for data, count in WORKLOADS.items()],
     "tables": [
@@ -112,9 +117,11 @@ SUITES = {
         *through("QuantileForest", trees(20), ("quantile-forest",), ames="pandas", boston="sparse"),
     ],
     "boosting": [
-        Case(data, BOOST, BOOSTERS, "GradientBoosting")
-        for data in ("binary", "friedman", "flights", "covertype")
+        binned(data, shape, max_bins=None)
+        for data in ("friedman", "flights", "casp", "spam")
+        for shape in SHAPES
     ],
+    "suite": [Case(f"suite/{data}", trees(100), FORESTS[:2]) for data in SUITE],
     "binned": [binned(data, shape) for data in WORKLOADS for shape in SHAPES],
     "binned-tables": [
         binned("adult", "100 of depth 6", "pandas"),

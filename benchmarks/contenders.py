@@ -120,7 +120,7 @@ def lightgbm(kind, split, parameters, **options):
     import lightgbm
 
     own = {"reg_lambda": 1, "n_jobs": THREADS, "verbose": -1} | parameters | options
-    own["max_bin"] = own.pop("max_bins", 255)
+    own["max_bin"] = own.pop("max_bins", None) or 255
     own["num_leaves"] = own.pop("max_leaf_nodes", None) or 2 ** own["max_depth"]
     own["max_depth"] = own["max_depth"] or -1
     own["min_child_samples"] = own.pop("min_samples_leaf", 20)
@@ -130,11 +130,11 @@ def lightgbm(kind, split, parameters, **options):
     return (lightgbm.LGBMRegressor if split.is_regression else lightgbm.LGBMClassifier)(**own)
 
 
-def xgboost(method, kind, split, parameters):
+def xgboost(kind, split, parameters):
     import xgboost
 
-    own = {"tree_method": method, "n_jobs": THREADS} | parameters
-    own["max_bin"] = own.pop("max_bins", 256)
+    own = {"tree_method": "hist", "n_jobs": THREADS} | parameters
+    own["max_bin"] = own.pop("max_bins", None) or 256
     least_rows = own.pop("min_samples_leaf", 1)
     if split.is_regression:  # it limits only hessians, which then count rows
         own.setdefault("min_child_weight", least_rows)
@@ -163,6 +163,5 @@ CONTENDERS = {
     "YDF": YDF,
     "LightGBM": lightgbm,
     "LightGBM quantised": partial(lightgbm, use_quantized_grad=True),
-    "XGBoost hist": partial(xgboost, "hist"),
-    "XGBoost exact": partial(xgboost, "exact"),
+    "XGBoost hist": xgboost,
 }

@@ -11,7 +11,6 @@ from scipy import sparse
 from sklearn.datasets import make_classification, make_friedman1
 
 DATA = Path(os.environ.get("BOSKAGE_DATA", Path(__file__).parents[2] / "shared" / "data"))
-REGRESSIONS = {"casp", "diamonds", "california", "flights_delay", "ames", "boston"}
 
 
 @dataclass
@@ -87,13 +86,15 @@ def read(name):
         return GENERATED[name]()
     X = pd.read_parquet(DATA / f"{name}.parquet")
     y = X.pop("target")
-    return X, y.to_numpy(float) if name in REGRESSIONS else pd.factorize(y, sort=True)[0]
+    return X, pd.factorize(y, sort=True)[0] if y.dtype == "category" else y.to_numpy(float)
 
 
 def as_numbers(X, dtype=np.float32):
     """Categories as codes and a frame's missing values as -999, which every peer can take."""
     if isinstance(X, pd.DataFrame):
         coded = {c: X[c].cat.codes.mask(X[c].isna()) for c in X.select_dtypes("category")}
+        epoch = pd.Timestamp(0)
+        coded |= {c: (X[c] - epoch).dt.total_seconds() for c in X.select_dtypes("datetime")}
         X = X.assign(**coded).astype(float).fillna(-999)
     return np.ascontiguousarray(X, dtype)
 

@@ -184,7 +184,7 @@ cdef void spread_stored(Segment* segment, intp j, intp n_rows) noexcept nogil:
 
 
 cdef Status copy_rows(void* context, intp block, int thread) noexcept nogil:
-    """The columns of a dense table. They keep their own codes, which are quicker to partition by."""
+    """The columns of a dense table. They keep their own codes, by which rows are partitioned."""
     cdef Filling filling = (<Filling*>context)[0]
     cdef Segment segment
     cdef const u8* source
