@@ -112,7 +112,7 @@ def test_windows(tools, sdist, work, pytest_arguments):
     wine = {"WINEPREFIX": str(work / "wine"), "WINEDLLOVERRIDES": "ucrtbase=n,b;winedbg.exe=d"}
     wine["WINEDEBUG"] = "-all"
     run("wine", "winecfg", "-v", "win10", **wine)
-    tests = pytest_arguments or (*TESTS, "tests/io", "tests/table")
+    tests = pytest_arguments or TESTS  # those of files and tables need polars, which fails to load
     # Under Wine, Python does not start if its output is a file.
     piped = "bash", "-o", "pipefail", "-c", 'wine "$@" </dev/null 2>&1 | cat', "wine"
     run(*piped, prefix / "python.exe", "-P", "-m", "pytest", "-q", *tests, **wine)
