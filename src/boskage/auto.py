@@ -20,6 +20,8 @@ from ._utils.validation import check, real
 
 __all__ = ["AutoClassifier", "AutoRegressor"]
 
+_TARGET_RANGES = {"exp": (0, np.inf), "sigmoid": (0, 1)}  # by link
+
 
 @parameters
 class AutoClassifier(ScoredClassifier, Auto):
@@ -105,7 +107,7 @@ class AutoRegressor(ScoredRegressor, Auto):
         """Bounds that hold this share of new targets, and are wider where the errors are larger.
 
         They come from the out-of-fold errors. The share is an average over rows like the training
-        rows, and each output has its own bounds.
+        rows, weighted as they were, and each output has its own bounds.
 
         Parameters
         ----------
@@ -124,5 +126,6 @@ class AutoRegressor(ScoredRegressor, Auto):
         table, terms = self._read_with_offset(X, offset)
         predicted = self._predict_table(table, self._linked, terms)
         calibration = Calibration(self._spread_, self._errors_, self._coverages_)
-        lower, upper = calibration.bounds(table, predicted, coverage, self.n_jobs)
+        bounds = calibration.bounds(table, predicted, coverage, self.n_jobs)
+        lower, upper = np.clip(bounds, *_TARGET_RANGES.get(self._ensemble_.link, (-np.inf, np.inf)))
         return (lower, upper) if self.n_outputs_ > 1 else (lower[:, 0], upper[:, 0])

@@ -14,7 +14,7 @@ from sklearn.metrics import accuracy_score, log_loss, r2_score, roc_auc_score
 from sklearn.model_selection import GroupKFold, KFold, ShuffleSplit, TimeSeriesSplit
 
 import boskage as b
-from boskage._auto import schedule
+from boskage._auto import fitter, schedule
 
 X, Y = mixed_frame(np.random.default_rng(0), 900)
 X_NEW, Y_NEW = mixed_frame(np.random.default_rng(1), 2000)
@@ -111,6 +111,28 @@ def test_rows_in_time_order_are_predicted_from_the_past_and_all_are_learned():
     assert model.predict([[600]])[0] > model.oof_prediction_[-1] + 5
 
 
+def test_a_shift_that_no_fold_saw_does_not_reach_earlier_rows():
+    rng = np.random.default_rng(0)
+    signal = rng.normal(size=600)
+    y, table = signal + 20 * (np.arange(600) >= 500), np.column_stack([signal, np.arange(600)])
+    model = regressor(cv=TimeSeriesSplit(5)).fit(table, y)
+    assert r2_score(y[100:500], model.oof_prediction_[100:500]) > 0.8
+    assert model.predict([[0, 600]])[0] == pytest.approx(20, abs=2)
+
+
+def test_a_trend_is_not_overshot():
+    times = np.arange(300.0)
+    model = regressor(cv=TimeSeriesSplit(3)).fit(times[:, None], times)
+    assert model.score(times[:, None], times) > 0.98
+
+
+def test_short_windows_do_not_make_the_refit_overfit():
+    table = np.random.default_rng(0).normal(size=(4000, 5))
+    y = table[:, 0] + np.random.default_rng(1).normal(size=4000)
+    model = regressor(cv=TimeSeriesSplit(5, max_train_size=40)).fit(table[:2000], y[:2000])
+    assert np.mean((model.predict(table[2000:]) - table[2000:, 0]) ** 2) < 0.1
+
+
 @pytest.mark.parametrize("cv", [4, KFold(2), ShuffleSplit(3, test_size=0.3, random_state=0)])
 def test_any_splitter(cv):
     assert regressor(cv=cv).fit(X, Y).score(X_NEW, Y_NEW) > 0.55
@@ -149,6 +171,23 @@ def test_intervals_cover_and_widen_with_the_noise():
         assert (upper - lower)[noisy].mean() > 4 * (upper - lower)[~noisy].mean()
     with pytest.raises(ValueError, match="3000 out-of-fold rows"):
         model.predict_interval(table, 0.9999)
+
+
+def test_one_wild_target_does_not_widen_intervals():
+    model = regressor(loss="absolute_error").fit(X, np.r_[1e9, Y[1:]])
+    lower, upper = model.predict_interval(X_NEW)
+    assert (upper - lower).max() < 3 * np.ptp(Y)
+
+
+def test_intervals_of_counts_cover_under_weights_and_offsets_and_are_not_negative():
+    rng = np.random.default_rng(0)
+    risk, offset, weights = rng.random((3000, 1)), rng.normal(size=3000), rng.gamma(2, size=3000)
+    y = rng.poisson(np.exp(risk[:, 0] + offset))
+    model = regressor(loss="poisson").fit(risk[:900], y[:900], weights[:900], offset=offset[:900])
+    lower, upper = model.predict_interval(risk, offset=offset)
+    assert lower.min() == 0
+    inside = (lower <= y) & (y <= upper)
+    assert np.average(inside[900:], weights=weights[900:]) == pytest.approx(0.9, abs=0.04)
 
 
 def test_monotonic_constraints_hold():
@@ -216,6 +255,18 @@ def test_a_time_limit_gives_the_model_so_far(limit, monkeypatch):
     assert model.score(X_NEW, Y_NEW) > (0.5 if limit > 100 else 0)
 
 
+@pytest.mark.parametrize("effort, limit", [("fast", 200), ("normal", 700)])
+def test_refits_are_planned_to_end_within_a_time_limit(effort, limit, monkeypatch):
+    clock, fits, fit = itertools.count(), [], fitter.Fitter.fit
+    monkeypatch.setattr(schedule.time, "monotonic", lambda: next(clock))
+    monkeypatch.setattr(fitter.Fitter, "fit", lambda *given: fits.append(fit(*given)) or fits[-1])
+    model = regressor(effort=effort, time_limit=limit, n_jobs=1).fit(X, Y)
+    refits = [fit for fit in fits if not len(fit.task.fold.test)]
+    assert refits and all(fit.n_rounds == fit.task.n_rounds for fit in refits)
+    assert next(clock) < limit
+    assert model.score(X_NEW, Y_NEW) > 0.55
+
+
 def test_an_interrupt_keeps_the_earlier_fit(monkeypatch):
     model = regressor(n_jobs=2).fit(X, Y)
     before, calls = model.predict(X_NEW), itertools.count()
@@ -244,6 +295,7 @@ def test_a_progress_bar_shows_only_if_asked_or_slow(capsys):
         ({"time_limit": 0}, {}, "time_limit"),
         ({"cv": 1}, {}, "cv"),
         ({"cv": []}, {}, "cv gives no folds"),
+        ({"cv": [([0, 1], [900])]}, {}, "cv must give positions"),
         ({"cv": [(range(900), range(5))]}, {}, "rows that it trains on"),
         ({"cv": [(range(0, 900, 2), range(1, 900, 2))]}, {"groups": np.arange(900) // 9}, "group"),
         ({}, {"groups": np.zeros(900)}, "2 groups"),

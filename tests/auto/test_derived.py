@@ -21,7 +21,7 @@ def deriver_of(X, y=None, groups=None, in_order=False):
     ones = np.ones(table.n_rows)
     y = ones if y is None else y
     rows = Rows(schema, table, Target(y[:, None], None), ones, X=X)
-    return Deriver(rows, ones, LevelMeans(y[None], ones[None], groups, in_order))
+    return Deriver(rows, LevelMeans(y[None], ones[None], groups, in_order))
 
 
 def derive(X, features, y=None, new=None):
@@ -97,14 +97,14 @@ def test_new_rows_get_the_counts_and_shrunken_means_of_all_training_rows():
     assert derive(X, STATISTICS, y, unseen)[0, 2:].tolist() == [0, 0]
 
 
-@pytest.mark.parametrize("rule", ["rows", "groups", "time"])
+@pytest.mark.parametrize("rule", ["rows", "groups", "time", "groups in time"])
 def test_no_target_reaches_its_own_features(rule):
     X, y = labelled()
-    groups = np.arange(300) % 50 if rule == "groups" else None
+    groups = np.arange(300) % 50 if "groups" in rule else None
     fold = Fold(np.arange(200), np.arange(200, 300))
 
     def tables(y):
-        deriver = deriver_of(X, y, groups, rule == "time")
+        deriver = deriver_of(X, y, groups, "time" in rule)
         return [part.rows() for part in deriver.tables([Own(0), *STATISTICS], fold, 0)[1:]]
 
     train, test = tables(y)
@@ -117,6 +117,7 @@ def test_no_target_reaches_its_own_features(rule):
     differs = ~np.isclose(train, tables(moved)[0], atol=1e-5, equal_nan=True).all(axis=1)
     position = np.arange(200)
     hidden = {"rows": position == row, "groups": position % 50 == row % 50, "time": position <= row}
+    hidden["groups in time"] = hidden["groups"] | hidden["time"]
     same_level = (X.a == "p")[:200].to_numpy()
     assert not differs[same_level & hidden[rule]].any()
     assert differs[same_level].any()

@@ -31,8 +31,8 @@ _N_ADDITIVE = 2  # the first operations, for which two columns are put on one sc
 class Deriver:
     """Lists of features are in `feature_order`."""
 
-    def __init__(self, rows: Rows, weights: np.ndarray, means: LevelMeans) -> None:
-        self.schema, self.means, self.present = rows.schema, means, np.flatnonzero(weights)
+    def __init__(self, rows: Rows, means: LevelMeans) -> None:
+        self.schema, self.means, self.present = rows.schema, means, np.flatnonzero(rows.weights)
         self.values, self.X = rows.table.rows(), rows.X
         self.n_levels = self.schema.n_levels
         self._levels: dict[tuple[int, int], tuple[np.ndarray, np.ndarray]] = {}

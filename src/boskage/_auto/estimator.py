@@ -112,7 +112,7 @@ class Auto(Scored):
         n_rows, n_threads = int(np.count_nonzero(rows.weights)), count_threads(self.n_jobs)
         recipe = choose_recipe(self.effort, n_rows)
         cv = recipe.n_folds if self.cv is None else self.cv
-        folds = make_folds(cv, rows, rows.weights, self._entropy_)
+        folds = make_folds(cv, rows, self._entropy_)
         fitter, candidates = self._prepare(rows, is_in_time_order(folds), n_threads)
         n_cells = fitter.deriver.values.size
         limit = self.time_limit or math.inf
@@ -146,7 +146,7 @@ class Auto(Scored):
                 "(gradients, hessians, losses)."
             )
         means = LevelMeans.of(objective.targets, objective.hessians, rows.groups, in_order)
-        deriver = Deriver(rows, rows.weights, means)
+        deriver = Deriver(rows, means)
         directions = TreeParameters(monotonic_cst=self.monotonic_cst).directions(rows)
         fixed = set() if directions is None else set(np.flatnonzero(directions).tolist())
         fitter = Fitter(rows, deriver, self._objective, start, directions)

@@ -42,7 +42,6 @@ class Fit:
     task: Task
     ensemble: Ensemble  # whose trees read the task's features
     test_scores: np.ndarray  # [column, row], without any offset
-    was_cut_short: bool  # by the time limit
     setup_seconds: float
     round_seconds: float
 
@@ -56,11 +55,11 @@ class _Limited(Stopping):
 
     def __init__(self, rule: Stopping, allowance: Allowance, n_rounds: int) -> None:
         self.rule, self.allowance, self.n_rounds = rule, allowance, n_rounds
-        self.judges, self.was_cut_short = rule.judges, False
+        self.judges = rule.judges
 
     def stops(self, history: History) -> bool:
-        self.was_cut_short = self.allowance.is_over(history.n_rounds / self.n_rounds)
-        return self.rule.stops(history) or self.was_cut_short
+        is_over = self.allowance.is_over(history.n_rounds / self.n_rounds)
+        return self.rule.stops(history) or is_over
 
     def n_kept(self, history: History) -> int:
         return self.rule.n_kept(history)
@@ -99,7 +98,7 @@ class Fitter:
         test_scores = np.empty((width, 0))
         if held_out:
             test_scores = ensemble.predict(test_table, threads.size, np.asarray).T
-        return Fit(task, ensemble, test_scores, stopping.was_cut_short, *seconds)
+        return Fit(task, ensemble, test_scores, *seconds)
 
     def part(self, positions: np.ndarray, schema: Schema, table: Table) -> Rows:
         """These rows' targets, weights and offsets, with another table."""

@@ -13,17 +13,20 @@ class Fold(NamedTuple):
     test: np.ndarray
 
 
-def make_folds(cv: Any, rows: Rows, weights: np.ndarray, entropy: int) -> list[Fold]:
+def make_folds(cv: Any, rows: Rows, entropy: int) -> list[Fold]:
     """`cv` is a number, a splitter, or pairs of rows. Rows of no weight are in no fold."""
-    present = np.flatnonzero(weights)
+    present = np.flatnonzero(rows.weights)
     if is_int(cv):
         return deal_folds(cv, rows, present, entropy)
     from sklearn.model_selection import check_cv
 
-    positions, y = np.arange(len(weights)), rows.target.values[:, 0]
+    positions, y = np.arange(len(rows.weights)), rows.target.values[:, 0]
     splitter, folds = check_cv(cv), []
     for parts in splitter.split(positions, y, rows.groups):
-        fold = Fold(*(np.intersect1d(positions[part], present) for part in parts))
+        try:
+            fold = Fold(*(np.intersect1d(positions[part], present) for part in parts))
+        except IndexError as error:
+            raise ValueError(f"cv must give positions of the rows of X: {error}.") from None
         if not (len(fold.train) and len(fold.test)):
             raise ValueError("cv gives a fold whose train or test rows have no weight.")
         units = positions if rows.groups is None else rows.groups

@@ -27,6 +27,7 @@ _TREES = TreeParameters(
 )
 _LOSS = Loss("gamma")
 _LEAST_SIZE = 1e-3  # of the mean error, since the gamma loss takes no zeros
+_MOST_SIZE = 10  # times the 99th percentile, or one wild target would set the size for many rows
 
 
 class Calibration(NamedTuple):
@@ -64,10 +65,12 @@ def calibrate(
     drawn = np.sort(np.random.default_rng(entropy).permutation(len(judged))[:most])
     rows, predicted = rows.take(judged[drawn]), predicted[drawn]
     errors = rows.target.values - predicted
-    typical = np.abs(errors).mean(axis=0)
+    ceiling = _MOST_SIZE * np.quantile(np.abs(errors), 0.99, axis=0, method="lower")
+    magnitudes = np.minimum(np.abs(errors), ceiling)
+    typical = magnitudes.mean(axis=0)
     typical[typical == 0] = 1
     schema = Schema(None, rows.schema.fields + (NUMBER,) * errors.shape[1])
-    sizes = Target(np.abs(errors) / typical + _LEAST_SIZE, None)
+    sizes = Target(magnitudes / typical + _LEAST_SIZE, None)
     data = Data(schema, _with_predictions(rows.table, predicted), sizes, rows.weights)
     everything = np.arange(len(drawn))
     folds = [Fold(everything, everything)]

@@ -34,6 +34,10 @@ class Schedule:
     cancelled: bool = False
     done: float = 0.0
 
+    @property
+    def n_at_once(self) -> int:
+        return min(self.n_threads, self.most_at_once)
+
     def seconds_until(self, fraction: float) -> float:
         """From now until this fraction of the time limit."""
         return self.start + fraction * self.time_limit - time.monotonic()
@@ -45,14 +49,21 @@ class Schedule:
             self.progress(min(int(100 * self.done), 100))
 
     def run[T, R](
-        self, fit: Callable[[T, Allowance], R], tasks: Sequence[T], until: float
+        self,
+        fit: Callable[[T, Allowance], R],
+        tasks: Sequence[T],
+        until: float,
+        planned: bool = False,
     ) -> list[R]:
-        """The tasks share the time, and the progress bar, up to the fraction `until`."""
-        n_workers = max(min(self.n_threads, self.most_at_once, len(tasks)), 1)
+        """The tasks share the time, and the progress bar, up to the fraction `until`.
+
+        Their shares of the time are equal, unless they were `planned` to fit into it.
+        """
+        n_workers = max(min(self.n_at_once, len(tasks)), 1)
         share = (until - self.done) / max(len(tasks), 1)
 
         def run_task(number: int) -> R:
-            n_turns = math.ceil((len(tasks) - number) / n_workers)
+            n_turns = 1 if planned else math.ceil((len(tasks) - number) / n_workers)
             deadline = time.monotonic() + self.seconds_until(until) / n_turns
             allowance = Allowance(self, self.n_threads // n_workers, deadline, share)
             result = fit(tasks[number], allowance)

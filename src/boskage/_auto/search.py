@@ -13,11 +13,12 @@ from .fitter import Fit, Fitter, Task
 from .folds import Fold
 from .merge import column_importances
 from .recipe import PILOT, PILOT_RATE, Recipe
-from .refit import refit_task
+from .refit import plan_refits, refit_task
 from .schedule import Allowance, Schedule
 
 # The fractions of the time by which each stage ends.
 _PILOTS_END, _MEMBERS_END, _REFITS_END = 0.15, 0.55, 0.93
+_PLANNED_FRACTION = 0.9  # of the time that is left for refits
 _PILOT_PATIENCE = 8
 _LEAST_NOISE = 0.05  # the penalty follows the fraction of the loss that pilots leave
 # Refits are surer than the folds showed they should be, by so much if the classes are separable.
@@ -29,7 +30,7 @@ class Trial:
     """A member's fits on the folds."""
 
     fits: list[Fit]
-    scores: np.ndarray  # [column, judged row]: out of fold, less the best constant
+    scores: np.ndarray  # [column, judged row]: out of fold, less the fold's best constant
     loss: float
     weight: float = 0.0
 
@@ -67,12 +68,14 @@ class Search:
     def run(self) -> Outcome:
         pilots = self._run_pilots()
         self.folds = [fit.task.fold for fit in pilots]
-        self._prepare_judging()
+        self._prepare_judging(pilots)
         importances = [self._importances(fit) for fit in pilots]
         trials = [self._trial(fits) for fits in (pilots, *self._run_members(pilots, importances))]
         weights = blend_weights([trial.scores for trial in trials], self._loss)
         blend = np.sum([w * trial.scores for w, trial in zip(weights, trials, strict=True)], axis=0)
         factor = best_factor(blend, self._loss)
+        if self.fitter.deriver.means.in_time_order:  # a lag behind a trend would look timid
+            factor = min(factor, 1)
         trials = [replace(t, weight=w) for t, w in zip(trials, weights.tolist(), strict=True)]
         fits = self._refit([trial for trial in trials if trial.weight], np.sum(importances, axis=0))
         blend *= factor
@@ -110,8 +113,7 @@ class Search:
     def _affordable(self, pilots: list[Fit]) -> Recipe:
         """Under a time limit, fewer members and then fewer rounds, rather than unfinished fits."""
         recipe, schedule = self.recipe, self.schedule
-        at_once = min(schedule.n_threads, schedule.most_at_once)
-        seconds = schedule.seconds_until(_MEMBERS_END) * at_once / len(self.folds)
+        seconds = schedule.seconds_until(_MEMBERS_END) * schedule.n_at_once / len(self.folds)
         n_rounds = seconds / max(2 * np.mean([fit.round_seconds for fit in pilots]), 1e-9)
         n_members = int(np.clip(n_rounds / recipe.n_fold_rounds, 1, len(recipe.members)))
         n_rounds = int(np.clip(n_rounds, _PILOT_PATIENCE, recipe.n_fold_rounds))
@@ -122,16 +124,18 @@ class Search:
 
         The slowest go first, so that the threads finish together.
         """
-        whole, tasks = Fold(self.fitter.deriver.present, np.empty(0, np.intp)), []
+        whole, members = Fold(self.fitter.deriver.present, np.empty(0, np.intp)), []
         kept = sorted(kept, key=lambda trial: -trial.task.member.depth * len(trial.task.features))
         counts = [max(round(trial.weight * self.recipe.n_refits), 1) for trial in kept]
-        for trial, count in zip(kept, counts, strict=True):
+        for trial in kept:
             features = self.candidates.of(trial.task.member, importances)
-            task = refit_task(trial.fits, features, whole, self.recipe)
-            tasks += [replace(task, seed=next(self._seeds)) for _ in range(count)]
-        refits, chosen = iter(self.schedule.run(self._fit, tasks, _REFITS_END)), []
-        for trial, count in zip(kept, counts, strict=True):
-            own = [next(refits) for _ in range(count)]
+            members.append((refit_task(trial.fits, features, whole, self.recipe), trial.fits))
+        seconds = _PLANNED_FRACTION * self.schedule.seconds_until(_REFITS_END)
+        plans = plan_refits(members, counts, seconds, self.schedule.n_at_once)
+        tasks = [replace(task, seed=next(self._seeds)) for plan in plans for task in plan]
+        refits, chosen = iter(self.schedule.run(self._fit, tasks, _REFITS_END, planned=True)), []
+        for trial, plan in zip(kept, plans, strict=True):
+            own = [next(refits) for _ in plan]
             fits = [fit for fit in own if fit and 3 * fit.n_rounds >= 2 * fit.task.n_rounds]
             fits = fits or trial.fits
             chosen += [(fit, trial.weight / len(fits)) for fit in fits]
@@ -148,7 +152,7 @@ class Search:
     def _importances(self, fit: Fit) -> np.ndarray:
         return column_importances(fit, len(self.fitter.rows.schema.fields))
 
-    def _prepare_judging(self) -> None:
+    def _prepare_judging(self, pilots: list[Fit]) -> None:
         rows = self.fitter.rows
         self._n_tests = np.bincount(np.concatenate([fold.test for fold in self.folds]))
         self._judged = np.flatnonzero(self._n_tests)
@@ -156,7 +160,8 @@ class Search:
         self._objective: Objective = self.fitter.make_objective(
             judged, ThreadPool(self.schedule.n_threads)
         )
-        self._base = self.fitter.start.offset[:, None]
+        # Each fold's own constant, since that of all rows knows the test rows' targets.
+        self._base = self._out_of_fold([fit.ensemble.offset[:, None] for fit in pilots])
         if judged.offset is not None:
             self._base = self._base + judged.offset
 
@@ -175,9 +180,12 @@ class Search:
         return 1 - _OVERCONFIDENCE * (1 - self._unexplained(blend))
 
     def _trial(self, fits: list[Fit]) -> Trial:
-        start = self.fitter.start.offset[:, None]
-        sums = np.zeros((len(start), len(self._n_tests)))
-        for fit in fits:
-            sums[:, fit.task.fold.test] += fit.test_scores
-        scores = sums[:, self._judged] / self._n_tests[self._judged] - start
+        scores = self._out_of_fold([f.test_scores - f.ensemble.offset[:, None] for f in fits])
         return Trial(fits, scores, self._loss(scores))
+
+    def _out_of_fold(self, by_fold: list[np.ndarray]) -> np.ndarray:
+        """[column, judged row]: the mean over the folds that are tested on the row."""
+        sums = np.zeros((len(by_fold[0]), len(self._n_tests)))
+        for fold, scores in zip(self.folds, by_fold, strict=True):
+            sums[:, fold.test] += scores
+        return sums[:, self._judged] / self._n_tests[self._judged]
