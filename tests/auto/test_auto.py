@@ -190,6 +190,12 @@ def test_intervals_of_counts_cover_under_weights_and_offsets_and_are_not_negativ
     assert np.average(inside[900:], weights=weights[900:]) == pytest.approx(0.9, abs=0.04)
 
 
+def test_a_row_with_most_of_the_weight_vouches_for_no_interval():
+    model = regressor().fit(X[:200], Y[:200], np.r_[1e6, np.ones(199)])
+    with pytest.raises(ValueError, match="Unequal weights"):
+        model.predict_interval(X_NEW)
+
+
 def test_monotonic_constraints_hold():
     model = regressor(effort="normal", monotonic_cst={"size": 1, "day": -1}).fit(X[:300], Y[:300])
     for column, sign in ("size", 1), ("day", -1):

@@ -45,7 +45,7 @@ class Calibration(NamedTuple):
         if coverage > most:
             raise ValueError(
                 f"coverage={coverage} is more than the {self.errors.shape[1]} out-of-fold rows can "
-                f"vouch for, which is {most:.6g}."
+                f"vouch for, which is {most:.6g}. Unequal weights make them count as fewer."
             )
         sizes = self.spread.predict(_with_predictions(table, predicted), n_jobs, np.exp)
         ends = []
@@ -87,8 +87,9 @@ def calibrate(
         offset=np.mean([part.offset for part in parts], axis=0) + np.log(typical),
     )
     order = errors.T.argsort(axis=1)
-    # A new row is one more of the average weight.
-    coverages = rows.weights[order].cumsum(axis=1) / (rows.weights.sum() + rows.weights.mean())
+    weights = rows.weights / rows.weights.max()
+    new_weight = np.average(weights, weights=weights)  # of one more row, drawn by weight
+    coverages = weights[order].cumsum(axis=1) / (weights.sum() + new_weight)
     return Calibration(spread, np.take_along_axis(errors.T, order, axis=1), coverages)
 
 
