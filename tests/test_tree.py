@@ -262,6 +262,8 @@ def test_misuse_is_explained():
         DecisionTreeRegressor().predict([[1]])
     with pytest.raises(ValueError, match=r"X has 2 features.*expecting 1"):
         DecisionTreeRegressor().fit([[1]], [1]).predict([[1, 2]])
+    with pytest.raises(ValueError, match="y must hold numbers, but holds 'b'"):
+        DecisionTreeRegressor().fit([[0], [1], [2]], ["1.14", "b", "c"])
     with pytest.raises(ValueError, match="y must hold numbers, but holds 'a'"):
         DecisionTreeRegressor().fit([[1], [2]], np.array([1, "a"], object))
     with pytest.raises(ValueError, match="negative"):

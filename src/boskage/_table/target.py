@@ -10,7 +10,7 @@ import numpy as np
 from scipy import sparse
 from sklearn.exceptions import DataConversionWarning
 
-from .number_formats import NUMBER_FORMATS
+from .number_formats import NUMBER_FORMATS, is_number
 from .sources import from_series, unmasked
 from .text import AmbiguousTextError, infer_format, parse_text
 from .values import Labels, Numbers, Values, from_array, kind_of, match_key, sort_labels, to_labels
@@ -149,7 +149,8 @@ def to_numbers(column: Any, name: str) -> np.ndarray:
         raise ValueError(f"Input {name} contains NaN or a missing value, at row 0.")
     if not isinstance(values, Numbers):
         found = values.levels if isinstance(values, Labels) else values.ticks
-        example = next(value for value in found if kind_of(value) != "number")
+        others = [value for value in found if kind_of(value) != "number"]
+        example = next((x for x in others if not is_number(str(x))), others[0])
         raise ValueError(f"{name} must hold numbers, but holds {example!r}.")
     numbers = values.values.astype(np.float64, copy=False)
     if values.missing is not None:
