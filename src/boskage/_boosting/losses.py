@@ -130,7 +130,7 @@ class LogLink(Objective):
         return damp(grown.tree.values)
 
     def evaluate(self, raw: np.ndarray) -> float:
-        least_score = np.log(_LEAST_RELATIVE_MEAN * self.mean_y or _LEAST_MEAN)
+        least_score = float(np.log(_LEAST_RELATIVE_MEAN * self.mean_y or _LEAST_MEAN))
         if self.power == 2:  # whose hessians do not vanish with the mean
             least_score = -np.inf
         arrays = self.y, self.weights, self.hessians[0], self.targets[0], self._losses
