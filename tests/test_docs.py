@@ -19,6 +19,7 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 @pytest.mark.filterwarnings("ignore::PendingDeprecationWarning:shap")
 @pytest.mark.filterwarnings("ignore:.*Any type hint:UserWarning:mlflow")  # about its own code
 @pytest.mark.filterwarnings("ignore:codecs.open:DeprecationWarning:mlflow")
+@pytest.mark.filterwarnings("ignore:.*enable_iterative_imputer:UserWarning")  # skl2onnx's import
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_pages(page, tmp_path, monkeypatch):
     text = page.read_text(encoding="utf-8")
