@@ -79,7 +79,8 @@ class Search:
         trials = [replace(t, weight=w) for t, w in zip(trials, weights.tolist(), strict=True)]
         fits = self._refit([trial for trial in trials if trial.weight], np.sum(importances, axis=0))
         blend *= factor
-        fits = [(fit, factor * weight * self._caution(fit, blend)) for fit, weight in fits]
+        caution = self._caution(blend)
+        fits = [(f, factor * w * (1 if len(f.task.fold.test) else caution)) for f, w in fits]
         shift = np.zeros(len(blend))
         if self._objective.least_leaf_rows > 1:  # quantiles, which fitted rows pull to the middle
             shift = self._objective.start(blend + self._base)
@@ -174,8 +175,9 @@ class Search:
         whole = self._loss(np.zeros_like(scores))
         return min(max(self._loss(scores) / whole, 0), 1) if whole > 0 else 1
 
-    def _caution(self, fit: Fit, blend: np.ndarray) -> float:
-        if len(fit.task.fold.test) or self._objective.link not in ("logistic", "softmax"):
+    def _caution(self, blend: np.ndarray) -> float:
+        """The factor on the fits on all rows, which have no test rows."""
+        if self._objective.link not in ("logistic", "softmax"):
             return 1
         return 1 - _OVERCONFIDENCE * (1 - self._unexplained(blend))
 
